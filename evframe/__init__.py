@@ -1,0 +1,61 @@
+"""Reasoning with belief functions (Dempster-Shafer theory)."""
+
+from collections.abc import Mapping
+
+from evframe._errors import (
+    EvframeError,
+    EvframeWarning,
+    FileError,
+    InputError,
+    PluginError,
+    TooLargeError,
+    TotalConflictError,
+    UndefinedError,
+)
+from evframe._version import __version__
+from evframe.belief import (
+    CredalPartition,
+    Frame,
+    MassArray,
+    MassFunction,
+    Refinement,
+    _combination,
+    combination_rules,
+    combine,
+    combine_contours,
+    conflict,
+    explain,
+    loss_matrix,
+)
+
+__all__ = [
+    "CredalPartition",
+    "EvframeError",
+    "EvframeWarning",
+    "FileError",
+    "Frame",
+    "InputError",
+    "MassArray",
+    "MassFunction",
+    "PluginError",
+    "Refinement",
+    "TooLargeError",
+    "TotalConflictError",
+    "UndefinedError",
+    "__version__",
+    "combination_rules",
+    "combine",
+    "combine_contours",
+    "conflict",
+    "explain",
+    "loss_matrix",
+]
+
+
+def _plugin_rules() -> Mapping[str, _combination.CombinationRule]:
+    from evframe.plugin import discover
+
+    return discover().rules
+
+
+_combination.set_rule_loader(_plugin_rules)

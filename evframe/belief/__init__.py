@@ -1,0 +1,37 @@
+"""The algebra of belief functions. It needs NumPy alone."""
+
+from evframe.belief._combination import (
+    CombinationRule,
+    combination_rules,
+    combine,
+    combine_contours,
+    conflict,
+)
+from evframe.belief._decisions import loss_matrix
+from evframe.belief._explanation import Explanation, explain
+from evframe.belief._frame import Frame
+from evframe.belief._mass_array import Assignment, LargestMasses, MassArray
+from evframe.belief._mass_function import MassFunction
+from evframe.belief._pairwise import PairwiseMasses
+from evframe.belief._partition import CredalPartition, RoughPartition
+from evframe.belief._refinement import Refinement
+
+__all__ = [
+    "Assignment",
+    "CombinationRule",
+    "CredalPartition",
+    "Explanation",
+    "Frame",
+    "LargestMasses",
+    "MassArray",
+    "MassFunction",
+    "PairwiseMasses",
+    "Refinement",
+    "RoughPartition",
+    "combination_rules",
+    "combine",
+    "combine_contours",
+    "conflict",
+    "explain",
+    "loss_matrix",
+]

@@ -1,0 +1,66 @@
+"""Checks on the numbers that masses are made from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from evframe._errors import InputError, InputTypeError
+from evframe.belief._sets import Array
+
+SUM_TOLERANCE = 1e-6
+"""Sums this close to 1, as single precision leaves them, are rescaled without comment."""
+
+
+def as_numbers(values: Any, name: str, copy: bool | None = None) -> Array:
+    try:
+        return np.array(values, dtype=float, copy=copy)
+    except (TypeError, ValueError) as error:
+        raise InputTypeError(f"{name} must hold numbers: {error}.") from None
+
+
+def as_unit_interval(values: Any, name: str) -> Array:
+    numbers = as_numbers(values, name)
+    if (bad := ~((numbers >= 0) & (numbers <= 1))).any():
+        raise InputError(f"{name} must lie between 0 and 1, not {numbers[bad].flat[0]:g}.")
+    return numbers
+
+
+def as_weights(values: Any, name: str) -> Array:
+    numbers = as_numbers(values, name)
+    if (bad := ~(numbers >= 0)).any():
+        raise InputError(f"{name} must be 0 or more, not {numbers[bad].flat[0]:g}.")
+    return numbers
+
+
+def check_entries(values: Array, describe: Callable[..., str]) -> None:
+    """``describe`` names the mass at an index of ``values``."""
+    if values.size and not (values.min() >= 0 and np.isfinite(values.max())):
+        where = tuple(np.argwhere(~(np.isfinite(values) & (values >= 0)))[0].tolist())
+        raise InputError(
+            f"{describe(*where)} is {values[where]:g}, but a mass is finite and not negative."
+        )
+
+
+def divisors(sums: Array, rescale: bool, many: bool) -> Array | None:
+    """What to divide each row by so that it sums to 1, or ``None`` if they all do already."""
+    error = np.abs(sums - 1)
+    if (bad := sums == 0 if rescale else error > SUM_TOLERANCE).any():
+        row = int(bad.argmax())
+        subject = f"The masses of row {row}" if many else "The masses"
+        hint = " Pass rescale=True to divide them by their sum." if sums[row] else ""
+        raise InputError(f"{subject} sum to {sums[row]:.10g}, not 1.{hint}")
+    return np.where(error > 1e-13, sums, 1) if (error > 1e-13).any() else None
+
+
+@contextmanager
+def reading_json(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError, IndexError) as error:
+        raise InputError(f"This is not a stored {kind}: {error!r}.") from None

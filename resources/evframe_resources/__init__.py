@@ -1,0 +1,1 @@
+"""Icons, example files and the report template."""
