@@ -1,0 +1,1 @@
+"""Time and peak memory at a usual size and at ten times that. Each module has ``measure()``."""

@@ -1,0 +1,1 @@
+"""Published and reference results on public data. Each module has ``measure(data)``."""

@@ -1,0 +1,1 @@
+"""Speed as ratios to a peer or a baseline. Each module has ``measure()``."""

@@ -1,0 +1,120 @@
+"""Checks on what an estimator is given. Errors name the row, the column or the value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from evframe._errors import EvframeError, InputError, InputTypeError, counted
+from evframe.belief import _pairwise
+from evframe.belief._sets import Array, row_blocks
+
+check_pairs = _pairwise.check_pairs
+
+
+@contextmanager
+def _as_input_errors() -> Iterator[None]:
+    try:
+        yield
+    except EvframeError:
+        raise
+    except TypeError as error:
+        raise InputTypeError(str(error)) from None
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+def check_features(estimator: Any, X: Any, *, reset: bool, min_rows: int = 1) -> Array:
+    """``X`` as a C-ordered table of finite doubles, not copied if it is one already.
+
+    With ``reset``, as in ``fit``, its columns are recorded on the estimator. Without, the
+    estimator must be fitted, and the columns must be those that it was fitted on.
+    """
+    if not reset:
+        check_is_fitted(estimator)
+    with _as_input_errors():
+        table = validate_data(
+            estimator,
+            X,
+            reset=reset,
+            dtype=np.float64,
+            order="C",
+            ensure_all_finite=False,
+            ensure_min_samples=min_rows,
+        )
+    with np.errstate(over="ignore", invalid="ignore"):
+        suspect = not np.isfinite(table.sum())
+    if suspect and (bad := ~np.isfinite(table)).any():
+        row, column = np.unravel_index(bad.argmax(), bad.shape)
+        name = repr(X.columns[column]) if hasattr(X, "columns") else column
+        value = "NaN" if np.isnan(table[row, column]) else "infinity"
+        raise InputError(
+            f"X contains {value} at row {row}, column {name} "
+            f"({counted(int(bad.sum()), 'such cell')} in all). Drop those rows, or fill them in."
+        )
+    return table
+
+
+def check_classes(estimator: Any, X: Array, y: Any) -> tuple[Array, Array]:
+    """The sorted classes of ``y``, and each row's position among them."""
+    name = type(estimator).__name__
+    if y is None:
+        raise InputError(f"{name} requires y to be passed, but the target y is None.")
+    with _as_input_errors():
+        y = column_or_1d(y, warn=True)
+        check_consistent_length(X, y)
+        if y.dtype.kind in "fO":
+            blank = ~np.isfinite(y) if y.dtype.kind == "f" else np.array([*map(_is_blank, y)])
+            if blank.any():
+                row = blank.argmax()
+                raise InputError(f"y contains NaN, infinity or None: row {row} has {y[row]}.")
+        check_classification_targets(y)
+    classes, codes = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise InputError(
+            f"{name} needs at least 2 classes, but y has only one class: {classes.tolist()[0]!r}."
+        )
+    return classes, codes
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or (value != value) is not False  # pandas.NA compares as neither
+
+
+def check_cluster_count(X: Array, n_clusters: int) -> None:
+    """Refuse more clusters than there are distinct rows."""
+    head = 4 * n_clusters
+    while (distinct := len(np.unique(X[:head], axis=0))) < n_clusters:
+        if head >= len(X):
+            raise InputError(
+                f"{counted(distinct, 'distinct row')} cannot form {n_clusters} clusters "
+                f"(n_samples={len(X)}). Ask for at most {distinct}."
+            )
+        head *= 16
+
+
+def check_dissimilarities(D: Array, *, square: bool = True) -> None:
+    """Refuse negative values; and if ``square``, a table that is not square and symmetric."""
+    if square and D.shape[0] != D.shape[1]:
+        raise InputError(
+            f"A dissimilarity matrix must be square, but this is {D.shape[0]} x {D.shape[1]}."
+        )
+    if D.min() < 0:
+        i, j = np.unravel_index(D.argmin(), D.shape)
+        raise InputError(
+            f"Negative values in data: the dissimilarity at row {i}, column {j} is {D[i, j]:g}."
+        )
+    tolerance = 1e-6 * D.max()
+    for rows in row_blocks(len(D), len(D)) if square else ():
+        if (gap := np.abs(D[rows] - D[:, rows].T)).max() > tolerance:
+            i, j = np.add(np.unravel_index(gap.argmax(), gap.shape), (rows.start, 0))
+            raise InputError(
+                f"A dissimilarity matrix must be symmetric, but row {i}, column {j} is "
+                f"{D[i, j]:g}, and row {j}, column {i} is {D[j, i]:g}."
+            )
