@@ -1,0 +1,210 @@
+"""What neighbours say about a row's class, and what it costs when they are wrong.
+
+A neighbour at distance d is trusted about class k to the degree ``alpha * exp(-gamma[k] * d^2)``.
+Everything is a weight of evidence, ``-ln(1 - mass)``, so that Dempster's rule is a sum.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evframe import Frame, MassArray
+
+Array: TypeAlias = NDArray[Any]
+
+
+class Neighborhoods(NamedTuple):
+    """n x K tables, nearest first: positions among the training rows, and squared distances."""
+
+    neighbors: Array
+    squared: Array
+
+    @classmethod
+    def of(cls, distances: Array, neighbors: Array) -> Neighborhoods:
+        return cls(neighbors, np.minimum(distances, 1e150) ** 2)
+
+    def part(self, rows: slice = slice(None), ranks: slice = slice(None)) -> Neighborhoods:
+        return Neighborhoods(self.neighbors[rows, ranks], self.squared[rows, ranks])
+
+
+class Cost(NamedTuple):
+    """A cost, and its derivatives by ln gamma and by each squared distance."""
+
+    value: float
+    by_log_gamma: Array
+    by_squared: Array
+
+
+class Evidence(ABC):
+    """The training labels, read as evidence."""
+
+    def __init__(self, alpha: float, n_classes: int, cells_per_neighbor: int) -> None:
+        self.alpha, self.n_classes, self._cells = alpha, n_classes, cells_per_neighbor
+
+    def scores(self, gamma: Array, around: Neighborhoods) -> Array:
+        """The log plausibility of each class (n x c), up to a constant in each row."""
+        return np.concatenate([self._scores(gamma, around.part(r)) for r in self._blocks(around)])
+
+    def cost(self, gamma: Array, around: Neighborhoods) -> Cost:
+        """The mean cost of judging every training row by these neighbours."""
+        n_rows = len(around.squared)
+        value, by_log_gamma, by_squared = zip(
+            *(self._cost(gamma, around.part(rows), rows) for rows in self._blocks(around)),
+            strict=True,
+        )
+        return Cost(
+            sum(value) / n_rows, sum(by_log_gamma) / n_rows, np.concatenate(by_squared) / n_rows
+        )
+
+    @abstractmethod
+    def masses(self, frame: Frame, scores: Array) -> MassArray:
+        """The mass functions that these scores stand for."""
+
+    @abstractmethod
+    def weights(self, gamma: Array, around: Neighborhoods) -> Array:
+        """Each neighbour's weight of evidence (n x K)."""
+
+    @abstractmethod
+    def likeliest(self) -> Array:
+        """The most plausible classes of each training label, as a boolean n x c table."""
+
+    @abstractmethod
+    def take(self, rows: Array) -> Evidence:
+        """The evidence of these training rows alone."""
+
+    @abstractmethod
+    def _scores(self, gamma: Array, around: Neighborhoods) -> Array: ...
+
+    @abstractmethod
+    def _cost(self, gamma: Array, around: Neighborhoods, rows: slice) -> Cost: ...
+
+    def _trust(self, gamma: Array, squared: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return self.alpha * np.exp(-gamma * squared)
+
+    def _blocks(self, around: Neighborhoods) -> Iterator[slice]:
+        n_rows, count = around.squared.shape
+        step = max(1, 2**15 // max(count * self._cells, self.n_classes))  # stays in the cache
+        return (slice(start, start + step) for start in range(0, n_rows, step))
+
+
+class HardLabels(Evidence):
+    """A neighbour supports its own class (Denoeux, 1995).
+
+    The cost is half the squared gap between the contour and the row's own class (Zouhal and
+    Denoeux, 1998).
+    """
+
+    def __init__(self, alpha: float, codes: Array, n_classes: int) -> None:
+        super().__init__(alpha, n_classes, 1)
+        self.codes = codes
+
+    def masses(self, frame: Frame, scores: Array) -> MassArray:
+        return MassArray.from_weights(frame, scores)
+
+    def weights(self, gamma: Array, around: Neighborhoods) -> Array:
+        return -np.log1p(-self._trust(gamma[self.codes[around.neighbors]], around.squared))
+
+    def likeliest(self) -> Array:
+        return self.codes[:, None] == np.arange(self.n_classes)
+
+    def take(self, rows: Array) -> HardLabels:
+        return HardLabels(self.alpha, self.codes[rows], self.n_classes)
+
+    def _scores(self, gamma: Array, around: Neighborhoods) -> Array:
+        return self._by_class(self.codes[around.neighbors], self.weights(gamma, around))
+
+    def _cost(self, gamma: Array, around: Neighborhoods, rows: slice) -> Cost:
+        classes = self.codes[around.neighbors]
+        rates = gamma[classes]
+        support = self._trust(rates, around.squared)
+        totals = self._by_class(classes, -np.log1p(-support))
+
+        # pl(k) = exp(w_k) / (1 + sum_l (exp(w_l) - 1))
+        peak = totals.max(axis=1, keepdims=True)
+        contour = np.exp(totals - peak)
+        contour /= contour.sum(axis=1, keepdims=True) - (self.n_classes - 1) * np.exp(-peak)
+        gap = contour - (self.codes[rows, None] == np.arange(self.n_classes))
+
+        by_total = contour * (gap - (gap * contour).sum(axis=1, keepdims=True))
+        by_squared = np.take_along_axis(by_total, classes, 1) * rates * support / (support - 1)
+        terms = (by_squared * around.squared).ravel()
+        by_log_gamma = np.bincount(classes.ravel(), terms, self.n_classes)
+        return Cost((gap**2).sum() / 2, by_log_gamma, by_squared)
+
+    def _by_class(self, classes: Array, weights: Array) -> Array:
+        shape = len(classes), self.n_classes
+        cells = classes + self.n_classes * np.arange(len(classes))[:, None]
+        return np.bincount(cells.ravel(), weights.ravel(), shape[0] * shape[1]).reshape(shape)
+
+
+class SoftLabels(Evidence):
+    """A neighbour speaks against the classes that its label doubts: contextual discounting.
+
+    With trust b, a label of contour pl gives the contour ``1 - b_k + b_k pl(k)``. The cost is
+    ``-ln sum_k p(k) pl(k)``, where p is the normalised product of the neighbours' contours and pl
+    the row's own (Denoeux, Kanjanatarakul and Sriboonchitta, 2019).
+    """
+
+    def __init__(self, alpha: float, contours: Array) -> None:
+        super().__init__(alpha, contours.shape[1], contours.shape[1])
+        self.contours = contours
+
+    def masses(self, frame: Frame, scores: Array) -> MassArray:
+        return MassArray.from_weights(frame, np.zeros(scores.shape), -scores)
+
+    def weights(self, gamma: Array, around: Neighborhoods) -> Array:
+        return np.ptp(np.log1p(-self._against(gamma, around)), axis=2)
+
+    def likeliest(self) -> Array:
+        return self.contours >= self.contours.max(axis=1, keepdims=True) - 1e-12
+
+    def take(self, rows: Array) -> SoftLabels:
+        return SoftLabels(self.alpha, self.contours[rows])
+
+    def _against(self, gamma: Array, around: Neighborhoods) -> Array:
+        doubt = 1 - self.contours[around.neighbors]
+        return self._trust(gamma, around.squared[..., None]) * doubt
+
+    def _scores(self, gamma: Array, around: Neighborhoods) -> Array:
+        return np.einsum("ijk->ik", np.log1p(-self._against(gamma, around)))
+
+    def _cost(self, gamma: Array, around: Neighborhoods, rows: slice) -> Cost:
+        against = self._against(gamma, around)
+        scores = np.einsum("ijk->ik", np.log1p(-against))
+        with np.errstate(divide="ignore"):
+            joint = scores + np.log(self.contours[rows])
+        log_total, prior = _softmax(scores)
+        log_agreement, posterior = _softmax(joint)
+
+        by_score = (prior - posterior) * gamma
+        odds = against / (1 - against)
+        by_log_gamma = (by_score * np.einsum("ijk,ij->ik", odds, around.squared)).sum(axis=0)
+        by_squared = np.einsum("ijk,ik->ij", odds, by_score)
+        return Cost((log_total - log_agreement).sum(), by_log_gamma, by_squared)
+
+
+def error_curves(evidence: Evidence, gamma: Array, around: Neighborhoods) -> tuple[Array, Array]:
+    """The training rows' error with 1, 2, ... neighbours: by their evidence, and by a plain vote."""
+    likeliest = evidence.likeliest()
+    rows, ranks = np.arange(len(likeliest)), range(around.squared.shape[1])
+    scores, votes = np.zeros(likeliest.shape), np.zeros(likeliest.shape, dtype=np.int32)
+    errors = np.empty((2, len(ranks)))
+    for rank in ranks:
+        scores += evidence.scores(gamma, around.part(ranks=slice(rank, rank + 1)))
+        votes += likeliest[around.neighbors[:, rank]]
+        errors[:, rank] = [np.mean(~likeliest[rows, t.argmax(axis=1)]) for t in (scores, votes)]
+    return errors[0], errors[1]
+
+
+def _softmax(scores: Array) -> tuple[Array, Array]:
+    """The log of each row's sum of exponentials, and the exponentials' shares."""
+    peak = scores.max(axis=1, keepdims=True)
+    terms = np.exp(scores - peak)
+    total = terms.sum(axis=1, keepdims=True)
+    return peak + np.log(total), terms / total

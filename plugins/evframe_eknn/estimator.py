@@ -1,0 +1,303 @@
+"""The evidential K-nearest-neighbour classifier."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+
+from evframe import EvframeWarning, Frame, InputError, MassArray
+from evframe.learning import (
+    EvidentialClassifier,
+    NeighborIndex,
+    Parameter,
+    check_classes,
+    check_features,
+    check_parameters,
+)
+from evframe_eknn._evidence import (
+    Array,
+    Evidence,
+    HardLabels,
+    Neighborhoods,
+    SoftLabels,
+    error_curves,
+)
+from evframe_eknn._labels import read_soft_labels
+from evframe_eknn._metric import learn_metric
+from evframe_eknn._solver import Solution, automatic_gamma, learn_gamma
+
+_Metric = Literal[
+    "euclidean", "manhattan", "chebyshev", "cosine", "mahalanobis", "learn", "precomputed"
+]
+
+
+class NeighborWeights(NamedTuple):
+    """n x K tables, nearest first: positions among the training rows, distances and weights."""
+
+    neighbors: Array
+    distances: Array
+    weights: Array
+
+
+class EKNN(EvidentialClassifier):
+    """The evidential K-nearest-neighbour rule (Denoeux, 1995).
+
+    A neighbour of class k at distance d gives the mass ``alpha * exp(-gamma[k] * d**2)`` to that
+    class and the rest to the frame. Dempster's rule combines the neighbours, so a row far from
+    all of them gets total ignorance.
+    """
+
+    gamma_: Array
+    """Each class's gamma, in the order of ``classes_``."""
+    components_: Array | None
+    """The learnt map, ``n_components`` x d; or ``None`` unless ``metric="learn"``."""
+    loo_masses_: MassArray
+    """Each training row's masses, from its neighbours without itself."""
+    loo_error_: float
+    """Their error rate. It is tuned, and so optimistic: the same rows chose gamma and the map."""
+    loo_errors_: Array
+    """The same error with 1, 2, ... neighbours, at the fitted gamma."""
+    voting_errors_: Array
+    """The leave-one-out error of a plain vote among those neighbours."""
+    objective_: float
+    """The mean leave-one-out cost at ``gamma_``."""
+    n_iter_: int
+    """The optimiser's steps, on the map and on gamma together."""
+    converged_: bool
+    """Whether it met ``tol`` before ``max_iter``."""
+    X_train_: Array
+    """The training rows. With precomputed distances it has no columns."""
+    y_train_: Array
+    """Their classes as positions in ``classes_``; or, for soft labels, their n x c contours."""
+
+    def __init__(
+        self,
+        n_neighbors: Annotated[
+            int,
+            Parameter(
+                "How many of the nearest known rows give their opinion on each row.",
+                label="Neighbours",
+                ge=1,
+            ),
+        ] = 5,
+        *,
+        metric: Annotated[
+            _Metric | str | Callable[..., float],
+            Parameter(
+                "How the distance between rows is measured. 'learn' finds which columns tell the "
+                "classes apart; 'precomputed' means that the table holds distances already.",
+                label="Distance",
+            ),
+        ] = "euclidean",
+        alpha: Annotated[
+            float,
+            Parameter(
+                "How far a neighbour is trusted when it is identical to the row.",
+                label="Greatest trust",
+                gt=0,
+                lt=1,
+                advanced=True,
+            ),
+        ] = 0.95,
+        gamma: Annotated[
+            Literal["learn", "auto"] | float | Sequence[float],
+            Parameter(
+                "How fast trust fades with squared distance. 'learn' tunes it for each class, "
+                "'auto' takes it from each class's spread; or give one number, or one per class.",
+                label="Fading",
+                gt=0,
+                advanced=True,
+            ),
+        ] = "learn",
+        n_components: Annotated[
+            int | None,
+            Parameter(
+                "How many directions a learnt distance may use. Leave it empty for no limit.",
+                label="Learnt directions",
+                ge=1,
+                advanced=True,
+            ),
+        ] = None,
+        metric_params: Annotated[
+            dict[str, Any] | None,
+            Parameter("Further arguments of the metric, such as p for 'minkowski'.", hidden=True),
+        ] = None,
+        max_iter: Annotated[
+            int,
+            Parameter(
+                "The most steps in one round of learning.", label="Steps", ge=1, advanced=True
+            ),
+        ] = 500,
+        tol: Annotated[
+            float,
+            Parameter(
+                "Learning stops when the cost's slope is below this.",
+                label="Tolerance",
+                ge=0,
+                advanced=True,
+            ),
+        ] = 1e-8,
+        n_jobs: Annotated[
+            int | None,
+            Parameter(
+                "How many cores search for neighbours. Leave it empty to use all.",
+                label="Cores",
+                advanced=True,
+            ),
+        ] = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.alpha = alpha
+        self.gamma = gamma
+        self.n_components = n_components
+        self.metric_params = metric_params
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None, soft_labels: Any = None) -> Self:
+        """Keep the rows, learn gamma and the metric, and judge each row by the others.
+
+        ``soft_labels`` is a ``MassArray`` over the classes, or holds for each row a class, a set
+        of classes or ``None``. It replaces ``y``, which then only names classes.
+        """
+        check_parameters(self)
+        X = check_features(self, X, reset=True)
+        if soft_labels is None:
+            self.classes_, self.y_train_ = check_classes(self, X, y)
+        else:
+            self.classes_, self.y_train_ = read_soft_labels(soft_labels, y, len(X))
+        codes = self.y_train_ if soft_labels is None else self.y_train_.argmax(axis=1)
+        count, evidence, given = self._neighbor_count(len(X)), self._evidence(), self._given_gamma()
+        solutions: list[Solution] = []
+
+        precomputed = self.metric == "precomputed"
+        self.X_train_, self.components_ = np.empty((len(X), 0)) if precomputed else X.copy(), None
+        if self.metric == "learn":
+            rank = self._rank(X.shape[1])
+            solutions.append(learn_metric(X, codes, evidence, rank, self.max_iter, self.tol))
+            self.components_ = solutions[-1].values
+        index = self._index_of(X if precomputed else self.X_train_)
+        self._index = self._index_of(self.X_train_) if precomputed else index
+
+        # One search serves learning, the masses and the curves, which run on past n_neighbors.
+        wide = Neighborhoods.of(*index.leave_one_out(min(max(15, count + 5), len(X) - 1)))
+        around = Neighborhoods(*map(np.ascontiguousarray, wide.part(ranks=slice(count))))
+        self.gamma_ = automatic_gamma(index, codes, evidence.n_classes) if given is None else given
+        if self._learns_gamma():
+            solutions.append(learn_gamma(evidence, around, self.gamma_, self.max_iter, self.tol))
+            self.gamma_ = solutions[-1].values
+
+        self.objective_ = float(evidence.cost(self.gamma_, around).value)
+        self.loo_masses_ = evidence.masses(self._frame(), evidence.scores(self.gamma_, around))
+        self.loo_errors_, self.voting_errors_ = error_curves(evidence, self.gamma_, wide)
+        self.loo_error_ = float(self.loo_errors_[count - 1])
+        self.n_iter_ = sum(solution.n_iter for solution in solutions) or 1
+        self.converged_ = all(solution.converged for solution in solutions)
+        if not self.converged_:
+            message = f"Learning had not settled after {self.max_iter} steps. Raise max_iter."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def predict_mass(self, X: Any) -> MassArray:
+        """The neighbours' combined evidence on each row's class."""
+        scores = self._scores(X)
+        return self._evidence().masses(self._frame(), scores)
+
+    def predict(self, X: Any) -> Array:
+        """The most probable class, even where the evidence is too faint to show in the odds."""
+        best = self._scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def neighbor_weights(self, X: Any, *, exclude: ArrayLike | None = None) -> NeighborWeights:
+        """Which training rows speak about each row, and with what weight of evidence.
+
+        The result has the n x K tables ``neighbors``, ``distances`` and ``weights``. A soft
+        label's weight is how far it favours one class over another, at most. ``exclude`` gives
+        each row the position of a training row to leave out, such as its own.
+        """
+        distances, neighbors = self._search(X, exclude)
+        weights = self._evidence().weights(self.gamma_, Neighborhoods.of(distances, neighbors))
+        return NeighborWeights(neighbors, distances, weights)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        return tags
+
+    def _scores(self, X: Any) -> Array:
+        around = Neighborhoods.of(*self._search(X))
+        return self._evidence().scores(self.gamma_, around)
+
+    def _search(self, X: Any, exclude: ArrayLike | None = None) -> tuple[Array, Array]:
+        points = self._mapped(check_features(self, X, reset=False))
+        count = min(self.n_neighbors, len(self.X_train_) - (exclude is not None))
+        return self._index.query(points, count, exclude=exclude)
+
+    @cached_property
+    def _index(self) -> NeighborIndex:
+        return self._index_of(self.X_train_)
+
+    def _index_of(self, X: Array) -> NeighborIndex:
+        metric = "euclidean" if self.metric == "learn" else self.metric
+        params = self.metric_params
+        return NeighborIndex(self._mapped(X), metric, metric_params=params, n_jobs=self.n_jobs)
+
+    def _mapped(self, X: Array) -> Array:
+        return X if self.components_ is None else (X - self.X_train_[0]) @ self.components_.T
+
+    def _frame(self) -> Frame:
+        return Frame(self.classes_.tolist())
+
+    def _evidence(self) -> Evidence:
+        if self.y_train_.ndim == 2:
+            return SoftLabels(self.alpha, self.y_train_)
+        return HardLabels(self.alpha, self.y_train_, len(self.classes_))
+
+    def _learns_gamma(self) -> bool:
+        return isinstance(self.gamma, str) and self.gamma == "learn"
+
+    def _neighbor_count(self, n_rows: int) -> int:
+        """How many neighbours judge a training row, which cannot judge itself."""
+        if self.n_neighbors > n_rows or n_rows == 1:
+            raise InputError(
+                f"n_neighbors={self.n_neighbors} needs more training rows than there are "
+                f"(n_samples={n_rows}). Ask for fewer neighbours than rows."
+            )
+        if self.n_neighbors == n_rows and self._learns_gamma():
+            message = (
+                f"With {n_rows} training rows, each has only {n_rows - 1} neighbours, so learning "
+                f"uses {n_rows - 1} instead of {self.n_neighbors}. New rows get all {n_rows}."
+            )
+            warnings.warn(message, EvframeWarning, stacklevel=3)
+        return min(self.n_neighbors, n_rows - 1)
+
+    def _rank(self, n_features: int) -> int:
+        if (self.n_components or 0) > n_features:
+            raise InputError(
+                f"n_components={self.n_components} is more than the number of columns "
+                f"(n_features={n_features})."
+            )
+        return self.n_components or n_features
+
+    def _given_gamma(self) -> Array | None:
+        if isinstance(self.gamma, str):
+            return None
+        n_classes = len(self.classes_)
+        try:
+            gamma = np.array(self.gamma, dtype=float)
+        except (TypeError, ValueError):
+            gamma = np.array(np.nan)
+        if gamma.shape not in ((), (n_classes,)) or not (np.isfinite(gamma) & (gamma > 0)).all():
+            raise InputError(
+                f"gamma must be one positive number, or one for each of the {n_classes} classes, "
+                f"not {self.gamma!r}."
+            )
+        return np.full(n_classes, gamma)
