@@ -1,0 +1,121 @@
+"""ECM's objective, and the mass step that minimises it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from evframe import CredalPartition, Frame
+from evframe.learning import LazyPartition, RowBlocks
+from evframe_ecm._passes import LARGEST_COST, Geometry
+from evframe_ecm._prototypes import Array, Prototypes, Sums
+
+COMPILED_FROM = 2_000_000
+"""The rows x sets x features from which a fit repays the time that numba takes to load."""
+SMALLEST_COST = 1e-290
+
+
+class Criterion:
+    """``J = sum_ij a_ij m_ij^beta``, where ``a_ij = |A_j|^alpha d_ij^2``, or ``delta^2`` if empty.
+
+    ``focal_sets`` are tuples of positions in the ``frame``; ``delta`` matters only if the empty
+    one is among them. ``n_cells`` is the size of the whole table that it will work on, by which
+    it chooses between NumPy and compiled kernels.
+
+    Each method takes one block of rows last, as ``RowBlocks`` passes it.
+    """
+
+    frame: Frame
+    """The clusters."""
+    focal_sets: list[tuple[int, ...]]
+    """The set of each column of the costs and masses, as positions in the frame."""
+    shares: Array
+    """``1 / |A_j|`` if focal set j holds cluster k, and 0 otherwise (f x c)."""
+    beta: float
+    """The exponent of the masses."""
+    delta: float
+    """The distance to the empty set."""
+    compiled: bool
+    """Whether the table is large enough for compiled kernels."""
+
+    def __init__(
+        self,
+        frame: Frame,
+        focal_sets: Sequence[Sequence[int]],
+        *,
+        alpha: float = 1.0,
+        beta: float = 2.0,
+        delta: float = np.inf,
+        n_cells: int = 0,
+    ) -> None:
+        self.frame, self.focal_sets = frame, [tuple(A) for A in focal_sets]
+        self.beta, self.delta = float(beta), float(delta)
+        self.compiled = n_cells * len(focal_sets) >= COMPILED_FROM
+        members = np.zeros((len(focal_sets), len(frame)), dtype=bool)
+        for j, subset in enumerate(focal_sets):
+            members[j, list(subset)] = True
+        sizes = members.sum(axis=1)
+        self.shares = members / np.maximum(sizes, 1)[:, None]
+        self._penalties = np.where(sizes, sizes ** float(alpha), 0)
+        outlier_cost = min(max(self.delta * self.delta, SMALLEST_COST), LARGEST_COST)
+        self._constants = np.where(sizes, 0, outlier_cost)
+
+    def costs(self, prototypes: Prototypes, X: Array) -> Array:
+        """The n x f table of ``a_ij``. It is positive, even for a row that lies on a centre."""
+        return self._passes().costs(self._geometry(prototypes), X)
+
+    def masses(self, prototypes: Prototypes, X: Array) -> Array:
+        """The mass step: the n x f masses that minimise J."""
+        return self._passes().masses(self._geometry(prototypes), X, self.beta)
+
+    def sums(self, prototypes: Prototypes, X: Array, skip: Array | None = None) -> Sums:
+        """The mass step reduced to its sums, leaving out the rows where ``skip`` is true."""
+        skip = np.empty(0, dtype=bool) if skip is None else np.asarray(skip, dtype=bool)
+        return Sums(*self._passes().sums(self._geometry(prototypes), X, self.beta, skip))
+
+    def sums_of(self, prototypes: Prototypes, X: Array, masses: Array) -> Sums:
+        """The sums for masses that were found in some other way."""
+        return Sums(*self._passes().sums_of(self._geometry(prototypes), X, masses**self.beta))
+
+    def partition(self, prototypes: Prototypes, rows: RowBlocks, masses: Any = None) -> Any:
+        """The rows' ``CredalPartition``, or ``LazyPartition``; from the mass step, unless given."""
+        if masses is None:
+            masses = rows.stack(self.masses, prototypes, width=len(self.focal_sets))
+        sets = [frozenset(self.frame.labels[k] for k in A) for A in self.focal_sets]
+        if rows.lazy:
+            return LazyPartition(self.frame, sets, masses)
+        return CredalPartition(self.frame, sets, masses, copy=False)
+
+    def labels(self, prototypes: Prototypes, rows: RowBlocks, masses: Any = None) -> Any:
+        """Each row's most probable cluster; the nearest, if all its mass is on the empty set."""
+        rows = rows.beside() if masses is None else rows.beside(masses)
+        return rows.stack(self._labels, prototypes, dtype=np.int64)
+
+    def _labels(self, prototypes: Prototypes, X: Array, masses: Array | None = None) -> Array:
+        pignistic = (self.masses(prototypes, X) if masses is None else masses) @ self.shares
+        labels = pignistic.argmax(axis=1)
+        if (lost := pignistic[np.arange(len(X)), labels] == 0).any():
+            singletons = Criterion(self.frame, [(k,) for k in range(len(self.frame))])
+            labels[lost] = singletons.costs(prototypes, X[lost]).argmin(axis=1)
+        return labels
+
+    def _passes(self) -> Any:
+        return import_module("evframe_ecm._kernels" if self.compiled else "evframe_ecm._passes")
+
+    def _geometry(self, prototypes: Prototypes) -> Geometry:
+        origin, offsets, metrics = prototypes
+        if metrics is None:
+            roots = np.empty((0, len(origin), len(origin)))
+        else:
+            of_sets, identity = np.tensordot(self.shares, metrics, 1), np.eye(len(origin))
+            of_sets[self._penalties == 0] = identity
+            roots = np.linalg.cholesky(of_sets * (1 + 1e-13 * identity))
+        # Centres nearer than their rounding error all count as the place where the row is.
+        reach = np.abs(offsets).max(axis=0)
+        squares = reach @ reach if metrics is None else (metrics.diagonal(0, 1, 2) @ reach**2).max()
+        floor = max(1e-30 * float(squares), SMALLEST_COST)
+        centers = self.shares @ offsets
+        return Geometry(origin, centers, roots, self._penalties, self._constants, floor)

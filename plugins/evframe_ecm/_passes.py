@@ -1,0 +1,83 @@
+"""The passes over rows in plain NumPy. ``_kernels`` has a compiled twin of each."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from evframe_ecm._prototypes import Array
+
+LARGEST_COST = 1e300
+
+
+class Geometry(NamedTuple):
+    """Set j costs ``penalties[j] * max(d^2, floor) + constants[j]`` for a row at distance d.
+
+    The empty set has no penalty, and ``delta^2`` for its constant.
+    """
+
+    origin: Array
+    centers: Array
+    """The centre of each focal set, less the origin."""
+    roots: Array
+    """Lower triangular ``L_j`` with ``S_j = L_j L_j^T``; empty for Euclidean distances."""
+    penalties: Array
+    constants: Array
+    floor: float
+
+
+def costs(geometry: Geometry, X: Array) -> Array:
+    """The n x f table of costs."""
+    origin, centers, roots, penalties, constants, floor = geometry
+    with np.errstate(over="ignore"):
+        if roots.size:
+            stretched = roots.mT @ _residuals(geometry, X)
+            squares = np.einsum("jdi,jdi->ji", stretched, stretched)
+        else:
+            squares = cdist(centers, X - origin, "sqeuclidean")
+        table = penalties[:, None] * squares.clip(floor, LARGEST_COST) + constants[:, None]
+    return np.minimum(table, LARGEST_COST).T
+
+
+def masses(geometry: Geometry, X: Array, beta: float) -> Array:
+    """The n x f masses that cost least."""
+    return _cheapest(costs(geometry, X), beta)
+
+
+def sums(
+    geometry: Geometry, X: Array, beta: float, skip: Array
+) -> tuple[float, Array, Array, Array]:
+    """The fields of ``Sums`` for the masses that cost least. ``skip`` may be empty."""
+    X = X[~skip] if len(skip) else X
+    table = costs(geometry, X)
+    return _sums(geometry, X, table, _cheapest(table, beta) ** beta)
+
+
+def sums_of(geometry: Geometry, X: Array, powers: Array) -> tuple[float, Array, Array, Array]:
+    """The fields of ``Sums`` for given masses, raised to the power beta."""
+    return _sums(geometry, X, costs(geometry, X), powers)
+
+
+def _cheapest(table: Array, beta: float) -> Array:
+    # Ratios to the least cost lie in (0, 1], so no power of them overflows.
+    shares = (table.min(axis=1, keepdims=True) / table) ** (1 / (beta - 1))
+    return shares / shares.sum(axis=1, keepdims=True)
+
+
+def _residuals(geometry: Geometry, X: Array) -> Array:
+    return np.ascontiguousarray((X - geometry.origin).T) - geometry.centers[:, :, None]
+
+
+def _sums(
+    geometry: Geometry, X: Array, table: Array, powers: Array
+) -> tuple[float, Array, Array, Array]:
+    objective = float(np.einsum("ij,ij->", table, powers))
+    u = (geometry.penalties * powers).T
+    weights = u.sum(axis=1)
+    residuals = u @ (X - geometry.origin) - weights[:, None] * geometry.centers
+    if not geometry.roots.size:
+        return objective, weights, residuals, np.zeros(geometry.roots.shape)
+    each = _residuals(geometry, X)
+    return objective, weights, residuals, (each * u[:, None]) @ each.mT

@@ -1,0 +1,290 @@
+"""Starts, the alternation of mass and prototype steps, and the result."""
+
+from __future__ import annotations
+
+import math
+import operator
+import time
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+
+from evframe import EvframeWarning, Frame, InputError
+from evframe.learning import RowBlocks, check_cluster_count, choose_focal_sets, report_progress
+from evframe_ecm import _starts
+from evframe_ecm._criterion import Criterion
+from evframe_ecm._prototypes import Array, Prototypes, Span, Sums, extrapolated, improved
+
+SAMPLE_ROWS = 10_000
+
+
+class Solution(NamedTuple):
+    """Where an alternation ended. ``objective`` is that of the mass step at ``prototypes``."""
+
+    prototypes: Prototypes
+    objective: float
+    n_iter: int
+    converged: bool
+
+
+class Solver:
+    """One fit of ECM, or of a relative with another mass step, to ``rows``.
+
+    ``settings`` holds ECM's parameters by name, as ``get_params()`` gives them; other entries are
+    ignored. With ``delta=None`` the empty set is not focal. The ``frame`` defaults to 0..c-1.
+    """
+
+    rows: RowBlocks
+    """The rows to fit."""
+    sample: RowBlocks
+    """Some of them, in memory; all, if they are few."""
+    criterion: Criterion
+    """ECM's objective, with ``delta`` and the focal sets resolved."""
+    starts: list[Prototypes]
+    """The prototypes to start from, the most promising first."""
+
+    def __init__(
+        self, rows: RowBlocks, settings: Mapping[str, Any], frame: Frame | None = None
+    ) -> None:
+        c, d, delta = settings["n_clusters"], rows.X.shape[1], settings["delta"]
+        self._max_iter, self._tol = settings["max_iter"], settings["tol"]
+        self._n_jobs = settings["n_jobs"] or -1
+        given = None if isinstance(settings["init"], str) else _checked_init(settings["init"], c, d)
+        # With given centres, nothing is left to chance.
+        seed = check_random_state(settings["random_state"]).randint(2**31) if given is None else 0
+        rng = np.random.default_rng(seed)
+        self.rows, self.sample = rows, _sample(rows, max(SAMPLE_ROWS, 20 * c), rng)
+        pool = _with_distinct_rows(self.sample.X, rows, c)
+        frame = Frame(range(c)) if frame is None else frame
+        held = max(rows.X.chunks[0]) if rows.lazy else len(rows)
+        sets = choose_focal_sets(
+            settings["focal_sets"], frame, n_rows=held, empty=delta is not None
+        )
+
+        origin = np.partition(pool, len(pool) // 2, axis=0)[len(pool) // 2]
+        pool = _checked_spread(pool, origin)
+        if given is None:
+            offsets = _starts.trimmed_starts(pool, c, settings["n_init"], rng)
+        else:
+            offsets = [given - origin]
+        if delta == "auto":
+            settled = offsets[0] if given is None else _starts.trimmed_k_means(pool, offsets[0])[1]
+            delta = _starts.outlier_distance(pool, settled)
+
+        adaptive = settings["metric"] == "adaptive"
+        self._span = Span.of(rows.beside(), origin) if adaptive else None
+        metrics = np.tile(np.eye(d), (c, 1, 1)) if adaptive else None
+        self.starts = [Prototypes(origin, each, metrics) for each in offsets]
+        self.criterion = Criterion(
+            frame,
+            sets,
+            alpha=settings["alpha"],
+            beta=settings["beta"],
+            delta=delta or np.inf,
+            n_cells=len(rows) * d,
+        )
+
+    def solve(
+        self,
+        mass_step: Callable[..., Sums] | None = None,
+        starts: Sequence[Prototypes] | None = None,
+    ) -> Solution:
+        """Run every start on the sample, and finish the best on all the rows.
+
+        ``mass_step(prototypes, X, *columns)`` gives the sums of one block of rows. It defaults
+        to ECM's, and ``starts`` to the solver's own.
+        """
+        mass_step = mass_step or self._plain_step
+        starts = self.starts if starts is None else starts
+        if len(starts) > 1:
+            on_sample = partial(_total, self.sample, mass_step)
+            run = partial(_alternate, on_sample, self._improver(), self._max_iter, self._tol, True)
+            # NumPy's passes over few rows hold the interpreter's lock, so threads would not help.
+            n_jobs = self._n_jobs if self.criterion.compiled else None
+            best = _best(Parallel(n_jobs, prefer="threads")(map(delayed(run), starts)))
+            if len(self.sample) == len(self.rows):
+                return best
+            starts = [best.prototypes]
+        return self.alternate(partial(_total, self.rows, mass_step), starts[0])
+
+    def alternate(
+        self, mass_step: Callable[[Prototypes], Sums], start: Prototypes, *, accelerate: bool = True
+    ) -> Solution:
+        """Alternate ``mass_step(prototypes)``, which sums over all rows, with the prototype step.
+
+        The last call of ``mass_step`` is at the solution's prototypes, unless ``accelerate`` lets
+        it try steps that it may then discard. Turn that off if the mass step keeps a state.
+        """
+        return _alternate(mass_step, self._improver(), self._max_iter, self._tol, accelerate, start)
+
+    def finish(self, estimator: Any, solution: Solution, masses: Any = None) -> None:
+        """Set the estimator's fitted attributes, and give any warnings.
+
+        ``masses`` is the final n x f table, if it is not that of ECM's mass step.
+        """
+        criterion, rows = self.criterion, self.rows.beside()
+        # From the very numbers that are kept, so that predict_mass repeats these masses.
+        final = Prototypes.at(solution.prototypes.centers, solution.prototypes.metrics)
+        estimator.cluster_centers_, estimator.metrics_ = solution.prototypes.centers, final.metrics
+        estimator.partition_ = criterion.partition(final, rows, masses)
+        estimator.labels_ = criterion.labels(final, rows, estimator.partition_.masses)
+        _, estimator.objective_, estimator.n_iter_, estimator.converged_ = solution
+        if () in criterion.focal_sets:
+            estimator.delta_ = criterion.delta
+        if not solution.converged and self._tol and self._max_iter:
+            warnings.warn(
+                f"The clusters were still moving after {self._max_iter} iterations. The masses are "
+                "valid, but a higher iteration limit (max_iter) may improve them.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        for advice in self._advice(final):
+            warnings.warn(advice, EvframeWarning, stacklevel=3)
+
+    def _plain_step(self, prototypes: Prototypes, X: Array, *columns: Array) -> Sums:
+        return self.criterion.sums(prototypes, X)
+
+    def _improver(self) -> Callable[[Prototypes, Sums], Prototypes]:
+        return partial(improved, shares=self.criterion.shares, span=self._span)
+
+    def _advice(self, prototypes: Prototypes) -> Iterator[str]:
+        criterion, X = self.criterion, self.sample.X
+        if () in criterion.focal_sets:
+            costs = criterion.costs(prototypes, X[:: -(-len(X) // 1000)])
+            if (share := np.mean(costs[:, 0] <= costs.min(axis=1))) > 0.5:
+                yield (
+                    f"{share:.0%} of the rows are outliers, because the outlier distance (delta = "
+                    f"{criterion.delta:g}) is small beside the spread of the data. Raise delta, "
+                    "leave it at 'auto', or scale the columns."
+                )
+        if self._span is not None and prototypes.metrics is not None:
+            d, rank = self._span.whitening.shape
+            if rank < d:
+                yield (
+                    f"The rows vary in only {rank} of {d} directions: some columns are constant or "
+                    "follow from the others, or the rows are too few. The adaptive metric was "
+                    "regularised, by learning it in those directions alone."
+                )
+            for k in np.flatnonzero(self._span.flat(prototypes.metrics))[:1]:
+                yield (
+                    f"The rows of cluster {criterion.frame.labels[k]} lie almost in a plane, so its "
+                    "adaptive metric was regularised. Fewer clusters or columns, or the Euclidean "
+                    "metric, may suit the data better."
+                )
+
+
+def _alternate(
+    mass_step: Callable[[Prototypes], Sums],
+    improve: Callable[[Prototypes, Sums], Prototypes],
+    max_iter: int,
+    tol: float,
+    accelerate: bool,
+    start: Prototypes,
+) -> Solution:
+    """Each iteration moves the prototypes and makes one mass step there.
+
+    An accelerated move is kept only if it lowers the objective, and only a plain move can show
+    that the fit has converged.
+    """
+    current, sums = start, mass_step(start)
+    if not math.isfinite(sums.objective) or sums.objective >= 1e299:
+        raise InputError("The values are too large to be squared. Scale the columns.")
+    report_progress(0, sums.objective)
+    path, longest = [start], 4.0
+    for iteration in range(1, max_iter + 1):
+        following, converged = improve(current, sums), False
+        path.append(following)
+        if accelerate and tol and len(path) >= 3 and (leap := extrapolated(path[-3:], longest)):
+            target, length = leap
+            there = mass_step(target)
+            if there.objective < sums.objective:
+                current, sums, longest = target, there, max(longest, 4 * length)
+            else:
+                longest = max(length / 4, 2.0)
+            path = []
+        else:
+            previous, current, sums = sums.objective, following, mass_step(following)
+            converged = tol > 0 and abs(previous - sums.objective) <= tol * previous
+            del path[:-2]
+        report_progress(iteration, sums.objective)
+        if converged:
+            return Solution(current, sums.objective, iteration, True)
+    return Solution(current, sums.objective, max_iter, False)
+
+
+def _total(rows: RowBlocks, mass_step: Callable[..., Sums], prototypes: Prototypes) -> Sums:
+    return reduce(operator.add, _reporting(rows.map(mass_step, prototypes)))
+
+
+def _reporting(blocks: Iterator[Sums]) -> Iterator[Sums]:
+    """The blocks' sums, with a chance to cancel during a long pass."""
+    reported = time.monotonic()
+    for sums in blocks:
+        if time.monotonic() - reported > 0.25:
+            report_progress(0)
+            reported = time.monotonic()
+        yield sums
+
+
+def _best(solutions: Sequence[Solution]) -> Solution:
+    """The first that is as good as any, so that rounding never chooses among equals."""
+    least = min(solution.objective for solution in solutions)
+    return next(each for each in solutions if each.objective <= least + 1e-5 * abs(least))
+
+
+def _sample(rows: RowBlocks, size: int, rng: np.random.Generator) -> RowBlocks:
+    if len(rows) > size:
+        return rows.take(np.sort(rng.choice(len(rows), size, replace=False)))
+    return rows.take(np.arange(len(rows))) if rows.lazy else rows
+
+
+def _with_distinct_rows(sample: Array, rows: RowBlocks, n_clusters: int) -> Array:
+    """The sample, with any rare rows that it needs to hold as many distinct ones as clusters."""
+    try:
+        check_cluster_count(sample, n_clusters)
+    except InputError:
+        if len(sample) == len(rows):
+            raise
+        rare = np.unique(np.vstack([*rows.beside().map(_distinct, n_clusters)]), axis=0)
+        if len(rare) < n_clusters:
+            raise InputError(
+                f"{len(rare)} distinct rows cannot form {n_clusters} clusters. "
+                f"Ask for at most {len(rare)}."
+            ) from None
+        return np.vstack([sample, rare[:n_clusters]])
+    return sample
+
+
+def _distinct(most: int, X: Array) -> Array:
+    return np.unique(X, axis=0)[:most]
+
+
+def _checked_spread(X: Array, origin: Array) -> Array:
+    with np.errstate(over="ignore"):
+        centered = X - origin
+    if (spread := np.abs(centered).max()) and not 1e-120 < spread < 1e120:
+        raise InputError(
+            f"The rows differ by up to {spread:.3g}, which is too "
+            f"{'large' if spread > 1 else 'small'} to be squared. Scale the columns."
+        )
+    return centered
+
+
+def _checked_init(init: Any, n_clusters: int, n_features: int) -> Array:
+    wanted = f"init must be 'trimmed', or {n_clusters} centres of {n_features} numbers each"
+    try:
+        centers = np.array(init, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"{wanted}, not {init!r}.") from None
+    if centers.shape != (n_clusters, n_features):
+        raise InputError(f"{wanted}, but it has the shape {centers.shape}.")
+    if (bad := ~(np.abs(centers) < 1e150)).any():
+        row, column = np.argwhere(bad)[0]
+        raise InputError(f"{wanted}, but centre {row} holds {centers[row, column]}.")
+    return centers

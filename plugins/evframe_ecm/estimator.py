@@ -1,0 +1,86 @@
+"""Evidential c-means as a scikit-learn estimator."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+from evframe import MassArray
+from evframe.learning import EvidentialClusterer, RowBlocks, check_parameters
+from evframe_ecm import parameters
+from evframe_ecm._criterion import Criterion
+from evframe_ecm._prototypes import Array, Prototypes
+from evframe_ecm._solver import Solver
+
+
+class ECM(EvidentialClusterer):
+    """Evidential c-means (Masson and Denoeux, Pattern Recognition 41(4), 2008).
+
+    Each row shares a mass of 1 among single clusters, sets of clusters and the empty set, by its
+    distance to their centres. Mass on a set says "between these", and on the empty set "in none".
+
+    ``X`` may be a Dask array or DataFrame. Then ``partition_`` and ``predict_mass`` give a
+    ``LazyPartition``, and ``labels_`` and ``predict`` a Dask array.
+    """
+
+    cluster_centers_: Array
+    """The clusters' centres (c x d)."""
+    metrics_: Array | None
+    """Each cluster's matrix of determinant 1 (c x d x d), or ``None`` if Euclidean."""
+    delta_: float
+    """The outlier distance that was used."""
+
+    def __init__(
+        self,
+        n_clusters: parameters.NClusters = 3,
+        *,
+        alpha: parameters.Alpha = 1.0,
+        beta: parameters.Beta = 2.0,
+        delta: parameters.Delta = "auto",
+        metric: parameters.Metric = "euclidean",
+        focal_sets: parameters.FocalSets = "auto",
+        init: parameters.Init = "trimmed",
+        n_init: parameters.NInit = 5,
+        max_iter: parameters.MaxIter = 500,
+        tol: parameters.Tol = 1e-6,
+        random_state: parameters.RandomState = None,
+        n_jobs: parameters.NJobs = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.alpha = alpha
+        self.beta = beta
+        self.delta = delta
+        self.metric = metric
+        self.focal_sets = focal_sets
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the clusters and each row's masses. ``y`` is ignored."""
+        check_parameters(self)
+        solver = Solver(RowBlocks.checked(self, X, reset=True), self.get_params())
+        solver.finish(self, solver.solve())
+        return self
+
+    def predict_mass(self, X: Any) -> MassArray:
+        """The masses of new rows, given the fitted clusters."""
+        rows = RowBlocks.checked(self, X, reset=False)
+        return self._criterion(rows).partition(self._prototypes(), rows)
+
+    def predict(self, X: Any) -> Array:
+        """Each new row's most probable cluster, as a position in the frame."""
+        rows = RowBlocks.checked(self, X, reset=False)
+        return self._criterion(rows).labels(self._prototypes(), rows)
+
+    def _prototypes(self) -> Prototypes:
+        return Prototypes.at(self.cluster_centers_, self.metrics_)
+
+    def _criterion(self, rows: RowBlocks) -> Criterion:
+        frame = self.partition_.frame
+        sets = [sorted(map(frame.index, subset)) for subset in self.partition_.focal_sets]
+        return Criterion(
+            frame, sets, alpha=self.alpha, beta=self.beta, delta=self.delta_, n_cells=rows.X.size
+        )

@@ -1,0 +1,120 @@
+"""The declarations of ECM's parameters, for the estimators that share them."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, TypeAlias
+
+import numpy as np
+
+from evframe.learning import Parameter
+
+__all__ = [
+    "Alpha",
+    "Beta",
+    "Delta",
+    "FocalSets",
+    "Init",
+    "MaxIter",
+    "Metric",
+    "NClusters",
+    "NInit",
+    "NJobs",
+    "RandomState",
+    "Tol",
+]
+
+NClusters: TypeAlias = Annotated[
+    int, Parameter("How many clusters to find.", label="Clusters", ge=1)
+]
+Alpha: TypeAlias = Annotated[
+    float,
+    Parameter(
+        "How much it costs to leave a row between clusters. Raise it for fewer ambiguous rows.",
+        label="Ambiguity penalty",
+        ge=0,
+        le=50,
+    ),
+]
+Beta: TypeAlias = Annotated[
+    float,
+    Parameter(
+        "How widely each row is shared out. Near 1, a row goes wholly to its nearest choice.",
+        label="Softness",
+        gt=1,
+        le=50,
+        advanced=True,
+    ),
+]
+Delta: TypeAlias = Annotated[
+    float | Literal["auto"],
+    Parameter(
+        "A row farther than this from every cluster is an outlier. "
+        "Auto takes four times the usual distance from a row to its cluster's centre.",
+        label="Outlier distance",
+        gt=0,
+    ),
+]
+Metric: TypeAlias = Annotated[
+    Literal["euclidean", "adaptive"],
+    Parameter(
+        "Euclidean looks for round clusters. Adaptive lets each one stretch and tilt to fit.",
+        label="Cluster shape",
+    ),
+]
+FocalSets: TypeAlias = Annotated[
+    Literal["auto", "full", "pairs", "simple"] | Sequence[Any],
+    Parameter(
+        "Which groups of clusters a row may lie between: any (full), two or all (pairs), or only "
+        "all (simple). Auto takes full up to 5 clusters, and pairs up to 20.",
+        label="Cluster groups",
+        advanced=True,
+    ),
+]
+Init: TypeAlias = Annotated[
+    Literal["trimmed"] | Sequence[Sequence[float]] | np.ndarray[Any, Any],
+    Parameter(
+        "Where the centres start: from k-means runs that ignore the farthest rows (trimmed), "
+        "or from a list with one centre per cluster.",
+        label="Starting centres",
+        advanced=True,
+    ),
+]
+NInit: TypeAlias = Annotated[
+    int,
+    Parameter(
+        "How many different starts to try at most. The best result is kept.",
+        label="Starts",
+        ge=1,
+        advanced=True,
+    ),
+]
+MaxIter: TypeAlias = Annotated[
+    int,
+    Parameter(
+        "The most times that the centres are moved. With 0 they stay where they start.",
+        label="Iteration limit",
+        ge=0,
+        advanced=True,
+    ),
+]
+Tol: TypeAlias = Annotated[
+    float,
+    Parameter(
+        "Stop when an iteration improves the fit by less than this share. "
+        "With 0 it runs to the iteration limit.",
+        label="Tolerance",
+        ge=0,
+        advanced=True,
+    ),
+]
+RandomState: TypeAlias = Annotated[
+    int | np.random.RandomState | None,
+    Parameter("The seed of the random starts.", label="Seed", ge=0, lt=2**32, hidden=True),
+]
+NJobs: TypeAlias = Annotated[
+    int | None,
+    Parameter(
+        "How many processor cores to use; all of them if left empty. It never changes the result.",
+        label="Cores",
+        advanced=True,
+    ),
+]
