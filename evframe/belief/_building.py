@@ -106,7 +106,8 @@ def equal(a: Storage, b: Storage) -> bool:
 
 def from_plain(frame: Frame, plain: dict[str, Any]) -> Storage:
     if "support" in plain:
-        return from_weights(frame, plain["support"], plain["against"])
+        support, against = (np.reshape(plain[k], (-1, len(frame))) for k in ("support", "against"))
+        return from_weights(frame, support, against)
     sets = [frame._positions(frame._at(members)) for members in plain["sets"]]
     if "masses" in plain:
         return listed(frame, sets, np.reshape(plain["masses"], (-1, len(sets))), False, False)
@@ -150,7 +151,7 @@ def _weights(frame: Frame, values: Any, name: str) -> Array:
     weights = as_weights(values, name)
     if weights.ndim != 2 or weights.shape[1] != len(frame):
         raise InputError(f"{name} must have shape (n_rows, {len(frame)}), not {weights.shape}.")
-    if np.isinf(weights).any():
+    if np.isinf(weights.max(initial=0)):
         raise InputError(
             f"{name} holds an infinite weight, in row {np.isinf(weights).any(1).argmax()}."
         )

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evframe._errors import TooLargeError
-from evframe.belief._sets import Array, Table, add_columns, check_cells, row_blocks
+from evframe.belief._sets import Array, Table, add_columns, check_cells, mask_array, row_blocks
 
 MAX_PAIRS = 50_000_000
 """The most pairs of focal sets that one step intersects."""
@@ -44,27 +44,38 @@ def conjoin_weights(
     weights: dict[int, Array], width: int, tables: Sequence[Table] = ()
 ) -> Conjunction:
     """The conjunctive sum of ``tables`` and of one simple mass per set in ``weights``."""
-    full = (1 << width) - 1
-    dtype = np.int64 if width < 64 else object
+    if not weights:
+        return _directly(tables, width) or _in_logs(tables, [], width)
     # Small sets go first: they keep the running list of focal sets short.
-    masks = sorted(weights, key=int.bit_count)
-    pairs = np.array([(mask, full) for mask in masks], dtype=dtype)
-    w = np.array([weights[mask] for mask in masks])
-    simple = np.stack([-np.expm1(-w), np.exp(-w)], axis=-1)
-
-    if not masks or _survival_bound(pairs[:, 0], w, width) >= SAFE_SURVIVAL:
-        product = reduce(lambda a, b: _multiply(a, b, width), [*tables, *map(Table, pairs, simple)])
-        survivors = product.without(0)
-        survival = survivors.values.sum(axis=1)
-        if (survival >= SAFE_SURVIVAL).all():
-            total = survival + (conflict := product.column(0))
-            normalized = Table(survivors.masks, survivors.values / survival[:, None])
-            return Conjunction(normalized, survival / total, conflict / total)
-
+    masks = mask_array(sorted(weights, key=int.bit_count), width)
+    pairs = np.column_stack([masks, masks | (1 << width) - 1])
+    w = np.array([weights[mask] for mask in masks.tolist()])
+    if _survival_bound(masks, w, width) >= SAFE_SURVIVAL:
+        simple = map(Table, pairs, np.stack([-np.expm1(-w), np.exp(-w)], axis=-1))
+        if result := _directly([*tables, *simple], width):
+            return result
     with np.errstate(divide="ignore"):
-        logs = [Table(table.masks, np.log(table.values)) for table in tables]
-        logs += map(Table, pairs, np.stack([np.log(simple[..., 0]), -w], axis=-1))
-        return _from_logs(reduce(lambda a, b: _multiply_logs(a, b, width), logs))
+        logs = np.stack([np.log(-np.expm1(-w)), -w], axis=-1)
+    return _in_logs(tables, [*map(Table, pairs, logs)], width)
+
+
+def _directly(tables: Sequence[Table], width: int) -> Conjunction | None:
+    """Plain products, unless so little survives that underflow may have mattered."""
+    product = reduce(lambda a, b: _multiply(a, b, width), tables)
+    masks, survivors = product.without(0)
+    survival, conflict = survivors.sum(axis=1), product.column(0)
+    if survival.min(initial=1) < SAFE_SURVIVAL:
+        return None
+    total = survival + conflict
+    return Conjunction(
+        Table(masks, survivors / survival[:, None]), survival / total, conflict / total
+    )
+
+
+def _in_logs(tables: Sequence[Table], logs: Sequence[Table], width: int) -> Conjunction:
+    with np.errstate(divide="ignore"):
+        factors = [*(Table(masks, np.log(values)) for masks, values in tables), *logs]
+        return _from_logs(reduce(lambda a, b: _multiply_logs(a, b, width), factors))
 
 
 def _survival_bound(masks: Array, weights: Array, width: int) -> float:
@@ -106,12 +117,24 @@ def _intersections(a: Table, b: Table, width: int) -> tuple[Array, Array]:
         )
     meets = (a.masks[:, None] & b.masks).ravel()
     if 2**width > 16 * count:
-        return np.unique(meets, return_inverse=True)
+        return _distinct(meets, width)
     seen = np.zeros(2**width, dtype=np.int64)
     seen[meets] = 1
     masks = seen.nonzero()[0]
     seen[masks] = np.arange(len(masks))
     return masks, seen[meets]
+
+
+def _distinct(masks: Array, width: int) -> tuple[Array, Array]:
+    """``np.unique`` and its inverse. Positions ride in the low bits: sorting beats argsort."""
+    shift = len(masks).bit_length()
+    if width + shift > 63:
+        return np.unique(masks, return_inverse=True)
+    keys = np.sort(masks << shift | np.arange(len(masks)))
+    ordered, place = keys >> shift, np.empty(len(masks), dtype=np.int64)
+    new = np.concatenate([[True], ordered[1:] != ordered[:-1]])
+    place[keys & (1 << shift) - 1] = new.cumsum() - 1
+    return ordered[new], place
 
 
 def _multiply(a: Table, b: Table, width: int) -> Table:

@@ -31,7 +31,6 @@ class MassFunction(Making[float], Reading[float], Revising[float]):
     """
 
     _many = False
-    _focal: dict[int, float]
 
     def __init__(
         self,
@@ -156,12 +155,21 @@ class MassFunction(Making[float], Reading[float], Revising[float]):
 
     @classmethod
     def _from_table(cls, frame: Frame, table: Table) -> Self:
-        focal = np.flatnonzero(table.values[0])
-        focal = focal[np.argsort(table.masks[focal], kind="stable")]
-        masks, values = table.masks[focal], table.values[:, focal]
-        made = cls._trusted(frame, dict(zip(masks.tolist(), values[0].tolist(), strict=True)))
-        made.__dict__["_arrays"] = Table(masks, values)
+        masks, values = table
+        if not (values.all() and (masks[1:] > masks[:-1]).all()):
+            focal = np.flatnonzero(values[0])
+            focal = focal[np.argsort(masks[focal])]
+            table = Table(masks[focal], values[:, focal])
+        made = object.__new__(cls)
+        made._frame, made._arrays = frame, table
         return made
+
+    # The masses are held as a dictionary or as arrays, and the other form is made on demand.
+
+    @cached_property
+    def _focal(self) -> dict[int, float]:
+        masks, values = self._arrays
+        return dict(zip(masks.tolist(), values[0].tolist(), strict=True))
 
     @cached_property
     def _arrays(self) -> Table:

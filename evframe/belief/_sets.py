@@ -30,7 +30,9 @@ class Table(NamedTuple):
 
     def without(self, mask: int) -> Table:
         kept = self.masks != mask
-        return self if kept.all() else Table(self.masks[kept], self.values[:, kept])
+        if kept[1:].all():  # the usual case, the empty set in front, needs no copy
+            return self if kept.all() else Table(self.masks[1:], self.values[:, 1:])
+        return Table(self.masks[kept], self.values[:, kept])
 
     def moved_to(self, masks: Array) -> Table:
         """Each set's mass goes to its image in ``masks``; masses that meet add up."""

@@ -31,8 +31,8 @@ def as_unit_interval(values: Any, name: str) -> Array:
 
 def as_weights(values: Any, name: str) -> Array:
     numbers = as_numbers(values, name)
-    if (bad := ~(numbers >= 0)).any():
-        raise InputError(f"{name} must be 0 or more, not {numbers[bad].flat[0]:g}.")
+    if not (least := numbers.min(initial=0)) >= 0:
+        raise InputError(f"{name} must be 0 or more, not {least:g}.")
     return numbers
 
 
