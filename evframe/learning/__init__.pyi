@@ -7,6 +7,7 @@ from ._checks import check_dissimilarities as check_dissimilarities
 from ._checks import check_features as check_features
 from ._checks import check_pairs as check_pairs
 from ._focal_sets import choose_focal_sets as choose_focal_sets
+from ._kernel import kernel as kernel
 from ._lazy_partition import LazyPartition as LazyPartition
 from ._neighbors import NeighborIndex as NeighborIndex
 from ._parameters import Parameter as Parameter

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -38,27 +38,33 @@ def check_features(estimator: Any, X: Any, *, reset: bool, min_rows: int = 1) ->
     """
     if not reset:
         check_is_fitted(estimator)
+    options = {"dtype": np.float64, "order": "C", "ensure_all_finite": False}
     with _as_input_errors():
-        table = validate_data(
-            estimator,
-            X,
-            reset=reset,
-            dtype=np.float64,
-            order="C",
-            ensure_all_finite=False,
-            ensure_min_samples=min_rows,
+        # Column names first, then cells, then the count: each error is the most telling one.
+        validate_data(estimator, X, reset=reset, skip_check_array=True, ensure_2d=False)
+        table = check_array(X, estimator=estimator, ensure_min_samples=min_rows, **options)
+        _check_finite(table, getattr(X, "columns", None))
+    if reset:
+        estimator.n_features_in_ = table.shape[1]
+    elif table.shape[1] != (expected := getattr(estimator, "n_features_in_", table.shape[1])):
+        raise InputError(
+            f"X has {table.shape[1]} features, but {type(estimator).__name__} is expecting "
+            f"{expected} features as input."
         )
+    return table
+
+
+def _check_finite(table: Array, names: Any) -> None:
     with np.errstate(over="ignore", invalid="ignore"):
         suspect = not np.isfinite(table.sum())
     if suspect and (bad := ~np.isfinite(table)).any():
         row, column = np.unravel_index(bad.argmax(), bad.shape)
-        name = repr(X.columns[column]) if hasattr(X, "columns") else column
+        name = column if names is None else repr(names[column])
         value = "NaN" if np.isnan(table[row, column]) else "infinity"
         raise InputError(
             f"X contains {value} at row {row}, column {name} "
             f"({counted(int(bad.sum()), 'such cell')} in all). Drop those rows, or fill them in."
         )
-    return table
 
 
 def check_classes(estimator: Any, X: Array, y: Any) -> tuple[Array, Array]:

@@ -1,0 +1,47 @@
+"""The one way that hot loops are compiled."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numba
+from numba.core import event
+
+_kernels: set[int] = set()
+
+
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """``numba.njit`` for a serial loop that threads share: without the GIL, and cached on disk.
+
+    Where no cache folder can be written, it is compiled once a process instead. The first
+    compilation is announced on the ``evframe`` logger, which the command line and the app show.
+    A cached kernel goes stale if it calls a kernel in another file.
+    """
+    if function is None:
+        return partial(kernel, **options)
+    try:
+        compiled = numba.njit(function, nogil=True, cache=True, **options)
+    except RuntimeError:
+        compiled = numba.njit(function, nogil=True, **options)
+    _kernels.add(id(compiled))
+    return compiled
+
+
+class _Announcer(event.Listener):
+    said = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.said and id(event.data["dispatcher"]) in _kernels:
+            self.said = True
+            logging.getLogger("evframe").info(
+                "Compiling for this machine. Only the first run takes this long."
+            )
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
