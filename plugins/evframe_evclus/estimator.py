@@ -1,0 +1,239 @@
+"""The EVCLUS estimator."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Collection, Sequence
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+from threadpoolctl import threadpool_limits
+
+from evframe import CredalPartition, Frame, InputError
+from evframe.learning import (
+    EvidentialClusterer,
+    PairwiseProblem,
+    Parameter,
+    check_cluster_count,
+    check_dissimilarities,
+    check_features,
+    check_parameters,
+    choose_focal_sets,
+)
+from evframe_evclus._dissimilarities import Array, Dissimilarities, default_d0, wanted_conflict
+from evframe_evclus._solver import Anchors, Fit, best_fit
+
+MAX_ANCHORS = 1000
+
+
+class EVCLUS(EvidentialClusterer):
+    r"""Evidential clustering of dissimilarities (Denœux and Masson, 2004).
+
+    The more two rows differ, the more their masses should conflict. EVCLUS minimises the stress
+    :math:`\sum (\kappa_{ij} - t_{ij})^2 / \sum t_{ij}^2` over pairs of rows, where
+    :math:`\kappa_{ij}` is the conflict and :math:`t_{ij} = 1 - 0.05^{(d_{ij} / d_0)^2}`.
+    The dissimilarities need not be metric. ``objective_`` is the stress.
+    """
+
+    d0_: float
+    """The dissimilarity that stands for a conflict of 0.95."""
+    n_partners_: int
+    """How many rows each row was compared with."""
+    anchor_rows_: Array
+    """The positions of the rows, 1,000 at most, that new rows are compared with."""
+    anchors_: Array
+    """Their features; or, for precomputed dissimilarities, their positions."""
+
+    def __init__(
+        self,
+        n_clusters: Annotated[
+            int, Parameter("How many groups to look for.", label="Clusters", ge=1)
+        ] = 3,
+        *,
+        metric: Annotated[
+            Literal["euclidean", "precomputed"],
+            Parameter(
+                "Use 'euclidean' for a table of measurements, and 'precomputed' for a square table "
+                "that already says how different each two rows are.",
+                label="Distance",
+            ),
+        ] = "euclidean",
+        d0: Annotated[
+            Literal["auto"] | float,
+            Parameter(
+                "Rows further apart than this are almost surely in different groups. A smaller "
+                "value makes tighter groups and more outliers.",
+                label="Far distance",
+                gt=0,
+            ),
+        ] = "auto",
+        n_partners: Annotated[
+            Literal["auto"] | int,
+            Parameter(
+                "How many rows, drawn at random, each row is compared with. 'auto' compares every "
+                "row with the same 1,000, or with all if there are fewer.",
+                label="Partners",
+                ge=1,
+                advanced=True,
+            ),
+        ] = "auto",
+        focal_sets: Annotated[
+            Literal["simple", "pairs", "full", "auto"] | Sequence[Collection[int]],
+            Parameter(
+                "Which doubts a row may express: between all groups at once ('simple'), also "
+                "between any two ('pairs'), or between any number ('full').",
+                label="Focal sets",
+                advanced=True,
+            ),
+        ] = "simple",
+        n_init: Annotated[
+            int,
+            Parameter(
+                "How many random starts to try. The best is kept.",
+                label="Starts",
+                ge=1,
+                advanced=True,
+            ),
+        ] = 10,
+        max_iter: Annotated[
+            int,
+            Parameter(
+                "The most passes over the rows in one start.",
+                label="Iterations",
+                ge=1,
+                advanced=True,
+            ),
+        ] = 2000,
+        tol: Annotated[
+            float,
+            Parameter(
+                "Stop once a pass lowers the stress by less than this share of it.",
+                label="Tolerance",
+                ge=0,
+                advanced=True,
+            ),
+        ] = 1e-7,
+        random_state: Annotated[
+            int | np.random.RandomState | None,
+            Parameter("Seeds the starts and the partners.", label="Seed", hidden=True),
+        ] = None,
+        n_jobs: Annotated[
+            int | None,
+            Parameter("How many cores to use. Empty means all.", label="Cores", advanced=True),
+        ] = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.metric = metric
+        self.d0 = d0
+        self.n_partners = n_partners
+        self.focal_sets = focal_sets
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Cluster the rows of ``X``: features, or an n x n matrix. ``y`` is ignored."""
+        check_parameters(self)
+        data = self._read(X, reset=True)
+        check_cluster_count(data.table, self.n_clusters)
+        frame = Frame(range(self.n_clusters))
+        focal_sets = choose_focal_sets(self.focal_sets, frame, n_rows=len(data))
+        with threadpool_limits(1, "blas"):
+            fit = self._solve(data, focal_sets)
+        self.partition_ = CredalPartition(frame, focal_sets, fit.masses, copy=False)
+        self.objective_, self.n_iter_, self.converged_ = fit.stress, fit.n_iter, fit.converged
+        self.labels_ = self._labels(data, self.partition_)
+        if not fit.converged and self.tol > 0:
+            warnings.warn(
+                f"EVCLUS was still improving after {fit.n_iter} iterations. Raise max_iter or tol.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        return self
+
+    def predict_mass(self, X: Any) -> CredalPartition:
+        """Masses for new rows: features, or dissimilarities to each row of the fit (m x n)."""
+        return self._place(self._read(X, reset=False))
+
+    def predict(self, X: Any) -> Array:
+        """Each new row's most probable cluster; for a complete outlier, the nearest."""
+        data = self._read(X, reset=False)
+        return self._labels(data, self._place(data))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        return tags
+
+    def _read(self, X: Any, *, reset: bool) -> Dissimilarities:
+        data = Dissimilarities(check_features(self, X, reset=reset), self.metric == "precomputed")
+        if data.precomputed:
+            check_dissimilarities(data.table, square=reset)
+        return data
+
+    def _solve(self, data: Dissimilarities, focal_sets: Sequence[tuple[int, ...]]) -> Fit:
+        """Try the starts on the anchors alone, so that their cost does not grow with the rows."""
+        forms = PairwiseProblem.forms(focal_sets, "conflict")
+        random, n = check_random_state(self.random_state), len(data)
+        rows = self.anchor_rows_ = np.sort(random.permutation(n)[:MAX_ANCHORS])
+        self.anchors_ = data.as_anchors(rows)
+        sample = Dissimilarities(data.to_anchors(rows, self.anchors_), precomputed=True)
+        self.d0_ = default_d0(sample.table) if self.d0 == "auto" else float(self.d0)
+        draws = random.dirichlet(np.ones(self.n_clusters), (self.n_init, len(rows)))
+        starts = [PairwiseProblem.start(focal_sets, shares) for shares in draws]
+        fit = self._fit_pairs(sample, forms, starts, random)
+        if n == len(rows):
+            return fit
+        placed = Anchors(self.anchors_, fit.masses, forms, self.d0_).place(data, self._threads())
+        placed.masses[rows] = fit.masses
+        if self.n_partners != "auto":
+            return self._fit_pairs(data, forms, [placed.masses], random)
+        self.n_partners_ = len(rows)
+        stress = placed.squared_error / (placed.target_norm or 1)
+        return fit._replace(masses=placed.masses, stress=stress)
+
+    def _fit_pairs(
+        self,
+        data: Dissimilarities,
+        forms: Array,
+        starts: Sequence[Array],
+        random: np.random.RandomState,
+    ) -> Fit:
+        problem = PairwiseProblem(
+            forms,
+            lambda first, second: wanted_conflict(data.between(first, second), self.d0_)[:, None],
+            len(data),
+            n_partners=None if self.n_partners == "auto" else self.n_partners,
+            random_state=random,
+            n_jobs=self._threads(),
+        )
+        self.n_partners_ = problem.n_partners
+        return best_fit(problem, starts, self.max_iter, self.tol, self._threads())
+
+    def _threads(self) -> int:
+        if self.n_jobs == 0:
+            raise InputError("n_jobs must not be 0. Use None for every core.")
+        return effective_n_jobs(self.n_jobs or -1)
+
+    def _anchors(self) -> Anchors:
+        forms = PairwiseProblem.forms(self.partition_.focal_sets, "conflict")
+        return Anchors(self.anchors_, self.partition_.masses[self.anchor_rows_], forms, self.d0_)
+
+    def _place(self, data: Dissimilarities) -> CredalPartition:
+        with threadpool_limits(1, "blas"):
+            masses = self._anchors().place(data, self._threads()).masses
+        frame, focal_sets = self.partition_.frame, self.partition_.focal_sets
+        return CredalPartition(frame, focal_sets, masses, copy=False)
+
+    def _labels(self, data: Dissimilarities, partition: CredalPartition) -> Array:
+        labels = partition.hard(on_undefined="vacuous")
+        if len(outliers := np.flatnonzero(~partition.contour().any(axis=1))):
+            shares = self.partition_[self.anchor_rows_].contour()
+            if shares.any():
+                labels[outliers] = self._anchors().nearest_cluster(data, outliers, shares)
+        return labels
