@@ -1,0 +1,5 @@
+"""Constrained evidential c-means: ECM with must-link and cannot-link pairs of rows."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,20 @@
+"""What the pairs add to the time of ECM."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from benchmarks.growth.cecm import linked_blobs
+from benchmarks.harness import Figure, best_times, cost
+from evframe_cecm import CECM
+from evframe_ecm import ECM
+
+
+def measure() -> Iterator[Figure]:
+    X, pairs = linked_blobs(100_000)
+    for beta in (2, 1.5):
+        ours, plain = best_times(
+            partial(CECM(4, beta=beta, random_state=0).fit, X, **pairs),
+            partial(ECM(4, beta=beta, random_state=0).fit, X),
+            repeats=2,
+        )
+        yield cost(f"CECM, 100,000 x 8, 10,000 pairs, beta = {beta}, against ECM", ours, plain)
