@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -54,6 +55,8 @@ class NeighborIndex:
         metric_params: Mapping[str, Any] | None = None,
         n_jobs: int | None = None,
     ) -> None:
+        if n_jobs == 0:
+            raise InputError("n_jobs cannot be 0. Use None for all cores.")
         if not callable(metric):
             check_choice("metric", metric, _NAMES)
             metric = _ALIASES.get(metric, metric)
@@ -63,11 +66,13 @@ class NeighborIndex:
         if metric == "precomputed":
             if X.size:
                 check_dissimilarities(X)
+                _check_extent(X)
             return
         if metric in _ORIGIN_FREE:
             # Norms taken far from the data lose the distances. A median that is one of the
             # values resists outliers, and keeps whole numbers exact.
             self._origin = np.quantile(X[:: len(X) // 1000 + 1], 0.5, axis=0, method="lower")
+            _check_extent(X - self._origin)
         if not self._params and metric in ("seuclidean", "mahalanobis"):
             self._whitening = _whitening(self._placed(X), decorrelate=metric == "mahalanobis")
         if not self._params and metric in ("seuclidean", "mahalanobis", "minkowski"):
@@ -96,13 +101,7 @@ class NeighborIndex:
         rows = np.arange(len(self._points))
         # In the tree's own order, one query after another finds the same leaves in the cache.
         order = None if self._tree is None else self._tree.get_arrays()[1]
-        distances, neighbors = self._search(self._points, n_neighbors, rows, order)
-        if (far := distances[:, -1] > 1e150).any():
-            raise InputError(
-                f"Row {far.argmax()} is too far from the others to square its distances. "
-                "Rescale the data."
-            )
-        return distances, neighbors
+        return self._search(self._points, n_neighbors, rows, order)
 
     def mean_squared_distance(self, rows: Array | None = None) -> float:
         """The mean over the pairs of these indexed rows, or of all; 0 if there is no pair.
@@ -168,7 +167,7 @@ class NeighborIndex:
         blocks = list(row_blocks(len(X), 1, self._block_rows()))
         threads = min(effective_n_jobs(self._n_jobs or -1), len(blocks))
         # scikit-learn's scan limits BLAS and then restores it, which goes wrong across threads.
-        with _pools().limit(limits=None if self._scan is None else 1, user_api="blas"):
+        with nullcontext() if self._scan is None else _one_thread("blas"):
             Parallel(threads, require="sharedmem")(map(delayed(search), blocks))
         if (undefined := np.isnan(distances[:, -1])).any():
             raise InputError(
@@ -192,7 +191,7 @@ class NeighborIndex:
             neighbors = np.argpartition(X, count - 1, axis=1)[:, :count]
             return _in_order(np.take_along_axis(X, neighbors, axis=1), neighbors)
         # On several OpenMP threads, ties would fall by the number of threads.
-        with _pools().select(user_api="openmp").limit(limits=1), _as_input_errors():
+        with _one_thread("openmp"), _as_input_errors():
             distances, neighbors = self._scan.kneighbors(X, count)
         if self._metric not in ("euclidean", "sqeuclidean"):
             return distances, neighbors
@@ -208,6 +207,20 @@ class NeighborIndex:
 @cache
 def _pools() -> ThreadpoolController:
     return ThreadpoolController()
+
+
+def _one_thread(library: str) -> AbstractContextManager[Any]:
+    return _pools().select(user_api=library).limit(limits=1)
+
+
+def _check_extent(values: Array) -> None:
+    extent = max(values.max(), -values.min())
+    if extent and not 1e-120 < extent < 1e120:
+        row = np.abs(values).max(axis=1).argmax()
+        raise InputError(
+            f"The rows lie up to {extent:.3g} apart (see row {row}), and such distances cannot be "
+            "squared. Rescale the data."
+        )
 
 
 def _in_order(distances: Array, neighbors: Array) -> tuple[Array, Array]:

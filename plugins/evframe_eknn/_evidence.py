@@ -32,14 +32,6 @@ class Neighborhoods(NamedTuple):
         return Neighborhoods(self.neighbors[rows, ranks], self.squared[rows, ranks])
 
 
-class Cost(NamedTuple):
-    """A cost, and its derivatives by ln gamma and by each squared distance."""
-
-    value: float
-    by_log_gamma: Array
-    by_squared: Array
-
-
 class Evidence(ABC):
     """The training labels, read as evidence."""
 
@@ -50,16 +42,11 @@ class Evidence(ABC):
         """The log plausibility of each class (n x c), up to a constant in each row."""
         return np.concatenate([self._scores(gamma, around.part(r)) for r in self._blocks(around)])
 
-    def cost(self, gamma: Array, around: Neighborhoods) -> Cost:
-        """The mean cost of judging every training row by these neighbours."""
-        n_rows = len(around.squared)
-        value, by_log_gamma, by_squared = zip(
-            *(self._cost(gamma, around.part(rows), rows) for rows in self._blocks(around)),
-            strict=True,
-        )
-        return Cost(
-            sum(value) / n_rows, sum(by_log_gamma) / n_rows, np.concatenate(by_squared) / n_rows
-        )
+    def cost(self, gamma: Array, around: Neighborhoods) -> tuple[float, Array]:
+        """The mean cost of judging each training row by its neighbours, and d cost / d ln gamma."""
+        parts = (self._cost(gamma, around.part(rows), rows) for rows in self._blocks(around))
+        values, gradients = zip(*parts, strict=True)
+        return sum(values) / len(around.squared), np.sum(gradients, axis=0) / len(around.squared)
 
     @abstractmethod
     def masses(self, frame: Frame, scores: Array) -> MassArray:
@@ -70,18 +57,14 @@ class Evidence(ABC):
         """Each neighbour's weight of evidence (n x K)."""
 
     @abstractmethod
-    def likeliest(self) -> Array:
-        """The most plausible classes of each training label, as a boolean n x c table."""
-
-    @abstractmethod
-    def take(self, rows: Array) -> Evidence:
-        """The evidence of these training rows alone."""
+    def contours(self) -> Array:
+        """The plausibility that each training label gives to each class (n x c)."""
 
     @abstractmethod
     def _scores(self, gamma: Array, around: Neighborhoods) -> Array: ...
 
     @abstractmethod
-    def _cost(self, gamma: Array, around: Neighborhoods, rows: slice) -> Cost: ...
+    def _cost(self, gamma: Array, around: Neighborhoods, rows: slice) -> tuple[float, Array]: ...
 
     def _trust(self, gamma: Array, squared: Array) -> Array:
         with np.errstate(over="ignore"):
@@ -110,16 +93,13 @@ class HardLabels(Evidence):
     def weights(self, gamma: Array, around: Neighborhoods) -> Array:
         return -np.log1p(-self._trust(gamma[self.codes[around.neighbors]], around.squared))
 
-    def likeliest(self) -> Array:
-        return self.codes[:, None] == np.arange(self.n_classes)
-
-    def take(self, rows: Array) -> HardLabels:
-        return HardLabels(self.alpha, self.codes[rows], self.n_classes)
+    def contours(self) -> Array:
+        return (self.codes[:, None] == np.arange(self.n_classes)).astype(float)
 
     def _scores(self, gamma: Array, around: Neighborhoods) -> Array:
         return self._by_class(self.codes[around.neighbors], self.weights(gamma, around))
 
-    def _cost(self, gamma: Array, around: Neighborhoods, rows: slice) -> Cost:
+    def _cost(self, gamma: Array, around: Neighborhoods, rows: slice) -> tuple[float, Array]:
         classes = self.codes[around.neighbors]
         rates = gamma[classes]
         support = self._trust(rates, around.squared)
@@ -132,10 +112,9 @@ class HardLabels(Evidence):
         gap = contour - (self.codes[rows, None] == np.arange(self.n_classes))
 
         by_total = contour * (gap - (gap * contour).sum(axis=1, keepdims=True))
-        by_squared = np.take_along_axis(by_total, classes, 1) * rates * support / (support - 1)
-        terms = (by_squared * around.squared).ravel()
-        by_log_gamma = np.bincount(classes.ravel(), terms, self.n_classes)
-        return Cost((gap**2).sum() / 2, by_log_gamma, by_squared)
+        by_log_gamma = rates * around.squared * support / (support - 1)
+        terms = np.take_along_axis(by_total, classes, axis=1) * by_log_gamma
+        return (gap**2).sum() / 2, np.bincount(classes.ravel(), terms.ravel(), self.n_classes)
 
     def _by_class(self, classes: Array, weights: Array) -> Array:
         shape = len(classes), self.n_classes
@@ -153,7 +132,7 @@ class SoftLabels(Evidence):
 
     def __init__(self, alpha: float, contours: Array) -> None:
         super().__init__(alpha, contours.shape[1], contours.shape[1])
-        self.contours = contours
+        self._contours = contours
 
     def masses(self, frame: Frame, scores: Array) -> MassArray:
         return MassArray.from_weights(frame, np.zeros(scores.shape), -scores)
@@ -161,37 +140,40 @@ class SoftLabels(Evidence):
     def weights(self, gamma: Array, around: Neighborhoods) -> Array:
         return np.ptp(np.log1p(-self._against(gamma, around)), axis=2)
 
-    def likeliest(self) -> Array:
-        return self.contours >= self.contours.max(axis=1, keepdims=True) - 1e-12
-
-    def take(self, rows: Array) -> SoftLabels:
-        return SoftLabels(self.alpha, self.contours[rows])
+    def contours(self) -> Array:
+        return self._contours
 
     def _against(self, gamma: Array, around: Neighborhoods) -> Array:
-        doubt = 1 - self.contours[around.neighbors]
+        doubt = 1 - self._contours[around.neighbors]
         return self._trust(gamma, around.squared[..., None]) * doubt
 
     def _scores(self, gamma: Array, around: Neighborhoods) -> Array:
         return np.einsum("ijk->ik", np.log1p(-self._against(gamma, around)))
 
-    def _cost(self, gamma: Array, around: Neighborhoods, rows: slice) -> Cost:
+    def _cost(self, gamma: Array, around: Neighborhoods, rows: slice) -> tuple[float, Array]:
         against = self._against(gamma, around)
         scores = np.einsum("ijk->ik", np.log1p(-against))
-        with np.errstate(divide="ignore"):
-            joint = scores + np.log(self.contours[rows])
-        log_total, prior = _softmax(scores)
-        log_agreement, posterior = _softmax(joint)
+        value, by_score = disagreement(scores, self._contours[rows])
+        by_gamma = np.einsum("ijk,ij->ik", against / (1 - against), around.squared)
+        return value, (by_score * by_gamma).sum(axis=0) * gamma
 
-        by_score = (prior - posterior) * gamma
-        odds = against / (1 - against)
-        by_log_gamma = (by_score * np.einsum("ijk,ij->ik", odds, around.squared)).sum(axis=0)
-        by_squared = np.einsum("ijk,ik->ij", odds, by_score)
-        return Cost((log_total - log_agreement).sum(), by_log_gamma, by_squared)
+
+def disagreement(scores: Array, contours: Array) -> tuple[float, Array]:
+    """``-sum_i ln sum_k p_ik pl_ik``, where p is the softmax of the scores, and its gradient."""
+    with np.errstate(divide="ignore"):
+        joint = scores + np.log(contours)
+    (log_total, prior), (log_agreement, posterior) = _softmax(scores), _softmax(joint)
+    return (log_total - log_agreement).sum(), prior - posterior
+
+
+def most_plausible(contours: Array) -> Array:
+    """Which classes each label finds most plausible, as booleans."""
+    return contours >= contours.max(axis=1, keepdims=True) - 1e-12
 
 
 def error_curves(evidence: Evidence, gamma: Array, around: Neighborhoods) -> tuple[Array, Array]:
-    """The training rows' error with 1, 2, ... neighbours: by their evidence, and by a plain vote."""
-    likeliest = evidence.likeliest()
+    """The training rows' error with 1, 2, ... neighbours: by evidence, and by a plain vote."""
+    likeliest = most_plausible(evidence.contours())
     rows, ranks = np.arange(len(likeliest)), range(around.squared.shape[1])
     scores, votes = np.zeros(likeliest.shape), np.zeros(likeliest.shape, dtype=np.int32)
     errors = np.empty((2, len(ranks)))

@@ -1,72 +1,98 @@
 """Learning a linear map under which a row's neighbours tell its class.
 
-As in Lian et al. (2016), the map minimises the classifier's own leave-one-out cost, with a
-penalty on the length of each feature's column that switches useless features off.
+In the manner of Lian et al. (2016), the map minimises a leave-one-out cost of the evidential rule,
+with a penalty on the length of each feature's column that switches useless features off. Every
+other row speaks, and not only the nearest: the cost is then smooth, and no map can profit from
+neighbours that were chosen under another.
 """
 
 from __future__ import annotations
 
 import numpy as np
-from scipy import sparse
+from scipy.spatial.distance import cdist
+from threadpoolctl import threadpool_limits
 
-from evframe.learning import NeighborIndex
-from evframe_eknn._evidence import Array, Evidence, Neighborhoods
+from evframe_eknn._evidence import Array, disagreement
 from evframe_eknn._solver import Solution, descend
 
-MOST_ROWS = 1000
-CANDIDATES = 30
-"""More neighbours speak during learning than later, so that the map sees rows come and go."""
-ROUNDS = 4
-PENALTY = 0.1
-SMOOTHING = 0.01
+MOST_ROWS = 600
+MOST_DIRECTIONS = 50
+"""A map of low rank is cut from a first one of this rank, or of full rank if that is less."""
+PENALTY = 0.3
+"""Per unit of column length. It is divided by the root of the number of rows, as noise is."""
+SMOOTHING = 0.05
+"""Columns shorter than this are penalised by their square, which keeps the cost smooth."""
+START_VARIANCE = 4.0
 
 
 def learn_metric(
-    X: Array, codes: Array, evidence: Evidence, rank: int, max_iter: int, tol: float
+    X: Array, contours: Array, alpha: float, rank: int, max_iter: int, tol: float
 ) -> Solution:
-    """A ``rank`` x d map, in the units of ``X``. Rounds of descent and of search take turns."""
-    X = X - X[0]
-    spread = X.std(axis=0)
+    """A map of at most ``rank`` rows, in the units of ``X``, for labels with these contours."""
+    rows = _sample(contours.argmax(axis=1))
+    points = X[rows] - X[0]  # so that a constant column has a spread of exactly 0
+    points -= points.mean(axis=0)
+    spread = points.std(axis=0)
     factors = np.divide(1, spread, out=np.zeros(len(spread)), where=spread > 0)
-    rows = _sample(codes)
-    points, evidence = (X[rows] - X.mean(axis=0)) * factors, evidence.take(rows)
+    # The cost has many minima. On a grid, rounding in another unit cannot tip it into another.
+    points = np.round(points * factors * 1024) / 1024
+    with threadpool_limits(1, "blas"):  # the products are too small to share between threads
+        found = _learn(MetricCost(points, contours[rows], alpha), rank, max_iter, tol)
+    return found._replace(values=found.values * factors)
 
-    mapping, n_iter, converged = _start(points, codes[rows], rank), 0, True
-    for _ in range(ROUNDS):
-        index = NeighborIndex(points @ mapping.T, n_jobs=1)
-        _, neighbors = index.leave_one_out(min(CANDIDATES, len(points) - 1))
-        mapping, steps, converged = descend(
-            MetricCost(points, neighbors, evidence), mapping, max_iter, tol
-        )
-        n_iter += steps
-    return Solution(mapping * factors, n_iter, converged)
+
+def _learn(cost: MetricCost, rank: int, max_iter: int, tol: float) -> Solution:
+    points = cost.points
+    axes = np.linalg.svd(points, full_matrices=False)[2][: max(rank, MOST_DIRECTIONS)]
+    start = axes * np.sqrt(START_VARIANCE / ((points @ axes.T).var(axis=0).sum() or 1))
+    tilts, first_steps = np.zeros(cost.contours.shape[1]), 0
+    if rank < len(axes):
+        # Descent from a start of low rank misses directions that only matter together.
+        rough = descend(cost, cost.pack(start, tilts), max_iter, max(tol, 1e-4))
+        (mapping, tilts), first_steps = cost.unpack(rough.values), rough.n_iter
+        start = _principal(mapping, points)[:rank]
+    values, steps, converged = descend(cost, cost.pack(start, tilts), max_iter, tol)
+    mapping = _principal(cost.unpack(values)[0], points)
+    return Solution(mapping, first_steps + steps, converged)
 
 
 class MetricCost:
-    """The penalised cost of a map and its gradient, with the neighbours held fixed."""
+    """The penalised cost and its gradient, for a map and each class's ln gamma in one vector."""
 
-    def __init__(self, points: Array, neighbors: Array, evidence: Evidence) -> None:
-        self.points, self.neighbors, self.evidence = points, neighbors, evidence
+    def __init__(self, points: Array, contours: Array, alpha: float) -> None:
+        self.points, self.contours, self.alpha = points, contours, alpha
+        # Gamma only tilts one class against another: the map sets the common scale.
+        self.shares = contours / contours.sum(axis=1, keepdims=True)
+        self.shares -= self.shares.mean(axis=0)
 
-    def __call__(self, mapping: Array) -> tuple[float, Array]:
-        n_rows, count = self.neighbors.shape
-        mapped = self.points @ mapping.T
-        gaps = mapped[self.neighbors] - mapped[:, None]
-        around = Neighborhoods(self.neighbors, np.einsum("ijk,ijk->ij", gaps, gaps))
-        cost = self.evidence.cost(np.ones(self.evidence.n_classes), around)
+    def pack(self, mapping: Array, tilts: Array) -> Array:
+        return np.concatenate([tilts, mapping.ravel()])
 
+    def unpack(self, values: Array) -> tuple[Array, Array]:
+        tilts, flat = np.split(values, [self.contours.shape[1]])
+        return flat.reshape(-1, self.points.shape[1]), tilts
+
+    def __call__(self, values: Array) -> tuple[float, Array]:
+        mapping, tilts = self.unpack(values)
+        mapped, n_rows = self.points @ mapping.T, len(self.points)
+        gamma = np.exp(np.clip(self.shares @ tilts, -100, 100))
+        exponents = cdist(mapped, mapped, "sqeuclidean") * gamma
+        support = self.alpha * np.exp(-np.minimum(exponents, 100))
+        np.fill_diagonal(support, 0)
+        value, by_score = disagreement(-np.log1p(-support) @ self.contours, self.contours)
+
+        by_exponent = (by_score / n_rows) @ self.contours.T * support / (support - 1)
+        by_tilt = np.einsum("ij,ij->j", by_exponent, exponents) @ self.shares
         # The sum of g_ij (x_i - x_j)(x_i - x_j)^T over pairs is X^T L X, with L their Laplacian.
-        starts = np.arange(n_rows + 1) * count
-        pairs = sparse.csr_array(
-            (cost.by_squared.ravel(), self.neighbors.ravel(), starts), (n_rows, n_rows)
-        )
+        pairs = by_exponent * gamma
         degrees = pairs.sum(axis=0) + pairs.sum(axis=1)
-        pull = degrees[:, None] * mapped - pairs @ mapped - pairs.T @ mapped
+        by_map = 2 * (degrees[:, None] * mapped - pairs @ mapped - pairs.T @ mapped).T @ self.points
 
         lengths = np.sqrt((mapping**2).sum(axis=0) + SMOOTHING**2)
-        penalty = PENALTY / np.sqrt(n_rows)
-        gradient = 2 * pull.T @ self.points + penalty * mapping / lengths
-        return cost.value + penalty * lengths.sum(), gradient
+        price = PENALTY / np.sqrt(n_rows)
+        penalty = price * (lengths.sum() + tilts @ tilts / 2)
+        gradient = self.pack(by_map + price * mapping / lengths, by_tilt + price * tilts)
+        return value / n_rows + penalty, gradient
 
 
 def _sample(codes: Array) -> Array:
@@ -75,12 +101,8 @@ def _sample(codes: Array) -> Array:
     return np.sort(np.argsort(codes, kind="stable")[places])
 
 
-def _start(points: Array, codes: Array, rank: int) -> Array:
-    """The directions that part the class means first, and then those of most variance."""
-    means = np.array(
-        [points[codes == k].mean(axis=0) for k in range(codes.max() + 1) if (codes == k).any()]
-    )
-    between = means[np.unique(codes, return_inverse=True)[1]]
-    _, _, axes = np.linalg.svd(np.vstack([between, 0.1 * points]), full_matrices=False)
-    axes = axes[:rank]
-    return axes / np.sqrt((points @ axes.T).var(axis=0).sum() or 1)
+def _principal(mapping: Array, points: Array) -> Array:
+    """The same metric, turned so that its first directions spread the points most."""
+    turned = np.linalg.svd(points @ mapping.T, full_matrices=False)[2] @ mapping
+    largest = turned[np.arange(len(turned)), np.abs(turned).argmax(axis=1)]
+    return turned * np.where(largest < 0, -1, 1)[:, None]

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from evframe import InputError
 from evframe.learning import NeighborIndex, report_progress
 from evframe_eknn._evidence import Array, Evidence, Neighborhoods
 
@@ -31,8 +30,6 @@ def automatic_gamma(index: NeighborIndex, codes: Array, n_classes: int) -> Array
     overall = index.mean_squared_distance()
     members = (np.flatnonzero(codes == k) for k in range(n_classes))
     spreads = np.array([index.mean_squared_distance(rows) for rows in members])
-    if 0 < overall < 1e-250:
-        raise InputError("The rows are too close together to square their distances. Rescale them.")
     known = spreads > 1e-24 * overall
     return 1 / np.where(known, spreads, spreads[known].mean() if known.any() else overall or 1)
 
@@ -43,7 +40,7 @@ def learn_gamma(
     """The gamma of least leave-one-out cost, sought as ln(gamma / start), which has no unit."""
 
     def cost(log_ratio: Array) -> tuple[float, Array]:
-        return evidence.cost(start * np.exp(log_ratio), around)[:2]
+        return evidence.cost(start * np.exp(log_ratio), around)
 
     found = descend(cost, np.zeros(len(start)), max_iter, tol, np.log(GAMMA_RANGE))
     return found._replace(values=start * np.exp(found.values))
@@ -60,9 +57,9 @@ def descend(
     steps = 0
 
     def reported(values: Array) -> tuple[float, Array]:
-        value, gradient = cost(values.reshape(start.shape))
+        value, gradient = cost(values)
         report_progress(steps, value)
-        return value, gradient.ravel()
+        return value, gradient
 
     def count(_: Array) -> None:
         nonlocal steps
@@ -70,7 +67,7 @@ def descend(
 
     result = minimize(
         reported,
-        start.ravel(),
+        start,
         jac=True,
         method="L-BFGS-B",
         bounds=None if bounds is None else [bounds] * start.size,
@@ -78,4 +75,4 @@ def descend(
         options={"maxiter": max_iter, "gtol": tol, "ftol": 1e-15},
     )
     # Status 2 is a line search that found nothing lower: the cost is flat to rounding.
-    return Solution(result.x.reshape(start.shape), max(steps, 1), result.status != 1)
+    return Solution(result.x, max(steps, 1), result.status != 1)

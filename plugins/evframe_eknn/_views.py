@@ -8,7 +8,7 @@ import numpy as np
 
 from evframe.plots import Bars, Line, Listing, Plot, Points
 from evframe.plugin import Dataset
-from evframe_eknn._evidence import Array, SoftLabels
+from evframe_eknn._evidence import Array, most_plausible
 
 if TYPE_CHECKING:
     from evframe_eknn.estimator import EKNN
@@ -17,13 +17,14 @@ _MOST_BARS = 40
 
 
 def error_against_k(estimator: EKNN) -> Plot:
+    voting = "Plain voting" if estimator.components_ is None else "Plain voting (tuned distance)"
     counts = np.arange(1, len(estimator.loo_errors_) + 1)
     chosen = np.array([min(estimator.n_neighbors, counts[-1])])
     return Plot(
         "Error against the number of neighbours",
         [
             Line(counts, estimator.loo_errors_, "Evidential (tuned)", color=0, marked=True),
-            Line(counts, estimator.voting_errors_, "Plain voting", "neutral", dashed=True),
+            Line(counts, estimator.voting_errors_, voting, "neutral", dashed=True),
             Points(chosen, estimator.loo_errors_[chosen - 1], "This run", "ink", "diamond", 1.5),
         ],
         x_label="Neighbours",
@@ -75,5 +76,5 @@ def _label_names(estimator: EKNN, rows: Array) -> list[str]:
     labels, names = estimator.y_train_[rows], estimator.classes_.astype(str)
     if labels.ndim == 1:
         return names[labels].tolist()
-    likeliest = SoftLabels(estimator.alpha, labels).likeliest()
+    likeliest = most_plausible(labels)
     return ["any" if held.all() else " or ".join(names[held]) for held in likeliest]

@@ -133,7 +133,7 @@ class EKNN(EvidentialClassifier):
             Parameter(
                 "The most steps in one round of learning.", label="Steps", ge=1, advanced=True
             ),
-        ] = 500,
+        ] = 1000,
         tol: Annotated[
             float,
             Parameter(
@@ -142,7 +142,7 @@ class EKNN(EvidentialClassifier):
                 ge=0,
                 advanced=True,
             ),
-        ] = 1e-8,
+        ] = 1e-7,
         n_jobs: Annotated[
             int | None,
             Parameter(
@@ -181,8 +181,8 @@ class EKNN(EvidentialClassifier):
         precomputed = self.metric == "precomputed"
         self.X_train_, self.components_ = np.empty((len(X), 0)) if precomputed else X.copy(), None
         if self.metric == "learn":
-            rank = self._rank(X.shape[1])
-            solutions.append(learn_metric(X, codes, evidence, rank, self.max_iter, self.tol))
+            rank, contours = self._rank(X.shape[1]), evidence.contours()
+            solutions.append(learn_metric(X, contours, self.alpha, rank, self.max_iter, self.tol))
             self.components_ = solutions[-1].values
         index = self._index_of(X if precomputed else self.X_train_)
         self._index = self._index_of(self.X_train_) if precomputed else index
@@ -195,7 +195,7 @@ class EKNN(EvidentialClassifier):
             solutions.append(learn_gamma(evidence, around, self.gamma_, self.max_iter, self.tol))
             self.gamma_ = solutions[-1].values
 
-        self.objective_ = float(evidence.cost(self.gamma_, around).value)
+        self.objective_ = float(evidence.cost(self.gamma_, around)[0])
         self.loo_masses_ = evidence.masses(self._frame(), evidence.scores(self.gamma_, around))
         self.loo_errors_, self.voting_errors_ = error_curves(evidence, self.gamma_, wide)
         self.loo_error_ = float(self.loo_errors_[count - 1])
