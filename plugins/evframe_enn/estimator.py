@@ -1,0 +1,154 @@
+"""The evidential neural network on prototypes."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+
+from evframe import EvframeWarning, Frame, MassArray
+from evframe.learning import (
+    EvidentialClassifier,
+    Parameter,
+    RowBlocks,
+    check_classes,
+    check_features,
+    check_parameters,
+)
+from evframe_enn import _solver
+from evframe_enn._network import Array, Network
+
+
+class EvidentialNetwork(EvidentialClassifier):
+    """A classifier in which a few learnt prototypes each lend evidence to the rows near them.
+
+    At distance d, prototype r gives the mass ``alpha_r * exp(-gamma_r * d**2) * memberships_rk``
+    to class k, and the rest to the set of all classes. Dempster's rule combines the prototypes,
+    so a row far from all of them gets total ignorance.
+
+    T. Denoeux, "A neural network classifier based on Dempster-Shafer theory", IEEE Transactions
+    on Systems, Man and Cybernetics A 30(2), 2000.
+    """
+
+    prototypes_: Array
+    """The prototypes, a row each, in the units of ``X``."""
+    gamma_: Array
+    """How fast each prototype's evidence fades with the squared distance."""
+    alpha_: Array
+    """The mass that each prototype commits at distance zero; at most 0.99."""
+    memberships_: Array
+    """How each prototype shares that mass among the classes. Each row sums to 1."""
+    n_prototypes_: int
+    """The number of prototypes."""
+    objective_: float
+    """The mean squared error of the pignistic probabilities, plus the penalty."""
+    n_iter_: int
+    """How many L-BFGS steps were taken."""
+    converged_: bool
+    """Whether training ended before ``max_iter``."""
+
+    def __init__(
+        self,
+        n_prototypes: Annotated[
+            int | Literal["auto"],
+            Parameter(
+                "How many typical rows to learn, over all classes; auto is three per class. More "
+                "can follow classes of more intricate shapes.",
+                label="Prototypes",
+                ge=1,
+            ),
+        ] = "auto",
+        *,
+        regularization: Annotated[
+            float,
+            Parameter(
+                "How firmly the prototypes are held to where they start. Higher values give "
+                "smoother, more cautious answers.",
+                label="Restraint",
+                ge=0,
+            ),
+        ] = 0.001,
+        max_iter: Annotated[
+            int,
+            Parameter("The limit on training steps.", label="Iterations", ge=1, advanced=True),
+        ] = 2000,
+        tol: Annotated[
+            float,
+            Parameter(
+                "Training stops when no slope of the error is steeper than this.",
+                label="Tolerance",
+                ge=0,
+                advanced=True,
+            ),
+        ] = 1e-8,
+        random_state: Annotated[
+            int | np.random.RandomState | None,
+            Parameter("Seeds the choice of starting prototypes.", hidden=True),
+        ] = None,
+        n_jobs: Annotated[
+            int | None,
+            Parameter("How many cores to use. None uses them all.", label="Cores", advanced=True),
+        ] = None,
+    ) -> None:
+        self.n_prototypes = n_prototypes
+        self.regularization = regularization
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Place prototypes in each class by k-means, then learn all their parameters."""
+        check_parameters(self)
+        X = check_features(self, X, reset=True)
+        classes, codes = check_classes(self, X, y)
+        center, unit = _solver.center_and_unit(X)
+        rows = RowBlocks((X - center) / unit, n_jobs=self.n_jobs).beside(codes)
+        count = None if self.n_prototypes == "auto" else self.n_prototypes
+        start = _solver.starting_point(rows.X, codes, count, check_random_state(self.random_state))
+        if len(start) < len(classes):
+            warnings.warn(
+                f"There are {len(classes)} classes, but n_prototypes is {len(start)}, so some "
+                "classes may never be predicted. Use at least one prototype per class.",
+                EvframeWarning,
+                stacklevel=2,
+            )
+        network, self.objective_, self.n_iter_ = _solver.train(
+            start, rows, self.regularization, self.max_iter, self.tol
+        )
+
+        self.classes_, self.n_prototypes_ = classes, len(start)
+        self.prototypes_, self.gamma_ = center + unit * network.prototypes, network.gamma / unit**2
+        self.alpha_, self.memberships_ = network.alpha, network.memberships
+        self.converged_ = self.n_iter_ < self.max_iter
+        if not self.converged_:
+            warnings.warn(
+                f"The prototypes were still moving after {self.max_iter:,} steps. Raise max_iter "
+                "or regularization, or use fewer prototypes.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        return self
+
+    def predict_mass(self, X: Any) -> MassArray:
+        """Each row's masses, on the single classes and on the set of them all."""
+        X = check_features(self, X, reset=False)
+        network, frame = network_of(self), Frame(self.classes_.tolist())
+        weights = _solver.passes(len(X), network.memberships.size).weights
+
+        def masses(block: Array) -> Array:
+            return MassArray.from_weights(frame, weights(network, block)).masses
+
+        table = RowBlocks(X, n_jobs=self.n_jobs).stack(masses, width=len(frame) + 1)
+        return MassArray(frame, [*frame, frame.omega], table, copy=False)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "prototypes_")
+
+
+def network_of(model: EvidentialNetwork) -> Network:
+    parts = (model.prototypes_, model.gamma_, model.alpha_, model.memberships_)
+    return Network(*(np.array(part, dtype=float, order="C") for part in parts))
