@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from evframe import CredalPartition, Frame
+from evframe import CredalPartition, Frame, InputError
 from evframe.learning import LazyPartition, RowBlocks
 from evframe_ecm._passes import LARGEST_COST, Geometry
-from evframe_ecm._prototypes import Array, Prototypes, Sums
+from evframe_ecm._prototypes import Array, Prototypes, Sums, mixed
 
 COMPILED_FROM = 2_000_000
 """The rows x sets x features from which a fit repays the time that numba takes to load."""
@@ -65,20 +65,26 @@ class Criterion:
 
     def costs(self, prototypes: Prototypes, X: Array) -> Array:
         """The n x f table of ``a_ij``. It is positive, even for a row that lies on a centre."""
-        return self._passes().costs(self._geometry(prototypes), X)
+        return self._passes().costs(self._geometry(prototypes, X), X)
 
     def masses(self, prototypes: Prototypes, X: Array) -> Array:
         """The mass step: the n x f masses that minimise J."""
-        return self._passes().masses(self._geometry(prototypes), X, self.beta)
+        return self._passes().masses(self._geometry(prototypes, X), X, self.beta)
 
     def sums(self, prototypes: Prototypes, X: Array, skip: Array | None = None) -> Sums:
         """The mass step reduced to its sums, leaving out the rows where ``skip`` is true."""
-        skip = np.empty(0, dtype=bool) if skip is None else np.asarray(skip, dtype=bool)
-        return Sums(*self._passes().sums(self._geometry(prototypes), X, self.beta, skip))
+        skip = np.empty(0, dtype=bool) if skip is None else np.asarray(skip, bool).reshape(len(X))
+        return Sums(*self._passes().sums(self._geometry(prototypes, X), X, self.beta, skip))
 
     def sums_of(self, prototypes: Prototypes, X: Array, masses: Array) -> Sums:
-        """The sums for masses that were found in some other way."""
-        return Sums(*self._passes().sums_of(self._geometry(prototypes), X, masses**self.beta))
+        """The sums for n x f masses that were found in some other way."""
+        masses = np.asarray(masses, dtype=float)
+        if masses.shape != (len(X), len(self.focal_sets)):
+            raise InputError(
+                f"{len(X):,} rows and {len(self.focal_sets)} focal sets cannot have masses of "
+                f"the shape {masses.shape}."
+            )
+        return Sums(*self._passes().sums_of(self._geometry(prototypes, X), X, self.beta, masses))
 
     def partition(self, prototypes: Prototypes, rows: RowBlocks, masses: Any = None) -> Any:
         """The rows' ``CredalPartition``, or ``LazyPartition``; from the mass step, unless given."""
@@ -95,9 +101,9 @@ class Criterion:
         return rows.stack(self._labels, prototypes, dtype=np.int64)
 
     def _labels(self, prototypes: Prototypes, X: Array, masses: Array | None = None) -> Array:
-        pignistic = (self.masses(prototypes, X) if masses is None else masses) @ self.shares
-        labels = pignistic.argmax(axis=1)
-        if (lost := pignistic[np.arange(len(X)), labels] == 0).any():
+        masses = self.masses(prototypes, X) if masses is None else masses
+        labels = self._passes().most_probable(self.shares, masses)
+        if (lost := labels < 0).any():
             singletons = Criterion(self.frame, [(k,) for k in range(len(self.frame))])
             labels[lost] = singletons.costs(prototypes, X[lost]).argmin(axis=1)
         return labels
@@ -105,12 +111,14 @@ class Criterion:
     def _passes(self) -> Any:
         return import_module("evframe_ecm._kernels" if self.compiled else "evframe_ecm._passes")
 
-    def _geometry(self, prototypes: Prototypes) -> Geometry:
+    def _geometry(self, prototypes: Prototypes, X: Array) -> Geometry:
         origin, offsets, metrics = prototypes
+        if X.shape[1:] != origin.shape:  # the kernels check no bounds
+            raise InputError(f"X has the shape {X.shape}, and the centres {offsets.shape}.")
         if metrics is None:
             roots = np.empty((0, len(origin), len(origin)))
         else:
-            of_sets, identity = np.tensordot(self.shares, metrics, 1), np.eye(len(origin))
+            of_sets, identity = mixed(self.shares, metrics), np.eye(len(origin))
             of_sets[self._penalties == 0] = identity
             roots = np.linalg.cholesky(of_sets * (1 + 1e-13 * identity))
         # Centres nearer than their rounding error all count as the place where the row is.
@@ -118,4 +126,6 @@ class Criterion:
         squares = reach @ reach if metrics is None else (metrics.diagonal(0, 1, 2) @ reach**2).max()
         floor = max(1e-30 * float(squares), SMALLEST_COST)
         centers = self.shares @ offsets
-        return Geometry(origin, centers, roots, self._penalties, self._constants, floor)
+        return Geometry(
+            origin.copy(), self.shares, centers, roots, self._penalties, self._constants, floor
+        )

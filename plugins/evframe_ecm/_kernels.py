@@ -1,156 +1,153 @@
 """Compiled twins of ``_passes``.
 
-Rows are taken a tile at a time and transposed, so that every inner loop runs along the rows,
-in the first-level cache and in vector registers. Features are padded with zeros to a multiple
-of four and handled four at a time, which saves most loads and stores.
+Rows are taken a tile at a time and transposed. A line of a tile then holds one feature or one
+focal set for all its rows, stays in the first-level cache, and is worked on ``LANES`` at a time.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
 from typing import Any
 
-import numba
 import numpy as np
 
-from evframe_ecm._passes import Geometry
+from evframe.learning import kernel
+from evframe_ecm._lanes import (
+    LANES,
+    exponent,
+    larger,
+    load,
+    prefetch,
+    repeated,
+    smaller,
+    store,
+    total,
+    two_to,
+)
+from evframe_ecm._passes import LARGEST_COST, Geometry
 from evframe_ecm._prototypes import Array
 
-TILE = 128
-LARGEST_COST = 1e300
-
-
-def _kernel(function: Callable[..., Any]) -> Any:
-    options = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # there is nowhere to write the cache
-        return numba.njit(**options)(function)
+TILE = 64
+CACHE_LINE = 8  # doubles
+# Series, highest term first: log2(m) / s in s^2, where s = (m - 1) / (m + 1); and 2^x in x.
+LOG2_SERIES = tuple(2 / math.log(2) / (2 * k + 1) for k in reversed(range(10)))
+EXP2_SERIES = tuple(math.log(2) ** k / math.factorial(k) for k in reversed(range(13)))
 
 
 def costs(geometry: Geometry, X: Array) -> Array:
     """The n x f table of costs."""
-    return _table(*_padded(geometry), _frozen(X), 0.0)
+    return _table(geometry, _frozen(X), 0.0)
 
 
 def masses(geometry: Geometry, X: Array, beta: float) -> Array:
     """The n x f masses that cost least."""
-    return _table(*_padded(geometry), _frozen(X), beta)
+    return _table(geometry, _frozen(X), beta)
 
 
 def sums(
     geometry: Geometry, X: Array, beta: float, skip: Array
 ) -> tuple[float, Array, Array, Array]:
     """The fields of ``Sums`` for the masses that cost least. ``skip`` may be empty."""
-    return _sums(*_padded(geometry), _frozen(X), beta, _frozen(skip), _frozen(np.empty((0, 0))))
+    return _sums(geometry, _frozen(X), beta, _frozen(skip), _frozen(np.empty((0, 0))))
 
 
-def sums_of(geometry: Geometry, X: Array, powers: Array) -> tuple[float, Array, Array, Array]:
-    """The fields of ``Sums`` for given masses, raised to the power beta."""
-    return _sums(*_padded(geometry), _frozen(X), 0.0, _frozen(np.empty(0, bool)), _frozen(powers))
+def sums_of(
+    geometry: Geometry, X: Array, beta: float, masses: Array
+) -> tuple[float, Array, Array, Array]:
+    """The fields of ``Sums`` for given masses."""
+    return _sums(geometry, _frozen(X), beta, _frozen(np.empty(0, bool)), _frozen(masses))
+
+
+def most_probable(shares: Array, masses: Array) -> Array:
+    """Each row's cluster of largest pignistic probability, or -1 if all have none."""
+    return _most_probable(shares, _frozen(masses))
 
 
 def _frozen(array: Array) -> Array:
-    """One layout for every caller, since numba compiles anew for each."""
+    """One kind of array for every caller, since numba compiles anew for each."""
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view
 
 
-def _padded(geometry: Geometry) -> tuple[Any, ...]:
-    origin, centers, roots, *rest = geometry
-    n_sets, d = centers.shape
-    width = -(-d // 4) * 4
-    wide_centers, wide_roots = np.zeros((n_sets, width)), np.zeros((len(roots), width, width))
-    wide_centers[:, :d], wide_roots[:, :d, :d] = centers, roots
-    return _frozen(origin), wide_centers, wide_roots, *rest
-
-
-@_kernel
-def _table(
-    origin: Array,
-    centers: Array,
-    roots: Array,
-    penalties: Array,
-    constants: Array,
-    floor: float,
-    X: Array,
-    beta: float,
-) -> Array:
+@kernel
+def _table(geometry: Geometry, X: Array, beta: float) -> Array:
     """The masses; or the costs, if ``beta`` is 0."""
-    n_sets, width = centers.shape
-    out = np.empty((len(X), n_sets))
-    Z, tile, work = _scratch(width), _scratch(n_sets), _scratch(width + 2)
-    least, total = np.empty(TILE), np.ones(TILE)
+    f, d = geometry.centers.shape
+    out = np.empty((len(X), f))
+    Z, R, tile = np.zeros((d, TILE)), np.zeros((d, TILE)), np.zeros((f, TILE))
     for start in range(0, len(X), TILE):
-        count = _load(X, start, origin, Z)
-        _costs(Z, centers, roots, penalties, constants, floor, tile, least, work)
+        count = _transpose(X, start, geometry.origin, Z)
+        _costs(geometry, Z, R, tile, X, start + TILE)
         if beta:
-            _shares(tile, least, beta, False, total, work)
+            _masses(tile, beta)
         for i in range(count):
-            scale = 1 / total[i]
-            for j in range(n_sets):
-                out[start + i, j] = tile[j, i] * scale
+            for j in range(f):
+                out[start + i, j] = tile[j, i]
     return out
 
 
-@_kernel
+@kernel
 def _sums(
-    origin: Array,
-    centers: Array,
-    roots: Array,
-    penalties: Array,
-    constants: Array,
-    floor: float,
-    X: Array,
-    beta: float,
-    skip: Array,
-    powers: Array,
+    geometry: Geometry, X: Array, beta: float, skip: Array, masses: Array
 ) -> tuple[float, Array, Array, Array]:
-    """The sums for the masses that cost least; or for ``powers``, if ``beta`` is 0."""
-    n_sets, width = centers.shape
-    objective, weights = 0.0, np.zeros(n_sets)
-    first, second = np.zeros((n_sets, width)), np.zeros(roots.shape)
-    Z, tile, work = _scratch(width), _scratch(n_sets), _scratch(width + 2)
-    least, scale = np.empty(TILE), np.empty(TILE)
+    """The sums for ``masses``; or, if that is empty, for the masses that cost least."""
+    origin, shares, centers, roots, penalties, _, _ = geometry
+    (f, c), d = shares.shape, len(origin)
+    objective, weights, scatter = 0.0, np.zeros(f), np.zeros(roots.shape)
+    residuals = np.zeros((f if len(roots) else c, d))
+    Z, R, tile = np.zeros((d, TILE)), np.zeros((d + 1, TILE)), np.zeros((f, TILE))
+    counted, given, zeros = np.zeros((1, TILE)), np.zeros((f, TILE)), np.zeros(f)
     for start in range(0, len(X), TILE):
-        count = _load(X, start, origin, Z)
-        _costs(Z, centers, roots, penalties, constants, floor, tile, least, work)
-        # Each branch leaves m^beta as tile * scale.
-        if beta:
-            _shares(tile, least, beta, True, scale, work)
-            scale[count:] = 0
-            for i in range(count if len(skip) else 0):
-                scale[i] *= not skip[start + i]
-            objective += _row_costs(least, beta, scale)
+        count = _transpose(X, start, origin, Z)
+        for i in range(TILE):
+            counted[0, i] = i < count
+        for i in range(count if len(skip) else 0):
+            counted[0, i] = not skip[start + i]
+        _costs(geometry, Z, R, tile, X, start + TILE)
+        if len(masses):
+            _transpose(masses, start, zeros, given)
+            objective += _given_powers(tile, beta, counted, given)
         else:
-            scale[:count], scale[count:] = 1, 0
-            for i in range(count):
-                for j in range(n_sets):
-                    objective += tile[j, i] * powers[start + i, j]
-                    tile[j, i] = powers[start + i, j]
-        _add_first(Z, tile, scale, penalties, weights, first)
+            objective += _cheapest_powers(tile, beta, counted)
+        for j in range(f):
+            weights[j] += penalties[j] * _dot(tile, j, counted, 0)
         if len(roots):
-            _add_second(Z, tile, centers, penalties, second, work)
-    d = X.shape[1]
-    residuals, scatter = np.empty((n_sets, d)), np.empty((len(roots), d, d))
-    for j in range(n_sets):
-        for a in range(d):
-            residuals[j, a] = penalties[j] * (first[j, a] - weights[j] * centers[j, a])
-            for b in range(d if len(roots) else 0):
-                scatter[j, a, b] = penalties[j] * second[j, max(a, b), min(a, b)]
-        weights[j] *= penalties[j]
+            _add_by_set(centers, penalties, Z, tile, R, residuals, scatter)
+        else:
+            _add_by_cluster(shares, penalties, Z, tile, R, residuals)
+    for j in range(0 if len(roots) else f):  # from sums of rows to sums of residuals
+        for k in range(c):
+            for a in range(d):
+                residuals[k, a] -= shares[j, k] * weights[j] * centers[j, a]
     return objective, weights, residuals, scatter
 
 
-@_kernel
-def _scratch(n_lines: int) -> Array:
-    return np.zeros((n_lines, TILE))
+@kernel
+def _most_probable(shares: Array, masses: Array) -> Array:
+    f, c = shares.shape
+    labels, zeros = np.empty(len(masses), np.int64), np.zeros(f)
+    tile, pignistic = np.zeros((f, TILE)), np.zeros((c, TILE))
+    for start in range(0, len(masses), TILE):
+        count = _transpose(masses, start, zeros, tile)
+        for k in range(c):
+            for i in range(0, TILE, LANES):
+                share = repeated(0)
+                for j in range(f):
+                    share += shares[j, k] * load(tile, j, i)
+                store(pignistic, k, i, share)
+        for i in range(count):
+            label, largest = -1, 0.0
+            for k in range(c):
+                label = k if pignistic[k, i] > largest else label
+                largest = max(largest, pignistic[k, i])
+            labels[start + i] = label
+    return labels
 
 
-@_kernel
-def _load(X: Array, start: int, origin: Array, Z: Array) -> int:
-    """Transpose a tile of rows into ``Z``, and count them."""
+@kernel
+def _transpose(X: Array, start: int, origin: Array, Z: Array) -> int:
+    """Put a tile of rows, less the origin, in the columns of ``Z``, and count them."""
     rows = X[start : start + TILE]
     for a in range(X.shape[1]):
         shift = origin[a]
@@ -159,179 +156,155 @@ def _load(X: Array, start: int, origin: Array, Z: Array) -> int:
     return len(rows)
 
 
-@_kernel
-def _costs(
-    Z: Array,
-    centers: Array,
-    roots: Array,
-    penalties: Array,
-    constants: Array,
-    floor: float,
-    tile: Array,
-    least: Array,
-    work: Array,
-) -> None:
-    """Each set's costs into ``tile``, and each row's smallest into ``least``."""
-    width = len(Z)
-    least[:] = LARGEST_COST
+@kernel
+def _costs(geometry: Geometry, Z: Array, R: Array, tile: Array, X: Array, following: int) -> None:
+    """Each set's costs into its line of the tile. ``R`` is scratch.
+
+    Meanwhile it fetches the tile of ``X`` from row ``following``, a little with each set.
+    """
+    _, _, centers, roots, penalties, constants, floor = geometry
+    part = -(-Z.size // (CACHE_LINE * len(centers)))
     for j in range(len(centers)):
-        penalty, constant = penalties[j], constants[j]
-        for i in range(TILE):
-            tile[j, i] = 0
-        if penalty and len(roots):
-            _add_stretched_squares(Z, centers, roots, j, tile, work)
-        elif penalty:
-            for group in range(width // 4):
-                a = 4 * group
-                v0, v1, v2, v3 = (
-                    centers[j, a],
-                    centers[j, a + 1],
-                    centers[j, a + 2],
-                    centers[j, a + 3],
-                )
-                for i in range(TILE):
-                    r0, r1 = Z[a, i] - v0, Z[a + 1, i] - v1
-                    r2, r3 = Z[a + 2, i] - v2, Z[a + 3, i] - v3
-                    tile[j, i] += r0 * r0 + r1 * r1 + r2 * r2 + r3 * r3
-        for i in range(TILE):
-            cost = penalty * (tile[j, i] if tile[j, i] > floor else floor) + constant
-            cost = cost if cost < LARGEST_COST else LARGEST_COST
-            tile[j, i] = cost
-            least[i] = cost if cost < least[i] else least[i]
+        for line in range(j * part, (j + 1) * part):
+            prefetch(X, following, line * CACHE_LINE)
+        d = len(Z) if penalties[j] else 0
+        for i in range(0, TILE, LANES):
+            squares = repeated(0)
+            if len(roots):
+                for a in range(d):
+                    store(R, a, i, load(Z, a, i) - centers[j, a])
+                for b in range(d):
+                    stretched = repeated(0)
+                    for a in range(b, d):
+                        stretched += roots[j, a, b] * load(R, a, i)
+                    squares += stretched * stretched
+            else:
+                for a in range(d):
+                    residual = load(Z, a, i) - centers[j, a]
+                    squares += residual * residual
+            cost = penalties[j] * larger(floor, squares) + constants[j]
+            store(tile, j, i, smaller(cost, LARGEST_COST))
 
 
-@_kernel
-def _add_stretched_squares(
-    Z: Array, centers: Array, roots: Array, j: int, tile: Array, R: Array
-) -> None:
-    """Add ``|L_j^T r|^2`` to line j of the tile. The last two lines of ``R`` are scratch."""
-    width = len(Z)
-    _residuals(Z, centers, j, R)
-    for b in range(width):
-        for i in range(TILE):
-            R[width, i] = 0
-        for group in range(b // 4, width // 4):
-            a = 4 * group
-            l0, l1, l2, l3 = (
-                roots[j, a, b],
-                roots[j, a + 1, b],
-                roots[j, a + 2, b],
-                roots[j, a + 3, b],
-            )
-            for i in range(TILE):
-                R[width, i] += l0 * R[a, i] + l1 * R[a + 1, i] + l2 * R[a + 2, i] + l3 * R[a + 3, i]
-        for i in range(TILE):
-            tile[j, i] += R[width, i] * R[width, i]
+@kernel
+def _masses(tile: Array, beta: float) -> None:
+    """Turn costs into the masses that cost least."""
+    for i in range(0, TILE, LANES):
+        least, shares = _least(tile, i), repeated(0)
+        for j in range(len(tile)):
+            share = _power(least / load(tile, j, i), 1 / (beta - 1))
+            store(tile, j, i, share)
+            shares += share
+        scale = 1 / shares
+        for j in range(len(tile)):
+            store(tile, j, i, load(tile, j, i) * scale)
 
 
-@_kernel
-def _residuals(Z: Array, centers: Array, j: int, R: Array) -> None:
-    for a in range(len(Z)):
-        center = centers[j, a]
-        for i in range(TILE):
-            R[a, i] = Z[a, i] - center
+@kernel
+def _cheapest_powers(tile: Array, beta: float, counted: Array) -> float:
+    """Turn costs into ``m^beta`` for the masses that cost least, and return that cost.
 
-
-@_kernel
-def _shares(
-    tile: Array, least: Array, beta: float, raised: bool, total: Array, work: Array
-) -> None:
-    """Turn costs into ``w = (least / cost)^(1 / (beta - 1))``, and sum those into ``total``.
-
-    With ``raised`` it leaves ``w^beta``, which is ``w * least / cost`` and needs no second power.
+    With ``w = (least / cost)^(1 / (beta - 1))`` and ``W`` their sum, ``m = w / W``. So ``m^beta``
+    is ``w (least / cost) / W^beta``, with no second power per set, and the row costs
+    ``least / W^(beta - 1)``.
     """
-    exponent = 1 / (beta - 1)
-    total[:] = 0
+    objective = repeated(0)
+    for i in range(0, TILE, LANES):
+        least, shares = _least(tile, i), repeated(0)
+        for j in range(len(tile)):
+            ratio = least / load(tile, j, i)
+            share = _power(ratio, 1 / (beta - 1))
+            store(tile, j, i, share * ratio)
+            shares += share
+        inverse = 1 / shares
+        saving = _power(inverse, beta - 1) * load(counted, 0, i)
+        objective += least * saving
+        for j in range(len(tile)):
+            store(tile, j, i, load(tile, j, i) * (saving * inverse))
+    return total(objective)
+
+
+@kernel
+def _given_powers(tile: Array, beta: float, counted: Array, masses: Array) -> float:
+    """Turn costs into ``m^beta`` for these masses, and return what they cost."""
+    objective = repeated(0)
     for j in range(len(tile)):
-        if exponent == 1:
-            for i in range(TILE):
-                ratio = least[i] / tile[j, i]
-                total[i] += ratio
-                tile[j, i] = ratio * ratio if raised else ratio
-        else:
-            for i in range(TILE):
-                work[0, i] = tile[j, i] = least[i] / tile[j, i]
-            _raise(work[0], exponent)
-            for i in range(TILE):
-                total[i] += work[0, i]
-                tile[j, i] = work[0, i] * tile[j, i] if raised else work[0, i]
+        for i in range(0, TILE, LANES):
+            power = _power(load(masses, j, i), beta) * load(counted, 0, i)
+            objective += load(tile, j, i) * power
+            store(tile, j, i, power)
+    return total(objective)
 
 
-@_kernel
-def _row_costs(least: Array, beta: float, total: Array) -> float:
-    """The sum of the rows' costs ``least * total^(1 - beta)``. It leaves ``total^-beta``.
-
-    A row whose total is 0 counts for nothing.
-    """
-    power = np.empty(TILE)
-    for i in range(TILE):
-        total[i] = power[i] = 1 / total[i] if total[i] else 0.0
-    _raise(power, beta - 1)
-    cost = 0.0
-    for i in range(TILE):
-        cost += least[i] * power[i]
-        total[i] *= power[i]
-    return cost
-
-
-@_kernel
-def _raise(values: Array, exponent: float) -> None:
-    """Raise a line of values in [0, 1] to a positive power."""
-    if exponent == 2:
-        for i in range(TILE):
-            values[i] *= values[i]
-    elif exponent == 0.5:
-        for i in range(TILE):
-            values[i] = np.sqrt(values[i])
-    elif exponent != 1:
-        for i in range(TILE):
-            values[i] **= exponent
-
-
-@_kernel
-def _add_first(
-    Z: Array, tile: Array, scale: Array, penalties: Array, weights: Array, first: Array
+@kernel
+def _add_by_cluster(
+    shares: Array, penalties: Array, Z: Array, tile: Array, R: Array, sums: Array
 ) -> None:
-    """Scale the tile to ``m^beta``, and add up that and ``m^beta z``."""
-    for j in range(len(tile)):
-        if not penalties[j]:
-            continue
-        weight = 0.0
-        for i in range(TILE):
-            tile[j, i] *= scale[i]
-            weight += tile[j, i]
-        weights[j] += weight
-        for group in range(len(Z) // 4):
-            a = 4 * group
-            s0 = s1 = s2 = s3 = 0.0
-            for i in range(TILE):
-                u = tile[j, i]
-                s0, s1 = s0 + u * Z[a, i], s1 + u * Z[a + 1, i]
-                s2, s3 = s2 + u * Z[a + 2, i], s3 + u * Z[a + 3, i]
-            first[j, a] += s0
-            first[j, a + 1] += s1
-            first[j, a + 2] += s2
-            first[j, a + 3] += s3
+    """Add up ``sum_j h_jk u_ij z_i`` for each cluster k. ``R`` is scratch."""
+    for k in range(shares.shape[1]):
+        R[0] = 0
+        for j in range(len(tile)):
+            share = shares[j, k] * penalties[j]
+            if share:
+                for i in range(0, TILE, LANES):
+                    store(R, 0, i, load(R, 0, i) + share * load(tile, j, i))
+        for a in range(len(Z)):
+            sums[k, a] += _dot(R, 0, Z, a)
 
 
-@_kernel
-def _add_second(
-    Z: Array, tile: Array, centers: Array, penalties: Array, second: Array, R: Array
+@kernel
+def _add_by_set(
+    centers: Array, penalties: Array, Z: Array, tile: Array, R: Array, first: Array, second: Array
 ) -> None:
-    """Add up the lower triangle of ``m^beta r r^T``."""
+    """Add up ``u r`` and ``u r r^T`` for each set. ``R`` is scratch."""
+    d = len(Z)
     for j in range(len(tile)):
-        if not penalties[j]:
-            continue
-        _residuals(Z, centers, j, R)
-        for b in range(len(Z)):
-            for group in range(b // 4 + 1):
-                a = 4 * group
-                s0 = s1 = s2 = s3 = 0.0
-                for i in range(TILE):
-                    u = tile[j, i] * R[b, i]
-                    s0, s1 = s0 + u * R[a, i], s1 + u * R[a + 1, i]
-                    s2, s3 = s2 + u * R[a + 2, i], s3 + u * R[a + 3, i]
-                second[j, b, a] += s0
-                second[j, b, a + 1] += s1
-                second[j, b, a + 2] += s2
-                second[j, b, a + 3] += s3
+        for a in range(d if penalties[j] else 0):
+            center, penalty, pull = centers[j, a], penalties[j], repeated(0)
+            for i in range(0, TILE, LANES):
+                residual = load(Z, a, i) - center
+                weighted = penalty * load(tile, j, i) * residual
+                store(R, a, i, residual)
+                store(R, d, i, weighted)
+                pull += weighted
+            first[j, a] += total(pull)
+            for b in range(a + 1):
+                second[j, a, b] = second[j, b, a] = second[j, a, b] + _dot(R, d, R, b)
+
+
+@kernel(inline="always")
+def _least(tile: Array, i: int) -> Any:
+    least = load(tile, 0, i)
+    for j in range(1, len(tile)):
+        least = smaller(least, load(tile, j, i))
+    return least
+
+
+@kernel(inline="always")
+def _dot(A: Array, a: int, B: Array, b: int) -> float:
+    """The product of line a of one tile and line b of another."""
+    products = load(A, a, 0) * load(B, b, 0)
+    for i in range(LANES, TILE, LANES):
+        products += load(A, a, i) * load(B, b, i)
+    return total(products)
+
+
+@kernel(inline="always")
+def _power(x: Any, p: float) -> Any:
+    """``x^p`` for x in [0, 1] and p > 0."""
+    return x if p == 1 else x * x if p == 2 else _any_power(x, p)
+
+
+@kernel
+def _any_power(x: Any, p: float) -> Any:
+    """``2^(p log2 x)`` by series, since the C library's power takes one number at a time."""
+    whole = exponent(x * math.sqrt(2))
+    mantissa = x * two_to(0 - whole)
+    s, series = (mantissa - 1) / (mantissa + 1), repeated(0)
+    for term in LOG2_SERIES:
+        series = series * (s * s) + term
+    log = larger(p * (whole + s * series), -1023)
+    whole, series = log + 1.5 * 2**52 - 1.5 * 2**52, repeated(0)  # rounds to the nearest
+    for term in EXP2_SERIES:
+        series = series * (log - whole) + term
+    return series * two_to(whole)

@@ -19,6 +19,8 @@ class Geometry(NamedTuple):
     """
 
     origin: Array
+    shares: Array
+    """``1 / |A_j|`` if focal set j holds cluster k (f x c)."""
     centers: Array
     """The centre of each focal set, less the origin."""
     roots: Array
@@ -30,7 +32,7 @@ class Geometry(NamedTuple):
 
 def costs(geometry: Geometry, X: Array) -> Array:
     """The n x f table of costs."""
-    origin, centers, roots, penalties, constants, floor = geometry
+    origin, _, centers, roots, penalties, constants, floor = geometry
     with np.errstate(over="ignore"):
         if roots.size:
             stretched = roots.mT @ _residuals(geometry, X)
@@ -55,9 +57,17 @@ def sums(
     return _sums(geometry, X, table, _cheapest(table, beta) ** beta)
 
 
-def sums_of(geometry: Geometry, X: Array, powers: Array) -> tuple[float, Array, Array, Array]:
-    """The fields of ``Sums`` for given masses, raised to the power beta."""
-    return _sums(geometry, X, costs(geometry, X), powers)
+def sums_of(
+    geometry: Geometry, X: Array, beta: float, masses: Array
+) -> tuple[float, Array, Array, Array]:
+    """The fields of ``Sums`` for given masses."""
+    return _sums(geometry, X, costs(geometry, X), masses**beta)
+
+
+def most_probable(shares: Array, masses: Array) -> Array:
+    """Each row's cluster of largest pignistic probability, or -1 if all have none."""
+    pignistic = masses @ shares
+    return np.where(pignistic.any(axis=1), pignistic.argmax(axis=1), -1)
 
 
 def _cheapest(table: Array, beta: float) -> Array:
@@ -78,6 +88,6 @@ def _sums(
     weights = u.sum(axis=1)
     residuals = u @ (X - geometry.origin) - weights[:, None] * geometry.centers
     if not geometry.roots.size:
-        return objective, weights, residuals, np.zeros(geometry.roots.shape)
+        return objective, weights, geometry.shares.T @ residuals, np.zeros(geometry.roots.shape)
     each = _residuals(geometry, X)
     return objective, weights, residuals, (each * u[:, None]) @ each.mT

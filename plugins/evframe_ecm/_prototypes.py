@@ -53,7 +53,7 @@ class Sums:
     weights: Array
     """The sum of ``u_ij`` for each focal set."""
     residuals: Array
-    """The sum of ``u_ij r_ij`` (f x d)."""
+    """The sum of ``u_ij r_ij`` (f x d); for Euclidean distances, shared out among clusters (c x d)."""
     scatter: Array
     """The sum of ``u_ij r_ij r_ij^T`` (f x d x d); empty for Euclidean distances."""
 
@@ -114,6 +114,12 @@ class Span(NamedTuple):
         return (stretch[:, :1] < 1.01 * FLATTEST * stretch[:, -1:]).any(axis=1)
 
 
+def mixed(weights: Array, arrays: Array) -> Array:
+    """The sum over k of ``weights[..., k] * arrays[k]``; ``tensordot`` is slow on small arrays."""
+    flat = weights @ arrays.reshape(len(arrays), -1)
+    return flat.reshape(weights.shape[:-1] + arrays.shape[1:])
+
+
 def _moments(origin: Array, X: Array) -> Array:
     extended = np.column_stack([np.ones(len(X)), X - origin])
     return extended.T @ extended
@@ -127,23 +133,21 @@ def improved(prototypes: Prototypes, sums: Sums, shares: Array, span: Span | Non
     origin, offsets, metrics = prototypes
     weighted = shares.T * sums.weights
     if metrics is None or span is None:
-        return Prototypes(
-            origin, offsets + _solve(weighted @ shares, shares.T @ sums.residuals), None
-        )
-    scatter = np.tensordot(shares.T, sums.scatter, 1)
+        return Prototypes(origin, offsets + _solve(weighted @ shares, sums.residuals), None)
+    scatter = mixed(shares.T, sums.scatter)
     best = span.metrics_for(scatter)
     # A metric held back at FLATTEST need not be the best, so it has to beat the one before.
     better = ((best - metrics) * scatter).sum(axis=(1, 2)) <= 0
     metrics = np.where(better[:, None, None], best, metrics)
-    of_sets = np.tensordot(shares, metrics, 1)
-    blocks = np.tensordot(weighted[:, None] * shares.T, of_sets, 1)
+    of_sets = mixed(shares, metrics)
+    blocks = mixed(weighted[:, None] * shares.T, of_sets)
     pull = shares.T @ (of_sets @ sums.residuals[..., None])[..., 0]
     move = _solve(blocks.transpose(0, 2, 1, 3).reshape(pull.size, -1), pull.reshape(-1, 1))
     return Prototypes(origin, offsets + move.reshape(offsets.shape), metrics)
 
 
 def _solve(matrix: Array, right: Array) -> Array:
-    """Solve a semi-definite system. A slight ridge leaves at rest whatever it does not determine."""
+    """Solve a semi-definite system. A slight ridge leaves at rest what it does not determine."""
     diagonal = matrix.diagonal()
     scales = np.sqrt(np.where(diagonal > 0, diagonal, 1))[:, None]
     balanced = matrix / scales / scales.T + 1e-13 * np.eye(len(matrix))
@@ -164,11 +168,11 @@ def extrapolated(path: list[Prototypes], longest: float) -> tuple[Prototypes, fl
     mix = np.array([(1 - length) ** 2, 2 * length * (1 - length), length**2])
     origin, _, metrics = path[-1]
     if metrics is not None:
-        history = np.array([prototypes.metrics for prototypes in path])
+        ahead = mixed(mix, np.array([prototypes.metrics for prototypes in path]))
         try:
-            roots = np.linalg.cholesky([np.tensordot(mix, history, 1), metrics])
+            roots = np.linalg.cholesky([ahead, metrics])
         except np.linalg.LinAlgError:
             return None
-        mixed, last = np.log(roots.diagonal(axis1=2, axis2=3)).mean(axis=2)
-        metrics = np.tensordot(mix, history, 1) * np.exp(2 * (last - mixed))[:, None, None]
+        new, old = np.log(roots.diagonal(axis1=2, axis2=3)).mean(axis=2)
+        metrics = ahead * np.exp(2 * (old - new))[:, None, None]  # keeps each determinant
     return Prototypes(origin, mix[0] * first + mix[1] * second + mix[2] * third, metrics), length

@@ -100,18 +100,27 @@ class Solver:
         ``mass_step(prototypes, X, *columns)`` gives the sums of one block of rows. It defaults
         to ECM's, and ``starts`` to the solver's own.
         """
-        mass_step = mass_step or self._plain_step
         starts = self.starts if starts is None else starts
-        if len(starts) > 1:
-            on_sample = partial(_total, self.sample, mass_step)
-            run = partial(_alternate, on_sample, self._improver(), self._max_iter, self._tol, True)
-            # NumPy's passes over few rows hold the interpreter's lock, so threads would not help.
-            n_jobs = self._n_jobs if self.criterion.compiled else None
-            best = _best(Parallel(n_jobs, prefer="threads")(map(delayed(run), starts)))
-            if len(self.sample) == len(self.rows):
-                return best
-            starts = [best.prototypes]
-        return self.alternate(partial(_total, self.rows, mass_step), starts[0])
+        if len(self.sample) == len(self.rows):
+            return self.screen(mass_step, starts)
+        start = self.screen(mass_step, starts).prototypes if len(starts) > 1 else starts[0]
+        step = mass_step or partial(_plain_step, self.criterion)
+        return self.alternate(partial(_total, self.rows, step), start)
+
+    def screen(
+        self,
+        mass_step: Callable[..., Sums] | None = None,
+        starts: Sequence[Prototypes] | None = None,
+    ) -> Solution:
+        """The first half of :meth:`solve`: the best solution on the sample."""
+        on_sample = partial(_total, self.sample, mass_step or partial(_plain_step, self.criterion))
+        run = partial(_alternate, on_sample, self._improver(), self._max_iter, self._tol, True)
+        starts = self.starts if starts is None else starts
+        if len(starts) == 1:
+            return run(starts[0])
+        # NumPy's passes over few rows hold the interpreter's lock, so threads would not help.
+        n_jobs = self._n_jobs if self.criterion.compiled else None
+        return _best(Parallel(n_jobs, prefer="threads")(map(delayed(run), starts)))
 
     def alternate(
         self, mass_step: Callable[[Prototypes], Sums], start: Prototypes, *, accelerate: bool = True
@@ -147,9 +156,6 @@ class Solver:
         for advice in self._advice(final):
             warnings.warn(advice, EvframeWarning, stacklevel=3)
 
-    def _plain_step(self, prototypes: Prototypes, X: Array, *columns: Array) -> Sums:
-        return self.criterion.sums(prototypes, X)
-
     def _improver(self) -> Callable[[Prototypes, Sums], Prototypes]:
         return partial(improved, shares=self.criterion.shares, span=self._span)
 
@@ -173,9 +179,9 @@ class Solver:
                 )
             for k in np.flatnonzero(self._span.flat(prototypes.metrics))[:1]:
                 yield (
-                    f"The rows of cluster {criterion.frame.labels[k]} lie almost in a plane, so its "
-                    "adaptive metric was regularised. Fewer clusters or columns, or the Euclidean "
-                    "metric, may suit the data better."
+                    f"The rows of cluster {criterion.frame.labels[k]} lie almost in a plane, so "
+                    "its adaptive metric was regularised. Fewer clusters or columns, or the "
+                    "Euclidean metric, may suit the data better."
                 )
 
 
@@ -216,6 +222,10 @@ def _alternate(
         if converged:
             return Solution(current, sums.objective, iteration, True)
     return Solution(current, sums.objective, max_iter, False)
+
+
+def _plain_step(criterion: Criterion, prototypes: Prototypes, X: Array, *columns: Array) -> Sums:
+    return criterion.sums(prototypes, X)
 
 
 def _total(rows: RowBlocks, mass_step: Callable[..., Sums], prototypes: Prototypes) -> Sums:
