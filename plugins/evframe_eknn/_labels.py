@@ -16,7 +16,10 @@ def read_soft_labels(soft_labels: Any, y: Any, n_rows: int) -> tuple[Array, Arra
         raise InputError(f"soft_labels needs one label for each row, not {soft_labels!r}.")
     if len(soft_labels) != n_rows:
         raise InputError(f"soft_labels has {len(soft_labels):,} rows, and X has {n_rows:,}.")
-    named = set() if y is None else {x for x in np.ravel(y).tolist() if not _is_blank(x)}
+    given = [None] * n_rows if y is None else np.asarray(y, dtype=object).ravel().tolist()
+    if len(given) != n_rows:
+        raise InputError(f"y has {len(given):,} rows, and X has {n_rows:,}.")
+    named = {label for label in given if not _is_blank(label)}
     masses = soft_labels if isinstance(soft_labels, MassArray) else _stack([*soft_labels], named)
     labels = masses.frame.labels
     if unknown := named - set(labels):
@@ -27,6 +30,8 @@ def read_soft_labels(soft_labels: Any, y: Any, n_rows: int) -> tuple[Array, Arra
     classes = np.array(labels)
     if classes.tolist() != list(labels):
         raise InputError(f"The classes must be all text or all numbers, not {masses.frame!r}.")
+    if classes.dtype.kind == "f" and (classes % 1).any():
+        raise InputError(f"soft_labels must name classes, not continuous values: {masses.frame!r}.")
     if len(classes) < 2:
         raise InputError(f"EKNN needs at least 2 classes, but there is one class: {labels[0]!r}.")
     believed = masses.pl(masses.frame.omega)
@@ -41,7 +46,9 @@ def _stack(entries: list[Any], named: set[Any]) -> MassArray:
     if all(isinstance(entry, MassFunction) for entry in entries):
         return MassArray.stack(entries)
     sets = [_as_set(entry, row) for row, entry in enumerate(entries)]
-    frame = Frame(named.union(*filter(None, sets)))
+    if not (mentioned := named.union(*filter(None, sets))):
+        raise InputError("soft_labels names no class: every row is blank.")
+    frame = Frame(mentioned)
     return MassArray.logical(frame, [frame.omega if A is None else A for A in sets])
 
 

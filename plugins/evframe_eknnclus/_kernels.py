@@ -10,9 +10,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from evframe.learning import kernel
 
 Array: TypeAlias = NDArray[Any]
 Graph: TypeAlias = tuple[Array, Array, Array]
@@ -21,7 +23,7 @@ TIE = 1e-12
 """A row moves only for a relative gain above this, so that rounding cannot make it dither."""
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def sweep(
     order: Array, labels: Array, leads: Array, heard: Graph, heard_by: Graph, mutual: bool
 ) -> float:
@@ -57,7 +59,7 @@ def sweep(
     return -gain / 2
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def _tally(row: int, labels: Array, graph: Graph, totals: Array, met: Array, n_met: int) -> int:
     """Add up the weights by cluster, and append the clusters to ``met``."""
     starts, rows, weights = graph
@@ -69,7 +71,7 @@ def _tally(row: int, labels: Array, graph: Graph, totals: Array, met: Array, n_m
     return n_met
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def _announce(row: int, old: int, new: int, labels: Array, leads: Array, graph: Graph) -> float:
     """Shift the leads that a move bears on, and return the weight that it wins among them."""
     starts, rows, weights = graph
@@ -82,7 +84,7 @@ def _announce(row: int, old: int, new: int, labels: Array, leads: Array, graph: 
     return won
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def _fetch(row: int, later_row: int, graph: Graph) -> None:
     """Start loading one row's links, and where a later row's begin."""
     starts, rows, weights = graph
