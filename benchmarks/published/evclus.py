@@ -38,6 +38,12 @@ def measure(data: Path) -> Iterator[Figure]:
     )
     sampled = least_ari(*protein, metric="precomputed", n_partners=40)
     yield Figure("EVCLUS, protein, 40 partners a row, least ARI of 5 seeds", sampled)
+    s2, groups = read_data(data, "s2")
+    for d0 in ("auto", 0.7):
+        labels = EVCLUS(15, d0=d0, random_state=0).fit_predict(s2)
+        yield Figure(
+            f"EVCLUS, s2, 15 clusters, d0 = {d0}, ARI", adjusted_rand_score(groups, labels)
+        )
     fourclass = read_data(data, "fourclass")
     yield Figure("EVCLUS, fourclass, least ARI of 5 seeds", least_ari(*fourclass))
     yield Figure(

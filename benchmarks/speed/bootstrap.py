@@ -1,16 +1,21 @@
 """Bootstrap clustering beside a loop of scikit-learn's mixtures, and on two threads."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.mixture import GaussianMixture
+from sklearn.preprocessing import scale
+from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Figure, best_times, cost, speedup
+from evframe.learning import PairwiseProblem
 from evframe_bootstrap import BootstrapClustering
+from evframe_bootstrap._intervals import intervals_along
+from evframe_bootstrap._resampling import EM
 
 
 def plain_intervals(X: Any, n_resamples: int = 200) -> Any:
@@ -33,9 +38,21 @@ def measure() -> Iterator[Figure]:
     work = "Bootstrap, Iris, 200 resamples, against warm-started GaussianMixture and np.quantile"
     yield cost(work, ours, peer, at_most=0.5)
 
-    X, _ = make_blobs(5000, centers=[[0, 0], [0, 3], [3, 0]], random_state=0)
-    models = [BootstrapClustering(random_state=0, n_jobs=n_jobs) for n_jobs in (2, 1)]
-    two, one = best_times(*(partial(model.fit, X) for model in models), repeats=2, warm=False)
-    yield speedup("Bootstrap fit, 5,000 x 2, two threads against one", two, one, at_least=1.6)
-    two, one = best_times(*(partial(model.predict_mass, X) for model in models), repeats=3)
-    yield speedup("Bootstrap masses of 5,000 new rows, two threads against one", two, one, 1.6)
+    X, _ = make_blobs(4000, centers=[[0, 0], [0, 3], [3, 0]], random_state=0)
+    em, seeds = EM(scale(X), "full", max_iter=1000, tol=1e-5), np.arange(200)
+    mixture, _ = em.best_mixture(3, 1, np.random.RandomState(0))
+    posteriors = em.resample(mixture, seeds, 2)[0].posteriors(em.Z)
+    intervals = partial(intervals_along, posteriors, confidence=0.9)
+    forms = PairwiseProblem.forms([(0,), (1,), (2,)], "bel", "pl")
+    model = BootstrapClustering(random_state=0).fit(X)
+    loops: dict[str, Callable[[int], Any]] = {
+        "resampling": partial(em.resample, mixture, seeds),
+        "intervals": lambda k: PairwiseProblem(forms, intervals, len(X), n_partners=100, n_jobs=k),
+        "new rows": lambda k: model.set_params(n_jobs=k).predict_mass(X),
+        "whole fit": lambda k: model.set_params(n_jobs=k).fit(X),
+    }
+    for name, loop in loops.items():
+        with threadpool_limits(1):
+            two, one = best_times(partial(loop, 2), partial(loop, 1), repeats=3, warm=False)
+        target = None if name == "whole fit" else 1.6  # the sweeps over the masses are sequential
+        yield speedup(f"Bootstrap, 4,000 x 2, {name}, two threads against one", two, one, target)

@@ -25,25 +25,35 @@ NEGLIGIBLE_MISFIT = 1e-6
 
 
 def minimize_on_simplex(
-    hessians: ArrayLike, linear: ArrayLike, start: ArrayLike | None = None
+    hessians: ArrayLike,
+    linear: ArrayLike,
+    start: ArrayLike | None = None,
+    *,
+    diagonal: bool = False,
 ) -> Array:
     """For each row ``b`` of ``linear`` (n x f), the masses that minimise ``m Q m / 2 + b m``.
 
     ``hessians`` is one symmetric positive semi-definite f x f matrix ``Q``, or one for each row.
     The method is an active set, so the result is exact up to rounding, and so are its zeros.
     Masses near the answer, as ``start``, save time; they also decide between equal minima.
+
+    With ``diagonal``, ``hessians`` holds only the diagonals (n x f), and ``start`` is not needed.
     """
-    from evframe.learning._simplex_kernels import minimize_rows
+    from evframe.learning._simplex_kernels import fill_rows, minimize_rows
 
     Q, b = _finite("hessians", hessians), _finite("linear", linear)
-    if b.ndim != 2 or not b.shape[1] or Q.shape not in (2 * b.shape[1:], (*b.shape, b.shape[1])):
-        raise InputError(
-            f"linear must be n x f, and hessians f x f or n x f x f, not {b.shape} and {Q.shape}."
-        )
-    Q = Q.reshape(-1, *Q.shape[-2:])
+    if b.ndim != 2 or not b.shape[1]:
+        raise InputError(f"linear must be n x f, not {b.shape}.")
+    n, f = b.shape
+    if Q.shape not in (shapes := [(n, f)] if diagonal else [(f, f), (n, f, f)]):
+        raise InputError(f"hessians must be {' or '.join(map(str, shapes))}, not {Q.shape}.")
+    points = np.zeros((n, f))
+    if diagonal:
+        fill_rows(Q, b, points)
+        return points
+    Q = Q.reshape(-1, f, f)
     if start is None:
-        points = np.zeros_like(b)
-        points[np.arange(len(b)), (Q.diagonal(axis1=1, axis2=2) / 2 + b).argmin(axis=1)] = 1
+        points[np.arange(n), (Q.diagonal(axis1=1, axis2=2) / 2 + b).argmin(axis=1)] = 1
     else:
         points = _feasible(start, b.shape)
     minimize_rows(Q, b, points)

@@ -1,9 +1,9 @@
 """Compiled loops of the simplex solver. The tests hold a plain NumPy twin of each."""
 
 import numpy as np
-from numba import njit
 
 from evframe.belief._sets import Array
+from evframe.learning._kernel import kernel
 
 ROUNDING = 1e-14
 """A slope this small, next to the terms that were summed for it, is zero."""
@@ -13,7 +13,7 @@ TIE_BREAK = 1e-9
 """A relative ridge that makes one row best where the pairs leave a choice."""
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def minimize_rows(hessians: Array, linear: Array, points: Array) -> None:
     """Move each feasible row of ``points`` to its minimum. A single Hessian serves every row."""
     f = points.shape[1]
@@ -22,7 +22,41 @@ def minimize_rows(hessians: Array, linear: Array, points: Array) -> None:
         _minimize(hessians[i if len(hessians) > 1 else 0], linear[i], points[i], face, work)
 
 
-@njit(nogil=True, cache=True)
+@kernel
+def fill_rows(curvatures: Array, linear: Array, points: Array) -> None:
+    """Set ``points`` to the minima for diagonal Hessians, by water-filling.
+
+    ``x_a = (level - b_a) / q_a`` where that is positive. The level is measured from the least
+    curved coordinate's ``b``, so that it is not lost when that curvature is next to nothing.
+    """
+    n, f = points.shape
+    face, widths = np.empty(f, np.int64), np.empty(f)
+    for i in range(n):
+        ceiling, size = np.inf, 0
+        for a in range(f):
+            ceiling = min(ceiling, linear[i, a] + curvatures[i, a])
+        for a in range(f):
+            points[i, a], widths[a] = 0.0, 1 / max(curvatures[i, a], 1e-300)
+            face[size] = a
+            size += linear[i, a] <= ceiling
+        while True:
+            p = face[0]
+            for a in face[:size]:
+                p = a if widths[a] > widths[p] else p
+            room, width, kept = 1.0, 0.0, 0
+            for a in face[:size]:
+                room -= (linear[i, p] - linear[i, a]) * widths[a]
+                width += widths[a]
+            for r in range(size):
+                a = face[kept] = face[r]
+                points[i, a] = max((linear[i, p] - linear[i, a] + room / width) * widths[a], 0.0)
+                kept += points[i, a] > 0
+            if kept == size:
+                break
+            size = kept
+
+
+@kernel
 def _minimize(Q: Array, b: Array, x: Array, face: Array, work: Array) -> None:
     """The primal active-set method for ``x Q x / 2 + b x``, from the feasible point ``x``.
 
@@ -72,7 +106,7 @@ def _minimize(Q: Array, b: Array, x: Array, face: Array, work: Array) -> None:
         x[a] /= total
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def _steepest_outside(x: Array, gradient: Array, magnitude: Array) -> int:
     """The zero coordinate along which the cost falls fastest, or -1 if it falls along none."""
     lowest, steepest = 0.0, -1
@@ -85,7 +119,7 @@ def _steepest_outside(x: Array, gradient: Array, magnitude: Array) -> int:
     return steepest
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def _newton_step(Q: Array, face: Array, size: int, work: Array) -> None:
     """The step to the minimum on the plane of the face, by an ``L D L'`` factorisation.
 
@@ -121,7 +155,7 @@ def _newton_step(Q: Array, face: Array, size: int, work: Array) -> None:
         step[last] -= step[r]
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def _dot(left: Array, a: int, right: Array, b: int) -> float:
     total = 0.0
     for j in range(left.shape[1]):
@@ -129,7 +163,7 @@ def _dot(left: Array, a: int, right: Array, b: int) -> float:
     return total
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _move(
     Q: Array, b: Array, x: Array, stride: float, face: Array, work: Array, model: Array
 ) -> float:
@@ -161,7 +195,7 @@ def _move(
     return gain
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def sweep(
     forms: Array,
     targets: Array,
@@ -209,7 +243,7 @@ def sweep(
     return gain
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def _add_outer(Q: Array, vectors: Array, sign: float) -> None:
     for t in range(len(vectors)):
         for a in range(len(Q)):

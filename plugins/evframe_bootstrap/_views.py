@@ -23,8 +23,8 @@ def calibration(estimator: BootstrapClustering) -> Plot:
     return Plot(
         "Belief and plausibility against the intervals",
         [
-            Points(lower, evidence.bel, "Belief, lower bound", color=0, size=0.5),
-            Points(upper, evidence.pl, "Plausibility, upper bound", color=1, size=0.5),
+            Points(lower, evidence.bel, "Belief, lower bound", color=0, size=0.8),
+            Points(upper, evidence.pl, "Plausibility, upper bound", color=1, size=0.8),
             Line(diagonal, diagonal, "Exact match", color="ink", dashed=True),
         ],
         x_label=f"Bound of the {100 * estimator.confidence:g}% interval",

@@ -84,7 +84,7 @@ class BootstrapClustering(EvidentialClusterer):
             Parameter(
                 "A row may hesitate between all groups at once ('simple'), also between any two "
                 "('pairs'), or between any number ('full').",
-                label="Focal sets",
+                label="Cluster groups",
                 advanced=True,
             ),
         ] = "pairs",
@@ -104,7 +104,9 @@ class BootstrapClustering(EvidentialClusterer):
         ] = 10,
         max_iter: Annotated[
             int,
-            Parameter("The most steps in any one fit.", label="Iterations", ge=1, advanced=True),
+            Parameter(
+                "The most steps in any one fit.", label="Iteration limit", ge=1, advanced=True
+            ),
         ] = 1000,
         tol: Annotated[
             float,
@@ -117,7 +119,8 @@ class BootstrapClustering(EvidentialClusterer):
             ),
         ] = 1e-5,
         random_state: Annotated[
-            int | np.random.RandomState | None, Parameter("Seeds every draw.", hidden=True)
+            int | np.random.RandomState | None,
+            Parameter("Seeds every draw.", ge=0, lt=2**32, hidden=True),
         ] = None,
         n_jobs: Annotated[
             int | None, Parameter("Cores to use; all if empty.", label="Cores", advanced=True)

@@ -7,16 +7,13 @@ import numpy as np
 from evframe.learning import minimize_on_simplex
 from evframe_cecm._links import Array
 
-MOST_SETS_FOR_ACTIVE_SET = 32
-"""Its steps cost the cube of the number of sets, so beyond this bisection is the faster."""
 
-
-def best_masses(costs: Array, prices: Array, beta: float, start: Array) -> Array:
+def best_masses(costs: Array, prices: Array, beta: float) -> Array:
     """For each row, the masses that minimise ``sum_j costs_j m_j ** beta + prices_j m_j``."""
     # The masses sum to 1, so this shift changes nothing, and small costs keep their digits.
     prices = prices - prices.min(axis=1, keepdims=True)
-    if beta == 2 and (f := costs.shape[1]) <= MOST_SETS_FOR_ACTIVE_SET:
-        return minimize_on_simplex(costs[:, :, None] * np.eye(f), prices / 2, start)
+    if beta == 2:
+        return minimize_on_simplex(2 * costs, prices, diagonal=True)
     return by_bisection(costs, prices, beta)
 
 

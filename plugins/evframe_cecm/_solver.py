@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from evframe.learning import PairwiseProblem
 from evframe_cecm._links import Array, Links
@@ -37,15 +38,18 @@ class LinkedMassStep:
         costs = criterion.costs(prototypes, self.X)
         for rows, must, cannot in self.batches:
             prices = weight * (cannot @ masses @ self.pl - must @ masses @ self.bel)
-            masses[rows] = best_masses(costs[rows], prices, criterion.beta, masses[rows])
+            masses[rows] = best_masses(costs[rows], prices, criterion.beta)
         free = self.all_rows.sum(criterion.sums, prototypes)
         sums = free + criterion.sums_of(prototypes, self.X, masses)
         return sums.penalized(weight * self.violation())
 
     def violation(self) -> float:
-        must, cannot = self.masses[self.links.must.T], self.masses[self.links.cannot.T]
-        doubt = 1 - np.sum(must[0] @ self.bel * must[1], axis=1)
-        return float(doubt.sum() + np.sum(cannot[0] @ self.pl * cannot[1]))
+        bel, pl = self._total(self.links.must, self.bel), self._total(self.links.cannot, self.pl)
+        return len(self.links.must) - bel + pl
+
+    def _total(self, pairs: Array, form: Array) -> float:
+        first, second = self.masses.take(pairs.T, axis=0)
+        return float(np.vdot(first.T @ second, form))
 
 
 def solve_with_links(
@@ -53,9 +57,10 @@ def solve_with_links(
 ) -> tuple[Solution, Array]:
     """Go on from ECM's solution while the weight rises. Returns the masses of all rows too."""
     step, solution = LinkedMassStep(solver, links, plain.prototypes), plain
-    for share in WEIGHT_STEPS:
-        mass_step = partial(step, share * weight)
-        solution = solver.alternate(mass_step, solution.prototypes, accelerate=False)
+    with threadpool_limits(1, "blas"):  # its idle threads would spin against those of the rows
+        for share in WEIGHT_STEPS:
+            mass_step = partial(step, share * weight)
+            solution = solver.alternate(mass_step, solution.prototypes, accelerate=False)
     masses = solver.rows.stack(solver.criterion.masses, solution.prototypes, width=len(step.pl))
     masses[step.linked] = step.masses
     return solution, masses

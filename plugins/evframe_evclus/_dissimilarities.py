@@ -59,5 +59,8 @@ def default_d0(square: Array) -> float:
 
 def wanted_conflict(dissimilarities: Array, d0: float) -> Array:
     """``1 - 0.05 ** (d / d0) ** 2``: 0 for identical rows, and 0.95 at ``d0``."""
-    ratio = np.minimum(dissimilarities, 10 * d0) / d0
-    return 1 - np.exp(np.log(AGREEMENT_AT_D0) * ratio * ratio)
+    table = np.minimum(dissimilarities, 10 * d0)  # then in place: this is most of a large fit
+    table /= d0
+    table *= table
+    table *= np.log(AGREEMENT_AT_D0)
+    return np.subtract(1, np.exp(table, out=table), out=table)

@@ -23,7 +23,7 @@ def shepard_diagram(estimator: EVCLUS, dataset: Dataset) -> Plot:
     return Plot(
         "Shepard diagram",
         [
-            Points(wanted, found, "Pairs of rows", size=0.5),
+            Points(wanted, found, "Pairs of rows", size=0.8),
             Line(ends, ends, "Perfect fit", color="ink", dashed=True),
         ],
         x_label="Dissimilarity, rescaled from 0 to 1",

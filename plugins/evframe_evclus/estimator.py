@@ -85,7 +85,7 @@ class EVCLUS(EvidentialClusterer):
             Parameter(
                 "Which doubts a row may express: between all groups at once ('simple'), also "
                 "between any two ('pairs'), or between any number ('full').",
-                label="Focal sets",
+                label="Cluster groups",
                 advanced=True,
             ),
         ] = "simple",
@@ -102,7 +102,7 @@ class EVCLUS(EvidentialClusterer):
             int,
             Parameter(
                 "The most passes over the rows in one start.",
-                label="Iterations",
+                label="Iteration limit",
                 ge=1,
                 advanced=True,
             ),
@@ -118,7 +118,9 @@ class EVCLUS(EvidentialClusterer):
         ] = 1e-7,
         random_state: Annotated[
             int | np.random.RandomState | None,
-            Parameter("Seeds the starts and the partners.", label="Seed", hidden=True),
+            Parameter(
+                "Seeds the starts and the partners.", label="Seed", ge=0, lt=2**32, hidden=True
+            ),
         ] = None,
         n_jobs: Annotated[
             int | None,

@@ -34,8 +34,8 @@ def evframe_datasets() -> Iterator[DatasetSource]:
         "Gene families",
         gene_families,
         summary=(
-            "Made-up genes, known only by how many letters each two differ in. See how the two "
-            "hybrids are shared between their parents' families, and the stray fits none."
+            "Made-up genes, known only by how many letters each two differ in. See how each "
+            "hybrid's mass is split between its parents' families, and the stray fits none."
         ),
         algorithm="evclus",
         parameters={"n_clusters": 4, "metric": "precomputed"},

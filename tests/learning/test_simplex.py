@@ -91,6 +91,19 @@ def test_singular_problems_leave_no_way_down(seed, f, rank, least_squares, warm)
     assert_allclose((found * gradients).sum(axis=1), gradients.min(axis=1), atol=1e-10)
 
 
+@given(seeds, st.integers(1, 6))
+def test_diagonal_minimum_is_that_of_the_best_face(seed, f):
+    random = np.random.default_rng(seed)
+    curvatures, linear = 10 ** random.uniform(-2, 2, (4, f)), random.normal(size=(4, f))
+    expected = [by_enumeration(np.diag(q), b) for q, b in zip(curvatures, linear, strict=True)]
+    assert_allclose(minimize_on_simplex(curvatures, linear, diagonal=True), expected, atol=1e-12)
+
+
+def test_diagonals_may_be_zero():
+    found = minimize_on_simplex([[0, 0, 4, 8, 0]], [[1, 1e20, 0, 0, 1]], diagonal=True)
+    assert_allclose(found, [[5 / 16, 0, 1 / 4, 1 / 8, 5 / 16]])
+
+
 @pytest.mark.parametrize("unit", [1e-100, 1, 1e100])
 def test_strong_label_of_the_hard_cases(unit):
     costs, reward = np.array([100, 0.25, 2.25, 0.5]), np.array([[0, 0, 1, 0.5]])
@@ -113,8 +126,8 @@ def test_the_start_decides_between_equal_minima_and_is_not_changed():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ((np.eye(2), np.ones((1, 3))), r"\(1, 3\) and \(2, 2\)"),
-        ((np.ones((2, 2, 2)), np.ones((3, 2))), "n x f x f"),
+        ((np.eye(2), np.ones((1, 3))), r"\(3, 3\) or \(1, 3, 3\), not \(2, 2\)"),
+        ((np.eye(2), np.ones(2)), "linear must be n x f"),
         ((np.eye(2), [[0, np.nan]]), r"linear holds nan at \(0, 1\)"),
         ((np.eye(2), [[0, 0], [0, 0]], [[1, 0], [2, -1]]), "Row 1 of start"),
         ((np.eye(2), [[0, 0]], [[1, 0, 0]]), "start must have the shape"),

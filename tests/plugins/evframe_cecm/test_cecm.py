@@ -254,7 +254,7 @@ def test_batches_hold_every_row_once_and_no_pair(pairs):
 def test_a_linked_row_has_no_way_down(seed, beta):
     random = np.random.default_rng(seed)
     costs, prices = 10 ** random.uniform(-2, 2, (9, 6)), random.normal(size=(9, 6))
-    masses = best_masses(costs, prices, beta, np.ones((9, 6)))
+    masses = best_masses(costs, prices, beta)
     slopes = beta * costs * np.maximum(masses, 1e-300) ** (beta - 1) + prices
     assert_allclose(masses.sum(axis=1), 1, atol=1e-14)
     assert_allclose((masses * slopes).sum(axis=1), slopes.min(axis=1), atol=1e-8)
@@ -264,4 +264,4 @@ def test_both_row_solvers_settle_a_row_that_lies_on_a_centre():
     costs, prices = np.array([[1e-30, 2, 4]]), np.array([[1.0, 0, 0]])
     expected = [[5 / 8, 1 / 4, 1 / 8]]
     assert_allclose(by_bisection(costs, prices, 2), expected)
-    assert_allclose(best_masses(costs, prices, 2, np.ones((1, 3))), expected)
+    assert_allclose(best_masses(costs, prices, 2), expected)

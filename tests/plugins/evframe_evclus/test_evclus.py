@@ -8,7 +8,7 @@ from sklearn.datasets import load_iris, load_wine, make_blobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import estimator_checks_generator, parametrize_with_checks
 
 from evframe import InputError, TooLargeError
 from evframe.learning import Cancelled, listen_to_progress
@@ -41,6 +41,13 @@ def few_anchors(monkeypatch):
 @parametrize_with_checks([EVCLUS(n_init=2)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
+
+
+def test_scikit_learn_checks_on_dissimilarities():
+    for model, check in estimator_checks_generator(EVCLUS(n_init=2, metric="precomputed")):
+        # The first passes features whatever the tags say; the second needs an environment variable.
+        if check.func.__name__ not in ("check_clustering", "check_array_api_input"):
+            check(model)
 
 
 @pytest.mark.parametrize("case", REFERENCE["cases"], ids=["simple", "full"])
