@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import operator
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial, reduce
@@ -184,7 +185,9 @@ def _is_dask(X: Any) -> bool:
 def _in_row_chunks(X: Any) -> Any:
     """A Dask array whose chunks hold whole rows, and have known lengths."""
     if hasattr(X, "to_dask_array"):
-        X = X.to_dask_array(lengths=True)
+        with warnings.catch_warnings():  # of extension types, which become objects, as they should
+            warnings.filterwarnings("ignore", "Dask currently has limited support")
+            X = X.to_dask_array(lengths=True)
     if np.isnan(X.shape).any():
         X = X.copy().compute_chunk_sizes()
     return X.rechunk({1: -1}) if X.ndim == 2 else X

@@ -6,10 +6,10 @@ import numpy as np
 
 
 def four_groups() -> dict[str, Any]:
-    """Four groups of 100 rows with heavy tails: Student's t with 5 degrees of freedom."""
+    """Four groups of 100 rows with heavy tails: Student's t with 4 degrees of freedom."""
     centers = {"ash": (0, 0), "birch": (0.6, 5.2), "cedar": (5.4, -0.4), "oak": (5.8, 4.8)}
-    rng = np.random.default_rng(3)
-    noise = rng.normal(size=(400, 2)) / np.sqrt(rng.chisquare(5, size=(400, 1)) / 5)
+    rng = np.random.default_rng(29)
+    noise = 0.85 * rng.normal(size=(400, 2)) / np.sqrt(rng.chisquare(4, size=(400, 1)) / 4)
     x, y = (np.repeat([*centers.values()], 100, axis=0) + noise).round(3).T
     return {"x": x, "y": y, "group": np.repeat([*centers], 100)}
 

@@ -53,7 +53,7 @@ class Sums:
     weights: Array
     """The sum of ``u_ij`` for each focal set."""
     residuals: Array
-    """The sum of ``u_ij r_ij`` (f x d); for Euclidean distances, shared out among clusters (c x d)."""
+    """The sum of ``u_ij r_ij`` (f x d); if Euclidean, shared out among the clusters (c x d)."""
     scatter: Array
     """The sum of ``u_ij r_ij r_ij^T`` (f x d x d); empty for Euclidean distances."""
 
@@ -75,6 +75,8 @@ class Span(NamedTuple):
 
     whitening: Array
     """A d x r map to coordinates in which the data's covariance is the identity."""
+    coloring: Array
+    """The r x d map back."""
     unused: Array
     """The d x (d - r) standardised directions in which it does not vary."""
     volume: float
@@ -90,28 +92,34 @@ class Span(NamedTuple):
         variances, axes = np.linalg.eigh(covariance / np.outer(scales, scales))
         used = variances > COLLINEAR * variances[-1]
         deviations, directions = np.sqrt(variances[used]), axes / scales[:, None]
+        roots = scales[:, None] * axes[:, used] * deviations
         # Householder's QR keeps small rows accurate if the large ones come first.
-        roots = (scales[:, None] * axes[:, used] * deviations)[np.argsort(-scales)]
-        lengths = np.abs(np.linalg.qr(roots, mode="r").diagonal())
+        lengths = np.abs(np.linalg.qr(roots[np.argsort(-scales)], mode="r").diagonal())
         volume = np.exp(2 * np.log(lengths).mean()) if used.any() else 1.0
-        return cls(directions[:, used] / deviations, directions[:, ~used], float(volume))
+        return cls(directions[:, used] / deviations, roots.T, directions[:, ~used], float(volume))
 
     def metrics_for(self, scatter: Array) -> Array:
         """``det(C)^(1/r) inverse(C)`` within the span, for each matrix ``C`` of ``scatter``."""
-        variances, axes = np.linalg.eigh(self.whitening.T @ scatter @ self.whitening)
-        largest = variances[:, -1:]
+        return self._metrics(*np.linalg.eigh(self.whitening.T @ scatter @ self.whitening))
+
+    def normalized(self, matrices: Array) -> Array | None:
+        """These matrices as metrics of determinant 1, or ``None`` if one is not positive."""
+        stretch, axes = np.linalg.eigh(self.coloring @ matrices @ self.coloring.T)
+        return self._metrics(1 / stretch, axes) if (stretch > 0).all() else None
+
+    def flat(self, metrics: Array) -> Array:
+        """Which of these metrics are stretched as far as is allowed."""
+        stretch = np.linalg.eigvalsh(self.coloring @ metrics @ self.coloring.T)
+        return (stretch[:, :1] < 1.01 * FLATTEST * stretch[:, -1:]).any(axis=1)
+
+    def _metrics(self, variances: Array, axes: Array) -> Array:
+        """The metrics of clusters that have these variances along these whitened axes."""
+        largest = variances.max(axis=1, keepdims=True, initial=0)
         ratios = np.divide(variances, largest, out=np.ones_like(variances), where=largest > 0)
         logs = np.log(np.maximum(ratios, FLATTEST))
         stretch = np.exp(logs.sum(axis=1, keepdims=True) / max(logs.shape[1], 1) - logs)
         axes = self.whitening @ axes
-        inside = (axes * stretch[:, None]) @ axes.mT
-        return self.volume * (inside + self.unused @ self.unused.T)
-
-    def flat(self, metrics: Array) -> Array:
-        """Which of these metrics are stretched as far as is allowed."""
-        coloring = np.linalg.inv(np.hstack([self.whitening, self.unused]))[: len(self.whitening.T)]
-        stretch = np.linalg.eigvalsh(coloring @ metrics @ coloring.T)
-        return (stretch[:, :1] < 1.01 * FLATTEST * stretch[:, -1:]).any(axis=1)
+        return self.volume * ((axes * stretch[:, None]) @ axes.mT + self.unused @ self.unused.T)
 
 
 def mixed(weights: Array, arrays: Array) -> Array:
@@ -154,25 +162,23 @@ def _solve(matrix: Array, right: Array) -> Array:
     return np.linalg.solve(balanced, right / scales) / scales
 
 
-def extrapolated(path: list[Prototypes], longest: float) -> tuple[Prototypes, float] | None:
+def extrapolated(
+    path: list[Prototypes], longest: float, span: Span | None
+) -> tuple[Prototypes, float] | None:
     """Where three successive prototypes are heading, and the length of that step.
 
     This is the squared extrapolation (SQUAREM) of a fixed-point iteration, for which a length
     of 1 gives the last of the three. ``None`` if no longer step is worth trying.
     """
-    first, second, third = (prototypes.offsets for prototypes in path)
+    first, second, third = offsets = np.array([prototypes.offsets for prototypes in path])
     speed, bend = np.linalg.norm(second - first), np.linalg.norm(third - 2 * second + first)
     if not speed > bend > 0:
         return None
     length = min(float(speed / bend), longest)
     mix = np.array([(1 - length) ** 2, 2 * length * (1 - length), length**2])
-    origin, _, metrics = path[-1]
-    if metrics is not None:
-        ahead = mixed(mix, np.array([prototypes.metrics for prototypes in path]))
-        try:
-            roots = np.linalg.cholesky([ahead, metrics])
-        except np.linalg.LinAlgError:
+    metrics = None
+    if span is not None:
+        metrics = span.normalized(mixed(mix, np.array([prototypes.metrics for prototypes in path])))
+        if metrics is None:
             return None
-        new, old = np.log(roots.diagonal(axis1=2, axis2=3)).mean(axis=2)
-        metrics = ahead * np.exp(2 * (old - new))[:, None, None]  # keeps each determinant
-    return Prototypes(origin, mix[0] * first + mix[1] * second + mix[2] * third, metrics), length
+    return Prototypes(path[0].origin, mixed(mix, offsets), metrics), length

@@ -1,14 +1,13 @@
-"""Starts, the alternation of mass and prototype steps, and the result."""
+"""One fit: its settings resolved, its starts compared, and its result."""
 
 from __future__ import annotations
 
-import math
 import operator
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial, reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -18,19 +17,11 @@ from sklearn.utils import check_random_state
 from evframe import EvframeWarning, Frame, InputError
 from evframe.learning import RowBlocks, check_cluster_count, choose_focal_sets, report_progress
 from evframe_ecm import _starts
+from evframe_ecm._alternation import Alternation, Solution
 from evframe_ecm._criterion import Criterion
-from evframe_ecm._prototypes import Array, Prototypes, Span, Sums, extrapolated, improved
+from evframe_ecm._prototypes import Array, Prototypes, Span, Sums
 
 SAMPLE_ROWS = 10_000
-
-
-class Solution(NamedTuple):
-    """Where an alternation ended. ``objective`` is that of the mass step at ``prototypes``."""
-
-    prototypes: Prototypes
-    objective: float
-    n_iter: int
-    converged: bool
 
 
 class Solver:
@@ -53,12 +44,10 @@ class Solver:
         self, rows: RowBlocks, settings: Mapping[str, Any], frame: Frame | None = None
     ) -> None:
         c, d, delta = settings["n_clusters"], rows.X.shape[1], settings["delta"]
-        self._max_iter, self._tol = settings["max_iter"], settings["tol"]
         self._n_jobs = settings["n_jobs"] or -1
         given = None if isinstance(settings["init"], str) else _checked_init(settings["init"], c, d)
         # With given centres, nothing is left to chance.
-        seed = check_random_state(settings["random_state"]).randint(2**31) if given is None else 0
-        rng = np.random.default_rng(seed)
+        rng = _generator(settings["random_state"] if given is None else 0)
         self.rows, self.sample = rows, _sample(rows, max(SAMPLE_ROWS, 20 * c), rng)
         pool = _with_distinct_rows(self.sample.X, rows, c)
         frame = Frame(range(c)) if frame is None else frame
@@ -78,7 +67,7 @@ class Solver:
             delta = _starts.outlier_distance(pool, settled)
 
         adaptive = settings["metric"] == "adaptive"
-        self._span = Span.of(rows.beside(), origin) if adaptive else None
+        span = Span.of(rows.beside(), origin) if adaptive else None
         metrics = np.tile(np.eye(d), (c, 1, 1)) if adaptive else None
         self.starts = [Prototypes(origin, each, metrics) for each in offsets]
         self.criterion = Criterion(
@@ -89,6 +78,7 @@ class Solver:
             delta=delta or np.inf,
             n_cells=len(rows) * d,
         )
+        self._loop = Alternation(self.criterion.shares, span, settings["max_iter"], settings["tol"])
 
     def solve(
         self,
@@ -114,7 +104,7 @@ class Solver:
     ) -> Solution:
         """The first half of :meth:`solve`: the best solution on the sample."""
         on_sample = partial(_total, self.sample, mass_step or partial(_plain_step, self.criterion))
-        run = partial(_alternate, on_sample, self._improver(), self._max_iter, self._tol, True)
+        run = partial(self._loop.run, on_sample)
         starts = self.starts if starts is None else starts
         if len(starts) == 1:
             return run(starts[0])
@@ -130,7 +120,7 @@ class Solver:
         The last call of ``mass_step`` is at the solution's prototypes, unless ``accelerate`` lets
         it try steps that it may then discard. Turn that off if the mass step keeps a state.
         """
-        return _alternate(mass_step, self._improver(), self._max_iter, self._tol, accelerate, start)
+        return self._loop.run(mass_step, start, accelerate)
 
     def finish(self, estimator: Any, solution: Solution, masses: Any = None) -> None:
         """Set the estimator's fitted attributes, and give any warnings.
@@ -146,21 +136,18 @@ class Solver:
         _, estimator.objective_, estimator.n_iter_, estimator.converged_ = solution
         if () in criterion.focal_sets:
             estimator.delta_ = criterion.delta
-        if not solution.converged and self._tol and self._max_iter:
+        if not solution.converged and self._loop.tol and solution.n_iter:
             warnings.warn(
-                f"The clusters were still moving after {self._max_iter} iterations. The masses are "
-                "valid, but a higher iteration limit (max_iter) may improve them.",
+                f"The clusters were still moving after {solution.n_iter} iterations. The masses "
+                "are valid, but a higher iteration limit (max_iter) may improve them.",
                 ConvergenceWarning,
                 stacklevel=3,
             )
         for advice in self._advice(final):
             warnings.warn(advice, EvframeWarning, stacklevel=3)
 
-    def _improver(self) -> Callable[[Prototypes, Sums], Prototypes]:
-        return partial(improved, shares=self.criterion.shares, span=self._span)
-
     def _advice(self, prototypes: Prototypes) -> Iterator[str]:
-        criterion, X = self.criterion, self.sample.X
+        criterion, X, span = self.criterion, self.sample.X, self._loop.span
         if () in criterion.focal_sets:
             costs = criterion.costs(prototypes, X[:: -(-len(X) // 1000)])
             if (share := np.mean(costs[:, 0] <= costs.min(axis=1))) > 0.5:
@@ -169,59 +156,20 @@ class Solver:
                     f"{criterion.delta:g}) is small beside the spread of the data. Raise delta, "
                     "leave it at 'auto', or scale the columns."
                 )
-        if self._span is not None and prototypes.metrics is not None:
-            d, rank = self._span.whitening.shape
+        if span is not None and prototypes.metrics is not None:
+            d, rank = span.whitening.shape
             if rank < d:
                 yield (
                     f"The rows vary in only {rank} of {d} directions: some columns are constant or "
                     "follow from the others, or the rows are too few. The adaptive metric was "
                     "regularised, by learning it in those directions alone."
                 )
-            for k in np.flatnonzero(self._span.flat(prototypes.metrics))[:1]:
+            for k in np.flatnonzero(span.flat(prototypes.metrics))[:1]:
                 yield (
                     f"The rows of cluster {criterion.frame.labels[k]} lie almost in a plane, so "
                     "its adaptive metric was regularised. Fewer clusters or columns, or the "
                     "Euclidean metric, may suit the data better."
                 )
-
-
-def _alternate(
-    mass_step: Callable[[Prototypes], Sums],
-    improve: Callable[[Prototypes, Sums], Prototypes],
-    max_iter: int,
-    tol: float,
-    accelerate: bool,
-    start: Prototypes,
-) -> Solution:
-    """Each iteration moves the prototypes and makes one mass step there.
-
-    An accelerated move is kept only if it lowers the objective, and only a plain move can show
-    that the fit has converged.
-    """
-    current, sums = start, mass_step(start)
-    if not math.isfinite(sums.objective) or sums.objective >= 1e299:
-        raise InputError("The values are too large to be squared. Scale the columns.")
-    report_progress(0, sums.objective)
-    path, longest = [start], 4.0
-    for iteration in range(1, max_iter + 1):
-        following, converged = improve(current, sums), False
-        path.append(following)
-        if accelerate and tol and len(path) >= 3 and (leap := extrapolated(path[-3:], longest)):
-            target, length = leap
-            there = mass_step(target)
-            if there.objective < sums.objective:
-                current, sums, longest = target, there, max(longest, 4 * length)
-            else:
-                longest = max(length / 4, 2.0)
-            path = []
-        else:
-            previous, current, sums = sums.objective, following, mass_step(following)
-            converged = tol > 0 and abs(previous - sums.objective) <= tol * previous
-            del path[:-2]
-        report_progress(iteration, sums.objective)
-        if converged:
-            return Solution(current, sums.objective, iteration, True)
-    return Solution(current, sums.objective, max_iter, False)
 
 
 def _plain_step(criterion: Criterion, prototypes: Prototypes, X: Array, *columns: Array) -> Sums:
@@ -246,6 +194,14 @@ def _best(solutions: Sequence[Solution]) -> Solution:
     """The first that is as good as any, so that rounding never chooses among equals."""
     least = min(solution.objective for solution in solutions)
     return next(each for each in solutions if each.objective <= least + 1e-5 * abs(least))
+
+
+def _generator(random_state: Any) -> np.random.Generator:
+    if not isinstance(random_state, int | np.integer | np.random.RandomState | None):
+        raise InputError(
+            f"random_state must be a whole number, a RandomState or None, not {random_state!r}."
+        )
+    return np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
 
 
 def _sample(rows: RowBlocks, size: int, rng: np.random.Generator) -> RowBlocks:

@@ -8,7 +8,7 @@ import numpy as np
 def slanted_stripes() -> dict[str, Any]:
     """Three long, thin groups of 120 rows, side by side."""
     rng = np.random.default_rng(0)
-    along = rng.uniform(-4, 4, 360)
+    along = rng.normal(0, 2.4, 360)
     across = np.repeat([-2.4, 0, 2.4], 120) + rng.normal(0, 0.3, 360)
     return {
         "x": (along - across / 2).round(3),

@@ -1,0 +1,36 @@
+"""What the benchmarks of ECM and its relatives share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.datasets import make_blobs
+
+from benchmarks.harness import best_times
+
+
+def blobs(n_rows: int) -> tuple[Any, Any]:
+    """Four groups in 8 features, and each row's group."""
+    return make_blobs(n_rows, 8, centers=4, random_state=0)
+
+
+def some_labels(groups: Any) -> Any:
+    """The groups of a random tenth of the rows, and NaN for the others."""
+    return np.where(np.random.default_rng(0).random(len(groups)) < 0.1, groups, np.nan)
+
+
+def fixed_start(X: Any, max_iter: int) -> dict[str, Any]:
+    """Parameters for exactly ``max_iter`` plain iterations from the first four rows."""
+    return {"n_clusters": 4, "init": X[:4], "tol": 0, "max_iter": max_iter}
+
+
+def iteration_times(*fits: Callable[[int], Any], extra: int, repeats: int = 3) -> list[float]:
+    """The time of one iteration of each ``fit(max_iter)``: what ``extra`` more of them add."""
+    counts = (1, 1 + extra)
+    for fit in fits:
+        assert fit(counts[1]).n_iter_ == counts[1]
+    works = [lambda fit=fit, count=count: fit(count) for fit in fits for count in counts]
+    times = best_times(*works, repeats=repeats, warm=False)
+    return [(long - short) / extra for short, long in zip(times[::2], times[1::2], strict=True)]

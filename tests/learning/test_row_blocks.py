@@ -1,0 +1,130 @@
+import threading
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.base import BaseEstimator
+
+from evframe import InputError
+from evframe.learning import RowBlocks
+
+X = np.random.default_rng(0).normal(size=(100_001, 3))
+NUMBERS = np.arange(len(X))
+
+
+class Model(BaseEstimator):
+    n_jobs = None
+
+    def fit(self, X):
+        self.rows_ = RowBlocks.checked(self, X, reset=True)
+        return self
+
+
+@pytest.fixture(params=["memory", "dask"])
+def rows(request):
+    uneven = ((40_000, 0, 1, 60_000), (2, 1))
+    return RowBlocks(X if request.param == "memory" else da.from_array(X, uneven))
+
+
+def test_blocks_cover_the_rows_in_order_beside_their_columns(rows):
+    blocks = list(rows.beside(NUMBERS).map(lambda X, numbers: (X, numbers)))
+    assert len(blocks) == 4
+    assert_array_equal(np.vstack([block for block, _ in blocks]), X)
+    assert all((X[numbers] == block).all() for block, numbers in blocks)
+
+
+def test_sum_passes_its_arguments_first(rows):
+    total = rows.sum(lambda factor, X: factor * X.sum(axis=0), 2)
+    np.testing.assert_allclose(total, 2 * X.sum(axis=0), rtol=1e-10)
+
+
+def test_stack_gives_a_value_or_a_line_per_row(rows):
+    wide = rows.beside(da.from_array(X[:, :2], 7000)).stack(lambda X, Y: X[:, :2] + Y, width=2)
+    assert_array_equal(wide, 2 * X[:, :2])
+    signs = rows.stack(lambda X: X[:, 0] > 0, dtype=bool)
+    assert signs.dtype == bool
+    assert_array_equal(signs, X[:, 0] > 0)
+    assert not rows.lazy or wide.chunks == (rows.X.chunks[0], (2,))
+
+
+def test_take_gathers_rows_with_their_columns(rows):
+    positions = np.array([0, 39_999, 40_000, 40_001, 100_000])
+    taken = rows.beside(NUMBERS).take(positions)
+    assert not taken.lazy
+    assert_array_equal(taken.X, X[positions])
+    assert_array_equal(taken.columns[0], positions)
+
+
+def test_a_column_of_another_length_is_refused(rows):
+    with pytest.raises(InputError, match="100,001 rows, but a column has 5"):
+        rows.beside(np.arange(5))
+
+
+def test_sums_are_the_same_to_the_bit_for_any_number_of_threads():
+    assert len({RowBlocks(X, n_jobs=n).sum(np.sum) for n in (1, 2, 3, -1, None)}) == 1
+
+
+def test_blocks_run_side_by_side_or_in_the_calling_thread():
+    meeting = threading.Barrier(2, timeout=30)
+    assert sorted(RowBlocks(X, n_jobs=2).map(lambda X: meeting.wait())) == [0, 0, 1, 1]
+    assert {*RowBlocks(X, n_jobs=1).map(lambda X: threading.get_ident())} == {threading.get_ident()}
+
+
+def test_an_error_in_a_block_passes_and_leaves_no_thread():
+    before = threading.active_count()
+    with pytest.raises(ZeroDivisionError):
+        RowBlocks(X, n_jobs=2).sum(lambda X: 1 // 0)
+    assert threading.active_count() <= before
+
+
+def test_no_rows_make_one_empty_block():
+    assert list(RowBlocks(X[:0]).map(len)) == [0]
+
+
+def test_zero_jobs_are_refused():
+    with pytest.raises(InputError, match="n_jobs cannot be 0"):
+        RowBlocks(X, n_jobs=0)
+
+
+def test_a_dask_frame_becomes_doubles_and_its_columns_are_remembered():
+    table = pd.DataFrame({"a": pd.array([1, 2, 3], "Int64"), "b": [True, False, True]})
+    model = Model().fit(dd.from_pandas(table, 2))
+    assert model.feature_names_in_.tolist() == ["a", "b"]
+    assert model.rows_.X.compute().tolist() == [[1.0, 1.0], [2.0, 0.0], [3.0, 1.0]]
+    with pytest.raises(InputError, match="feature names"):
+        RowBlocks.checked(model, dd.from_pandas(table[["b", "a"]], 2), reset=False)
+
+
+def test_chunks_of_unknown_length_are_measured():
+    lazy = da.from_array(X, 30_000)
+    assert len(Model().fit(lazy[lazy[:, 0] > 0]).rows_) == (X[:, 0] > 0).sum()
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ([1.0, 2.0, 3.0, np.inf], "infinity at row 3, column 'b'"),
+        (pd.array([1, 2, None, 4], "Int64"), "NaN at row 2, column 'b'"),
+        (list("wxyz"), "column 'b' must hold numbers"),
+    ],
+)
+def test_a_bad_cell_of_a_dask_frame_is_named(cells, message):
+    table = dd.from_pandas(pd.DataFrame({"a": range(4), "b": cells}), 2)
+    with pytest.raises(InputError, match=message):
+        Model().fit(table).rows_.sum(len)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (da.zeros(5), "1 dimensions"),
+        (da.zeros((0, 2)), "no rows"),
+        (da.zeros((5, 2), dtype=complex), "real numbers"),
+    ],
+)
+def test_a_dask_array_that_is_no_table_is_refused(table, message):
+    with pytest.raises(InputError, match=message):
+        Model().fit(table)
