@@ -1,0 +1,52 @@
+"""Writing that leaves the old file whole, whatever happens midway."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+from evframe._errors import FileError, InputError, listed
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def check_writable(path: PathLike, suffixes: tuple[str, ...] = ()) -> Path:
+    """Refuse, before any work, a place that cannot be written or a suffix with no format."""
+    path = Path(path)
+    if path.is_dir():
+        raise FileError(f"Cannot write {path}: it is a folder.")
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise InputError(f"Cannot write {path.name}: its name must end in {listed(suffixes)}.")
+    if not path.parent.is_dir():
+        raise FileError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise FileError(f"Cannot write {path}: it is read-only.")
+    return path
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """A file beside ``path`` that takes its place only once it is complete and on disk."""
+    target = check_writable(path).resolve()  # through a link, so that the link stays one
+    draft = target.with_name(f".{target.name[:80]}.{secrets.token_hex(4)}.part")
+    try:
+        with draft.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        os.replace(draft, target)
+    except OSError as error:
+        raise FileError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())

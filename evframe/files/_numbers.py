@@ -1,0 +1,88 @@
+"""Numbers as people write them, and which mark they use for decimals."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import Any, NamedTuple
+
+MISSING_WORDS = frozenset(
+    {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "?", ".", "-", "--", "–", "—"}
+)
+"""Blank among numbers. In a column of text they are words like any other."""
+
+_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪¢]|USD|EUR|GBP|CHF|JPY|CAD|AUD|kr\.?|zł|Kč)"
+_DRESSED = re.compile(
+    rf"(?P<sign>[-+]?)\s*(?:{_CURRENCY}\s*)?(?P<inner>[-+]?)(?P<digits>[\d.,](?:[\d.,'’\s]*[\d.,])?)"
+    rf"(?:[eE](?P<exponent>[-+]?\d{{1,4}}))?\s*(?P<percent>%)?(?:{_CURRENCY})?(?P<trailing>-?)"
+)
+_MINUS = str.maketrans("\u2212\u2013\u2010\u2011\uff0d", "-----")
+_DATE = re.compile(
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\3(\d\d|\d{4}))"
+    r"([ T]\d\d?:\d\d.*)?|\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?"
+)
+
+
+def _digits(decimal: str, group: str) -> re.Pattern[str]:
+    groups = rf"[1-9]\d{{0,2}}(?:(?:[{group}'’\s]\d{{3}})+|(?:[{group}]\d\d)+[{group}]\d{{3}})"
+    return re.compile(rf"(?:{groups}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+")
+
+
+_CONVENTIONS = {".": _digits(".", ","), ",": _digits(",", ".")}
+
+
+class Reading(NamedTuple):
+    """A cell's value if decimals follow a point, and if they follow a comma; NaN for neither."""
+
+    point: float
+    comma: float
+
+    @property
+    def is_number(self) -> bool:
+        return not (math.isnan(self.point) and math.isnan(self.comma))
+
+
+NOT_A_NUMBER = Reading(math.nan, math.nan)
+
+
+def read_number(cell: Any) -> Reading:
+    if not isinstance(cell, str):
+        native = isinstance(cell, int | float) and not isinstance(cell, bool)
+        return Reading(cell, cell) if native and math.isfinite(cell) else NOT_A_NUMBER
+    text = cell.strip().translate(_MINUS)
+    if bracketed := text.startswith("(") and text.endswith(")"):  # an accountant's minus
+        text = text[1:-1].strip()
+    if not (match := _DRESSED.fullmatch(text)):
+        return NOT_A_NUMBER
+    signs = match["sign"] + match["inner"] + match["trailing"] + "-" * bracketed
+    if len(signs) > 1:
+        return NOT_A_NUMBER
+    exponent = int(match["exponent"] or 0) - 2 * bool(match["percent"])
+
+    def under(mark: str) -> float:
+        if not _CONVENTIONS[mark].fullmatch(match["digits"]):
+            return math.nan
+        digits = re.sub(rf"[^\d{mark}]", "", match["digits"]).replace(",", ".")
+        value = float(f"{signs}{digits}e{exponent}")
+        return value if math.isfinite(value) else math.nan
+
+    return Reading(under("."), under(","))
+
+
+def is_number(cell: Any) -> bool:
+    return read_number(cell).is_number
+
+
+def is_missing(cell: Any) -> bool:
+    return isinstance(cell, str) and cell.strip().casefold() in MISSING_WORDS
+
+
+def is_date(text: str) -> bool:
+    return _DATE.fullmatch(text) is not None
+
+
+def cell_text(cell: Any) -> str:
+    """What a spreadsheet shows for a cell: 7 rather than 7.0."""
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
+    return str(cell).strip()
