@@ -109,6 +109,9 @@ class CredalPartition(MassArray):
         The result is on ``other``'s frame, so the two can be combined. Clusters that are left
         over get new labels at its end. The match maximises the overlap of pignistic shares.
         """
+        return self._aligned(other)[0]
+
+    def _aligned(self, other: MassArray) -> tuple[Self, Array]:
         if len(other) != len(self):
             raise InputError(f"The partitions have {len(self):,} and {len(other):,} rows.")
         width = max(len(self._frame), len(other.frame))
@@ -119,7 +122,7 @@ class CredalPartition(MassArray):
             overlap[: len(self._frame), : len(other.frame)] += mine.T @ theirs
         places = best_matching(overlap)[: len(self._frame)]
         frame = other.frame if len(other.frame) == width else _widened(other.frame, width)
-        return self._wrap(frame, _renumbered(self._stored, places, width))
+        return self._wrap(frame, _renumbered(self._stored, places, width)), places
 
 
 def _widened(frame: Frame, width: int) -> Frame:

@@ -109,6 +109,7 @@ class Plot:
     y_ticks: Sequence[str] = ()
     scale_label: str = ""
     """What the ``values`` of shaded points measure."""
+    x_range: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -74,6 +74,8 @@ class View:
 class Algorithm:
     """A scikit-learn estimator, offered to the command line and the app.
 
+    Lists are sorted by ``order``, and the app offers the first. With ``takes_dask``,
+    ``fit`` accepts a Dask array and sets a ``LazyPartition``.
     Raise ``state_version`` when the fitted state changes form, so that old releases refuse it.
     """
 
@@ -86,6 +88,8 @@ class Algorithm:
     citation: str = ""
     inputs: Sequence[Input] = ()
     views: Sequence[View] = ()
+    takes_dask: bool = False
+    order: int = 100
     api_version: int = API_VERSION
     state_version: int = 1
 

@@ -68,6 +68,12 @@ class Registry:
             self._add(point.name, *_package(point), point.load, disabled)
         for name, plugin in (plugins or {}).items():
             self._add(name, name, "", lambda plugin=plugin: plugin, disabled)  # type: ignore[misc]
+        self.algorithms = dict(sorted(self.algorithms.items(), key=lambda item: item[1].order))
+        places = {name: place for place, name in enumerate(self.algorithms)}
+        ranked = sorted(
+            self.datasets.values(), key=lambda d: places.get(d.algorithm or "", len(places))
+        )
+        self.datasets = {source.name: source for source in ranked}
 
     def algorithm(self, name: str) -> Algorithm:
         """The named algorithm, or an error that says why there is none."""

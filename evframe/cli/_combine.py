@@ -1,0 +1,66 @@
+"""``evframe combine``."""
+
+from __future__ import annotations
+
+import csv
+from typing import Annotated
+
+import typer
+
+from evframe._errors import TotalConflictError, counted
+from evframe.cli import _options as o
+from evframe.cli._output import say, show
+from evframe.files import read_sources, read_table
+from evframe.runs import compare_rules, fuse, road_scene
+from evframe.runs._examples import EXAMPLE_PREFIX
+
+ROAD_SCENE = f"{EXAMPLE_PREFIX}road-scene"
+
+
+def combine(
+    context: typer.Context,
+    file: Annotated[str, typer.Argument(metavar="FILE", show_default=False)],
+    rule: Annotated[str, o.option(help="The rule (dempster).", metavar="NAME")] = "dempster",
+    frame: Annotated[str | None, o.option(help="Every hypothesis.", metavar="A,B,...")] = None,
+    rescale: Annotated[
+        bool, o.option("--rescale", help="Divide each source's masses by their sum.")
+    ] = False,
+    compare: Annotated[bool, o.option("--compare", help="Show every rule side by side.")] = False,
+    delimiter: o.Delimiter = None,
+    decimal: o.Decimal = None,
+    encoding: o.Encoding = None,
+    header_row: o.HeaderRow = None,
+    sheet: o.Sheet = None,
+) -> None:
+    """Fuse the sources in a table.
+
+    FILE has the columns source, set, mass and, if you like, reliability. Write a set as a|b, and
+    the whole frame as *. Try example:road-scene.
+    """
+    labels = (
+        [label.strip() for label in next(csv.reader([frame], skipinitialspace=True))]
+        if frame
+        else []
+    )
+    if file == ROAD_SCENE:
+        sources, labels = road_scene(), list(road_scene().labels)
+    else:
+        sources = read_sources(read_table(file, **o.read_options(context.params)), labels)
+    try:
+        fusion = fuse(sources, rule, rescale=rescale)
+    except TotalConflictError:
+        if not compare:
+            raise
+        show(compare_rules(sources, rescale=rescale))
+        return
+    say(f"{counted(len(fusion.sources), 'source')}, combined by the rule {rule}.")
+    origin = "" if labels else " These are the labels mentioned; --frame names any others."
+    say(f"Frame: {', '.join(sources.labels)}.{origin}")
+    say(f"Conflict: {fusion.conflict:.6g}")
+    show(fusion.masses(), digits=6)
+    show(fusion.hypotheses(), 200, digits=6)
+    say(fusion.decision(), "  ")
+    if disagreement := fusion.disagreement():
+        show(disagreement)
+    if compare:
+        show(compare_rules(sources, rescale=rescale))

@@ -1,0 +1,84 @@
+"""Further plots that suit the masses of any method."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from evframe.belief import MassArray
+from evframe.belief._frame import Subset
+from evframe.plots._data import Array, Bars, Color, Grid, Layer, Plot, Points
+from evframe.plots._theme import PALETTE_SIZE
+
+_MOST_FEATURES = 12
+_MOST_HYPOTHESES = 8
+
+
+def profile_plot(X: Array, names: Sequence[str], labels: Array, clusters: Sequence[Any]) -> Plot:
+    """How far each cluster's mean lies from the overall mean, on the features that differ most."""
+    counts = np.bincount(labels, minlength=len(clusters))
+    shown = np.sort(
+        np.argsort(-counts, kind="stable")[: min(PALETTE_SIZE, np.count_nonzero(counts))]
+    )
+    gaps = np.zeros((len(shown), X.shape[1]))
+    for j, column in enumerate(X.T):
+        if np.ptp(column):
+            sums = np.bincount(labels, column - column.mean(), len(clusters))
+            gaps[:, j] = sums[shown] / counts[shown] / column.std()
+    features = np.argsort(-(counts[shown] @ gaps**2), kind="stable")[:_MOST_FEATURES][::-1]
+    width, places = 0.8 / len(shown), np.arange(len(features))
+    layers = [
+        Bars(
+            places + 0.4 - (rank + 0.5) * width,
+            gaps[rank, features],
+            str(clusters[k]),
+            k,
+            width=0.9 * width,
+            horizontal=True,
+        )
+        for rank, k in enumerate(shown.tolist())
+    ]
+    return Plot(
+        "Profiles",
+        layers,
+        "standard deviations from the mean of all rows",
+        caption="What sets each group apart. The features that separate them best come first.",
+        y_ticks=[names[j] for j in features],
+    )
+
+
+def interval_plot(masses: MassArray, row: int) -> Plot:
+    """One row's belief and plausibility in each of its most plausible hypotheses."""
+    one = masses[[row]]
+    bel, pl = one.singletons()[0], one.contour()[0]
+    shown = np.sort(np.argsort(-pl, kind="stable")[:_MOST_HYPOTHESES])[::-1]
+    layers: list[Layer] = [
+        Bars(np.array([place]), pl[[k]], color=k, starts=bel[[k]], width=0.55, horizontal=True)
+        for place, k in enumerate(shown.tolist())
+    ]
+    ends, places = np.concatenate([bel[shown], pl[shown]]), np.tile(np.arange(len(shown)), 2)
+    layers.append(Points(ends, places, color="ink", size=0.7))
+    ticks = [str(masses.frame.labels[k]) for k in shown]
+    return Plot("Belief and plausibility", layers, y_ticks=ticks, x_range=(0, 1))
+
+
+def mass_map(grid: Grid, masses: MassArray, subset: Subset) -> Plot:
+    """The mass of one set over the plane, given the masses at the grid's points."""
+    name = f"m({masses.frame.format(subset)})"
+    return Plot(f"Map of {name}", [grid.image(masses.mass(subset), label=name)])
+
+
+def region_map(grid: Grid, masses: MassArray) -> Plot:
+    """The regions of the plane in which interval dominance leaves the same set."""
+    frame, (sets, which) = masses.frame, masses.assignment()
+    categories: list[tuple[str, Sequence[Color]]] = [
+        (
+            " or ".join(str(frame.labels[k]) for k in positions) or "outlier",
+            positions or ["neutral"],
+        )
+        for positions in map(frame._positions, sets)
+    ]
+    caption = "Where the evidence leaves one answer, and where it leaves several (paler)."
+    return Plot("Decision regions", [grid.image(which, categories=categories)], caption=caption)

@@ -1,0 +1,36 @@
+"""Masses and one label a row from a fitted estimator, checked against what plugins promise."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from evframe._errors import PluginError
+from evframe.belief import MassArray
+from evframe.belief._sets import Array
+
+
+def judge(estimator: Any, X: Any) -> tuple[MassArray, Array]:
+    masses = estimator.predict_mass(X) if hasattr(estimator, "predict_mass") else None
+    if not isinstance(masses, MassArray) or len(masses) != len(X):
+        raise PluginError(
+            f"{type(estimator).__name__}.predict_mass must return a MassArray, with a row for "
+            "each row of X."
+        )
+    if not hasattr(estimator, "predict"):
+        return masses, labels_of(masses, None)
+    # The estimator's own answer: it can tell rows apart whose evidence is below rounding.
+    answers = np.asarray(estimator.predict(X))
+    if hasattr(estimator, "classes_"):
+        distinct, which = np.unique(answers, return_inverse=True)
+        answers = np.array([masses.frame.index(label) for label in distinct.tolist()])[which]
+    return masses, labels_of(masses, answers)
+
+
+def labels_of(masses: MassArray, given: Any) -> Array:
+    labels = np.asarray(given)
+    fits = labels.shape == (len(masses),) and labels.dtype.kind in "iu"
+    if fits and labels.min() >= 0 and labels.max() < len(masses.frame):
+        return labels.astype(np.int64)
+    return masses.decide(on_undefined="vacuous")

@@ -1,0 +1,83 @@
+"""How many rows are certain, ambiguous and outliers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from evframe._errors import counted, listed
+from evframe.belief import Frame
+from evframe.plots import Listing
+
+_STATUS_BY_SIZE = {1: "certain", 2: "ambiguous", 0: "outlier"}
+_MOST_LINES = {"certain": 24, "ambiguous": 8, "outlier": 1}
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The number of rows that the status rule assigns to each set."""
+
+    frame: Frame
+    sizes: Mapping[frozenset[Any], int]
+    task: str
+    status_rule: str
+
+    @property
+    def rule(self) -> str:
+        """The status rule, in words."""
+        return self.status_rule.replace("_", " ")
+
+    def counts(self) -> dict[str, int]:
+        """The rows of each status."""
+        return {status: sum(sizes.values()) for status, sizes in self._by_status().items()}
+
+    def headline(self) -> str:
+        """The counts in one line."""
+        certain, ambiguous, outliers = self.counts().values()
+        return f"{certain:,} certain, {ambiguous:,} ambiguous, {counted(outliers, 'outlier')}"
+
+    def listing(self) -> Listing:
+        """The rows in each cluster, in each ambiguous set, and outside all of them."""
+        lines, total = [], sum(self.sizes.values())
+        for status, sizes in self._by_status().items():
+            largest, most = sorted(sizes, key=lambda A: -sizes[A]), _MOST_LINES[status]
+            shown = sorted(largest[:most], key=lambda A: (len(A), self.frame._positions(A)))
+            lines += [(status, self.name(members), sizes[members]) for members in shown]
+            if rest := largest[most:]:
+                lines.append((status, counted(len(rest), "other set"), sum(sizes[A] for A in rest)))
+        statuses, names, rows = zip(*lines, strict=True)
+        noun = "cluster" if self.task == "clustering" else "class"
+        shares = [f"{count / total:.1%}" for count in rows]
+        columns = {"status": statuses, noun: names, "rows": rows, "share": shares}
+        return Listing(f"Rows, by {self.rule}", columns)
+
+    def advice(self) -> str:
+        """What to try if most rows are ambiguous; otherwise nothing."""
+        share = self.counts()["ambiguous"] / sum(self.sizes.values())
+        if share <= 0.5:
+            return ""
+        opening = f"Most rows ({share:.0%}) are ambiguous"
+        if self.task == "classification":
+            return f"{opening}: these features say little about the classes. Try others."
+        return (
+            f"{opening}: the clusters overlap on these features. Try fewer clusters, other "
+            "features, settings that favour single clusters, or labelling a few rows."
+        )
+
+    def name(self, members: frozenset[Any]) -> str:
+        """A set in words: ``a or b``."""
+        return set_name(self.frame, members)
+
+    def _by_status(self) -> dict[str, dict[frozenset[Any], int]]:
+        return {
+            status: {A: count for A, count in self.sizes.items() if min(len(A), 2) == size}
+            for size, status in _STATUS_BY_SIZE.items()
+        }
+
+
+def set_name(frame: Frame, members: frozenset[Any]) -> str:
+    if len(members) == len(frame) > 2:
+        return "any of them"
+    names = [str(frame.labels[k]) for k in frame._positions(members)]
+    return " or ".join(names) if len(names) < 6 else listed(names, 4)
