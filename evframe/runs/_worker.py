@@ -34,7 +34,8 @@ class Job:
     on_failure: Callable[[str, str], None] = lambda message, details: None
     on_progress: Callable[[int, float | None], None] = lambda iteration, objective: None
     on_notice: Callable[[str], None] = lambda message: None
-    cancelled: bool = field(default=False, init=False)
+    cancelled: bool = False
+    """Set this to drop the job. If it has begun, it runs on until it is interrupted."""
 
 
 class Worker:
@@ -64,11 +65,10 @@ class Worker:
         self._jobs.put(job)
         return job
 
-    def cancel(self, job: Job) -> None:
-        """Drop a job. If it is running it is asked to stop, and then ended with its process."""
-        job.cancelled = True
+    def interrupt(self) -> None:
+        """Ask the running job to stop, and end its process if it does not."""
         with self._lock:
-            if self._current is not job or (process := self._process) is None:
+            if (job := self._current) is None or (process := self._process) is None:
                 return
         threading.Thread(target=process.send, args=("cancel", id(job)), daemon=True).start()
         timer = threading.Timer(CANCEL_GRACE, self._end_if_running, (job,))

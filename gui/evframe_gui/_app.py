@@ -1,0 +1,52 @@
+"""Starting the app."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from evframe import __version__
+
+
+def start(arguments: Sequence[str] | None) -> int:
+    parser = argparse.ArgumentParser(prog="evframe-gui", description="The evframe desktop app.")
+    parser.add_argument("file", nargs="?", help="a table, a project, or example:NAME")
+    parser.add_argument("--version", action="version", version=f"evframe {__version__}")
+    file = parser.parse_args(arguments).file
+    screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(os.environ.get, screens)):
+        parser.exit(2, "Error: there is no display. The command line works: evframe --help\n")
+    try:
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        parser.exit(2, f"Error: Qt cannot load ({error}). The README lists what it needs.\n")
+
+    from evframe_gui._state.session import Session
+    from evframe_gui._widgets.window import MainWindow
+
+    app = QApplication.instance() or QApplication(sys.argv[:1])
+    app.setOrganizationName("evframe")
+    app.setApplicationName("evframe")
+    sys.setswitchinterval(
+        0.001
+    )  # background work hands the interpreter back before a frame is lost
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    session = Session()
+    window = MainWindow(session)
+
+    def report(kind: Any, error: BaseException, trace: Any) -> None:
+        sys.__excepthook__(kind, error, trace)
+        window.show_exception(error)
+
+    sys.excepthook = report
+    window.show()
+    if file:
+        session.open(file)
+    try:
+        return app.exec()
+    finally:
+        session.close()

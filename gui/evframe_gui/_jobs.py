@@ -1,0 +1,60 @@
+"""What the app asks of its worker process. Nothing here imports Qt."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from evframe.files import Model, SourceTable, Table
+from evframe.plots import Listing
+from evframe.plugin import ParameterInfo, discover
+from evframe.runs import Fusion, RunResult, RunSpec, Viewer, fuse, predict
+
+
+class Forms(NamedTuple):
+    """The fields that an algorithm and each of its views offer."""
+
+    parameters: tuple[ParameterInfo, ...]
+    views: Mapping[str, tuple[ParameterInfo, ...]]
+
+
+def forms(name: str) -> Forms:
+    def shown(infos: tuple[ParameterInfo, ...]) -> tuple[ParameterInfo, ...]:
+        return tuple(info for info in infos if not info.hidden and info.name != "random_state")
+
+    algorithm = discover().algorithm(name)
+    views = {view.name: shown(view.parameters()) for view in algorithm.views}
+    return Forms(shown(algorithm.parameters()), views)
+
+
+_viewers: dict[int, Viewer] = {}
+
+
+def ask(
+    table: Table, key: int, result: RunResult | None, view: str | None, arguments: dict[str, Any]
+) -> Any:
+    """A view of a run, or its maps. ``None`` means that the run must be sent along."""
+    if key not in _viewers:
+        if result is None:
+            return None
+        _viewers.clear()
+        _viewers[key] = Viewer(table, result)
+    return _viewers[key].maps() if view is None else _viewers[key].view(view, **arguments)
+
+
+class Fused(NamedTuple):
+    fusion: Fusion
+    disagreement: Listing | None
+
+
+def fused(sources: SourceTable, rule: str) -> Fused:
+    fusion = fuse(sources, rule)
+    return Fused(fusion, fusion.disagreement())
+
+
+def predicted(table: Table, model: Model, spec: RunSpec) -> RunResult:
+    """The model on another table, scored if that table has the true classes too."""
+    target = (
+        spec.target if spec.target in table.names and table[spec.target].remark != "empty" else None
+    )
+    return predict(model, table, target=target, missing=spec.missing)

@@ -1,0 +1,1 @@
+"""What the app knows and does. No widget is imported here."""

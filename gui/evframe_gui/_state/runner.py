@@ -1,0 +1,179 @@
+"""Fits and sweeps in the worker, and the run that is on show."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from evframe.files import Table
+from evframe.plugin import Algorithm, View
+from evframe.runs import Findings, RunResult, RunSpec, Sweep, run, sweep
+from evframe_gui import _jobs
+from evframe_gui._state.catalog import Catalog
+from evframe_gui._state.document import NO_ROWS, Document, Rows
+from evframe_gui._state.engine import Engine, OnFailure
+
+
+class Runner(QObject):
+    busy_changed = Signal()
+    progressed = Signal(int, object)
+    failed = Signal(str, str)
+    shown = Signal()
+    """``findings`` is another run's, or none."""
+    swept = Signal()
+    sweep_failed = Signal(str, str)
+
+    def __init__(self, document: Document, engine: Engine, catalog: Catalog) -> None:
+        super().__init__()
+        self._document, self._engine, self._catalog = document, engine, catalog
+        self.busy = False
+        self.findings: Findings | None = None
+        self.index = -1
+        self.sweep: Sweep | None = None
+        self._known: Sequence[RunResult] = ()
+        self._keys = itertools.count()
+        self._key = next(self._keys)
+        document.changed.connect(self._follow)
+        engine.progressed.connect(self._relay)
+        catalog.changed.connect(self.cancel)
+
+    @property
+    def algorithm(self) -> Algorithm | None:
+        """The method that is chosen in the panel."""
+        algorithms = self._catalog.registry.algorithms
+        return algorithms.get(self._document.setting("algorithm")) or next(
+            iter(algorithms.values()), None
+        )
+
+    def start(self, spec: RunSpec | None = None, then: Callable[[], None] = lambda: None) -> None:
+        def done(result: RunResult) -> None:
+            self._document.add_run(result)
+            then()
+
+        if self.algorithm:
+            call = partial(run, self._document.table, spec or self._document.spec(self.algorithm))
+            self._submit(call, done, self.failed.emit)
+
+    def start_sweep(self, parameter: str, values: Sequence[Any]) -> None:
+        def done(found: Sweep) -> None:
+            self.sweep = found
+            self.swept.emit()
+
+        if self.algorithm:
+            spec = self._document.spec(self.algorithm)
+            call = partial(sweep, self._document.table, spec, values, parameter)
+            self._submit(call, done, self.sweep_failed.emit)
+
+    def cancel(self) -> None:
+        self._engine.cancel("run")
+        self._set_busy(False)
+
+    def open(self, result: RunResult) -> None:
+        """Show a run, adding it to the history if it is not there."""
+        if result in self._document.runs:
+            self.show(self._document.runs.index(result))
+        else:
+            self._document.add_run(result)
+
+    def show(self, index: int) -> None:
+        self.index, table = index, self._document.table
+        if table is None or index < 0:
+            self._engine.drop("findings")
+            self._display(None)
+        elif self.findings and self.findings.result is self._document.runs[index]:
+            self._engine.drop("findings")
+            self.shown.emit()
+        else:
+            work = partial(_read, table, self._document.runs[index])
+            self._engine.in_thread("findings", work, self._display, self.failed.emit)
+
+    def selected(self) -> Rows:
+        """The selection, as positions in the run on show."""
+        return self.positions(self.findings.result) if self.findings else NO_ROWS
+
+    def positions(self, result: RunResult) -> Rows:
+        rows, selection = result.rows, self._document.selection
+        places = np.searchsorted(rows, selection).clip(max=len(rows) - 1)
+        return places[rows[places] == selection]
+
+    def select(self, positions: Rows) -> None:
+        if self.findings:
+            self._document.select(self.findings.result.rows[positions])
+
+    def views(self, *takes: str | None) -> list[View]:
+        """The views of the run on show that take these kinds of argument."""
+        result = self.findings and self.findings.result
+        algorithm = (
+            result and result.model and self._catalog.registry.algorithms.get(result.algorithm)
+        )
+        return [view for view in algorithm.views if view.takes in takes] if algorithm else []
+
+    def ask(
+        self,
+        channel: Hashable,
+        view: str | None,
+        arguments: dict[str, Any],
+        on_done: Callable[[Any], None],
+        on_failure: OnFailure,
+    ) -> None:
+        """A view of the run on show, or its maps. The run is sent only if the worker lacks it."""
+        if not (findings := self.findings):
+            return
+        key = self._key
+
+        def send(result: RunResult | None) -> None:
+            call = partial(_jobs.ask, findings.table, key, result, view, arguments)
+            self._engine.in_worker(channel, call, answered, on_failure)
+
+        def answered(answer: Any) -> None:
+            if findings is self.findings:
+                send(findings.result) if answer is None else on_done(answer)
+
+        send(None)
+
+    def _submit(
+        self, call: partial[Any], on_done: Callable[[Any], None], on_failure: OnFailure
+    ) -> None:
+        def ending(callback: Callable[..., None], *values: Any) -> None:
+            self._set_busy(False)
+            callback(*values)
+
+        self._engine.cancel("run")
+        self._engine.in_worker("run", call, partial(ending, on_done), partial(ending, on_failure))
+        self._set_busy(True)
+
+    def _set_busy(self, busy: bool) -> None:
+        self.busy = busy
+        self.busy_changed.emit()
+
+    def _relay(self, channel: Hashable, iteration: int, objective: float | None) -> None:
+        if channel == "run" and self.busy:
+            self.progressed.emit(iteration, objective)
+
+    def _follow(self, fields: set[str]) -> None:
+        runs = self._document.runs
+        if "table" in fields:
+            self.cancel()
+            self.sweep, self._known = None, ()
+            self.show(-1)
+            self.swept.emit()
+        if "runs" in fields:
+            new = [k for k, result in enumerate(runs) if result not in self._known]
+            self._known = runs
+            self.show(new[-1] if new else min(self.index, len(runs) - 1))
+
+    def _display(self, findings: Findings | None) -> None:
+        self.findings, self._key = findings, next(self._keys)
+        self.shown.emit()
+
+
+def _read(table: Table, result: RunResult) -> Findings:
+    """Work out now, off the main thread, whatever the widgets will ask for."""
+    findings = Findings(table, result)
+    _ = findings.tally, findings.intervals, findings.plane, findings.classes, findings.row_names[0]
+    return findings

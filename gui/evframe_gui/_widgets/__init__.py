@@ -1,0 +1,1 @@
+"""What the app shows. Widgets follow the state, and hold no mathematics."""

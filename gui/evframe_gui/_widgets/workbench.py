@@ -1,0 +1,106 @@
+"""Data and method on the left, plots and table in the middle, row and history on the right."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter, QTabWidget
+
+from evframe.plots import Plot
+from evframe.runs._views import has_maps
+from evframe_gui._state.session import Session
+from evframe_gui._widgets.compare_page import ComparePage
+from evframe_gui._widgets.data_page import DataPage
+from evframe_gui._widgets.data_panel import DataPanel
+from evframe_gui._widgets.gallery import DetailsPage, MapsPage
+from evframe_gui._widgets.history import History
+from evframe_gui._widgets.inspector import Inspector
+from evframe_gui._widgets.method_panel import MethodPanel
+from evframe_gui._widgets.page import Page
+from evframe_gui._widgets.parts import Label, Notice, column, panel, row, tip
+from evframe_gui._widgets.scatter_page import ScatterPage
+from evframe_gui._widgets.sweep_page import SweepPage
+
+
+class Workbench(QSplitter):
+    def __init__(self, session: Session, confirm: Callable[[Callable[[], None]], None]) -> None:
+        super().__init__(childrenCollapsible=False)
+        self._session, self._runner = session, session.runner
+        self.data, self.method = DataPanel(session.document), MethodPanel(session)
+        self.preview, self.scatter = DataPage(session, confirm), ScatterPage(session)
+        self.details, self.maps = DetailsPage(session), MapsPage(session)
+        self.sweep, self.compare = SweepPage(session, self.method.commit), ComparePage(session)
+        self.inspector, self.history = Inspector(session), History(session)
+        self.tabs = QTabWidget()
+        self.pages: dict[str, Page] = {
+            "Data": self.preview,
+            "Rows": self.scatter,
+            "Details": self.details,
+            "Maps": self.maps,
+            "Choose": self.sweep,
+            "Compare": self.compare,
+        }
+        for title, page in self.pages.items():
+            self.tabs.addTab(page, title)
+        self.headline, self.scores = Label(kind="title"), Label(kind="quiet")
+        self.scores.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.scores.setMinimumWidth(40)
+        self.advice = Notice()
+
+        self.right = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self.right.addWidget(self.inspector)
+        self.right.addWidget(self.history)
+        self.right.setSizes([7600, 2400])
+        middle = column(
+            row(self.headline, (self.scores, 1)), self.advice, (self.tabs, 1), spacing=4
+        )
+        middle.setContentsMargins(0, 8, 0, 8)
+        self.addWidget(panel(column(self.data, (self.method, 1), margin=8, spacing=10)))
+        self.addWidget(panel(middle))
+        self.addWidget(panel(column(self.right, margin=8)))
+        self.setStretchFactor(1, 1)
+        for side in (0, 2):
+            self.widget(side).setMinimumWidth(self.fontMetrics().averageCharWidth() * 41)
+        self.setSizes([1, 10_000, 1])
+
+        self._runner.shown.connect(self._follow)
+        session.unreadable.connect(lambda: self.tabs.setCurrentWidget(self.preview))
+        self._follow()
+
+    def plot(self) -> Plot | None:
+        page = self.tabs.currentWidget()
+        return page.plot() if isinstance(page, Page) else None
+
+    def _follow(self) -> None:
+        findings = self._runner.findings
+        result = findings.result if findings else None
+        installed = result and result.algorithm in self._session.catalog.registry.algorithms
+        needs = {
+            self.scatter: (result, "Press Run first."),
+            self.details: (result, "Press Run first."),
+            self.maps: (
+                result and installed and has_maps(result),
+                "Maps need a run on exactly two features.",
+            ),
+            self.compare: (result and len(self._session.document.runs) > 1, "It takes two runs."),
+        }
+        wanted = self.tabs.currentWidget()
+        if wanted in (self.preview, self.sweep) or not needs[wanted][0]:  # type: ignore[index]
+            wanted = self.scatter if result else self.preview
+        for page, (met, reason) in needs.items():
+            self.tabs.setTabEnabled(self.tabs.indexOf(page), bool(met))
+            self.tabs.setTabToolTip(self.tabs.indexOf(page), "" if met else tip(reason))
+        self.tabs.setCurrentWidget(wanted)
+        if findings is None or result is None:
+            self.headline.setText("Check the columns, then press Run")
+            self.scores.clear()
+            self.advice.clear()
+            return
+        self.headline.setText(findings.tally.headline())
+        held_out = "held-out " * (result.task == "classification")
+        scores = [f"{held_out}{name} {value:.3f}" for name, value in result.scores.items()][:1]
+        self.scores.setText(" · ".join([f"by {findings.tally.rule}", *scores]))
+        warnings = [*result.warnings, *filter(None, [findings.tally.advice()])]
+        notes = [] if warnings else result.notes
+        self.advice.say(" ".join([*warnings, *notes]), kind="warning" if warnings else "info")
