@@ -10,11 +10,11 @@ from evframe_ecm import ECM
 
 
 def measure() -> Iterator[Figure]:
-    X, pairs = linked_blobs(100_000)
+    X, pairs = linked_blobs(50_000)
     for beta in (2, 1.5):
         ours, plain = best_times(
             partial(CECM(4, beta=beta, random_state=0).fit, X, **pairs),
             partial(ECM(4, beta=beta, random_state=0).fit, X),
             repeats=2,
         )
-        yield cost(f"CECM, 100,000 x 8, 10,000 pairs, beta = {beta}, against ECM", ours, plain)
+        yield cost(f"CECM, 50,000 x 8, 5,000 pairs, beta = {beta}, against ECM", ours, plain)

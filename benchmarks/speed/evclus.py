@@ -6,6 +6,7 @@ from functools import partial
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 from sklearn.manifold import smacof
+from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Figure, best_times, cost, speedup
 from evframe_evclus import EVCLUS
@@ -13,13 +14,14 @@ from evframe_evclus import EVCLUS
 
 def measure() -> Iterator[Figure]:
     X, _ = make_blobs(50_000, 8, centers=4, cluster_std=3, random_state=0)
-    D = cdist(X[:1000], X[:1000])
-    ours, peer = best_times(
-        partial(EVCLUS(4, metric="precomputed", random_state=0).fit, D),
-        partial(smacof, D, n_init=1, random_state=0),
-        repeats=1,
-    )
-    yield cost("EVCLUS, 1,000 x 1,000, 10 starts, against one start of SMACOF", ours, peer)
+    D = cdist(X[:500], X[:500])
+    with threadpool_limits(1):
+        ours, peer = best_times(
+            partial(EVCLUS(4, metric="precomputed", random_state=0, n_jobs=1).fit, D),
+            partial(smacof, D, n_init=1, random_state=0),
+            repeats=2,
+        )
+    yield cost("EVCLUS, 500 x 500, 10 starts, against one of SMACOF, one thread", ours, peer)
 
     models = [EVCLUS(4, random_state=0, n_jobs=n_jobs) for n_jobs in (2, 1)]
     two, one = best_times(*(partial(model.fit, X) for model in models), repeats=2, warm=False)
