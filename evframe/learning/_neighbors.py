@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
@@ -62,6 +63,7 @@ class NeighborIndex:
             metric = _ALIASES.get(metric, metric)
         self._metric, self._params, self._n_jobs = metric, dict(metric_params or {}), n_jobs
         self._origin = self._whitening = self._tree = self._scan = None
+        self._order: Any = None
         self._points = X
         if metric == "precomputed":
             if X.size:
@@ -94,14 +96,13 @@ class NeighborIndex:
             exclude = np.asarray(exclude)
             if exclude.shape != (len(X),) or exclude.dtype.kind not in "iu":
                 raise InputError(f"exclude needs one position for each of the {len(X):,} rows.")
-        return self._search(self._placed(X), n_neighbors, exclude)
+        X = self._placed(X)
+        many = self._tree is not None and len(X) > self._block_rows()
+        return self._search(X, n_neighbors, exclude, _by_place(X) if many else None)
 
     def leave_one_out(self, n_neighbors: int) -> tuple[Array, Array]:
         """:meth:`query` for the indexed rows. Each leaves out itself, but not its duplicates."""
-        rows = np.arange(len(self._points))
-        # In the tree's own order, one query after another finds the same leaves in the cache.
-        order = None if self._tree is None else self._tree.get_arrays()[1]
-        return self._search(self._points, n_neighbors, rows, order)
+        return self._search(self._points, n_neighbors, np.arange(len(self._points)), self._order)
 
     def mean_squared_distance(self, rows: Array | None = None) -> float:
         """The mean over the pairs of these indexed rows, or of all; 0 if there is no pair.
@@ -134,7 +135,8 @@ class NeighborIndex:
         metric, params, width = self._metric, dict(self._params), self._points.shape[1]
         power = params.pop("p", 2) if metric == "minkowski" else 2
         if metric in _TREE_METRICS and width <= _MOST_TREE_FEATURES and power >= 1 and not params:
-            self._tree = KDTree(self._points, leaf_size=30, metric=metric, **self._params)
+            self._order = _by_place(self._points)
+            self._tree = KDTree(self._points[self._order], 30, metric, **self._params)
             return
         # A ball tree misses neighbours under a metric that breaks the triangle inequality.
         self._scan = NearestNeighbors(
@@ -146,7 +148,7 @@ class NeighborIndex:
         ).fit(self._points)
 
     def _search(
-        self, X: Array, count: int, exclude: Array | None, order: Array | None = None
+        self, X: Array, count: int, exclude: Array | None, order: Array | None
     ) -> tuple[Array, Array]:
         n_rows, spare = len(self._points), int(exclude is not None)
         if not 1 <= count <= n_rows - spare:
@@ -186,7 +188,9 @@ class NeighborIndex:
 
     def _nearest(self, X: Array, count: int) -> tuple[Array, Array]:
         if self._tree is not None:
-            return self._tree.query(X, count)
+            # A tree counts its distances as it goes. A shallow copy keeps threads off one counter.
+            distances, places = copy.copy(self._tree).query(X, count)
+            return distances, self._order[places]
         if self._scan is None:
             neighbors = np.argpartition(X, count - 1, axis=1)[:, :count]
             return _in_order(np.take_along_axis(X, neighbors, axis=1), neighbors)
@@ -221,6 +225,11 @@ def _check_extent(values: Array) -> None:
             f"The rows lie up to {extent:.3g} apart (see row {row}), and such distances cannot be "
             "squared. Rescale the data."
         )
+
+
+def _by_place(X: Array) -> Array:
+    """An order that keeps near rows together, so that a search finds them in the cache."""
+    return np.asarray(KDTree(X, leaf_size=128).get_arrays()[1])
 
 
 def _in_order(distances: Array, neighbors: Array) -> tuple[Array, Array]:

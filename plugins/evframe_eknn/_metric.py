@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from threadpoolctl import threadpool_limits
 
 from evframe_eknn._evidence import Array, disagreement
 from evframe_eknn._solver import Solution, descend
@@ -22,6 +21,9 @@ PENALTY = 0.3
 """Per unit of column length. It is divided by the root of the number of rows, as noise is."""
 SMOOTHING = 0.05
 """Columns shorter than this are penalised by their square, which keeps the cost smooth."""
+DAMPING = 0.15
+"""The share of each weight that counts. In full, a whole class speaking at once is so sure of
+itself that only the rows on a border shape the map, which then fits their noise."""
 START_VARIANCE = 4.0
 
 
@@ -36,16 +38,11 @@ def learn_metric(
     factors = np.divide(1, spread, out=np.zeros(len(spread)), where=spread > 0)
     # The cost has many minima. On a grid, rounding in another unit cannot tip it into another.
     points = np.round(points * factors * 1024) / 1024
-    with threadpool_limits(1, "blas"):  # the products are too small to share between threads
-        found = _learn(MetricCost(points, contours[rows], alpha), rank, max_iter, tol)
-    return found._replace(values=found.values * factors)
+    cost = MetricCost(points, contours[rows], alpha)
 
-
-def _learn(cost: MetricCost, rank: int, max_iter: int, tol: float) -> Solution:
-    points = cost.points
     axes = np.linalg.svd(points, full_matrices=False)[2][: max(rank, MOST_DIRECTIONS)]
     start = axes * np.sqrt(START_VARIANCE / ((points @ axes.T).var(axis=0).sum() or 1))
-    tilts, first_steps = np.zeros(cost.contours.shape[1]), 0
+    tilts, first_steps = np.zeros(contours.shape[1]), 0
     if rank < len(axes):
         # Descent from a start of low rank misses directions that only matter together.
         rough = descend(cost, cost.pack(start, tilts), max_iter, max(tol, 1e-4))
@@ -53,7 +50,7 @@ def _learn(cost: MetricCost, rank: int, max_iter: int, tol: float) -> Solution:
         start = _principal(mapping, points)[:rank]
     values, steps, converged = descend(cost, cost.pack(start, tilts), max_iter, tol)
     mapping = _principal(cost.unpack(values)[0], points)
-    return Solution(mapping, first_steps + steps, converged)
+    return Solution(mapping * factors, first_steps + steps, converged)
 
 
 class MetricCost:
@@ -79,9 +76,10 @@ class MetricCost:
         exponents = cdist(mapped, mapped, "sqeuclidean") * gamma
         support = self.alpha * np.exp(-np.minimum(exponents, 100))
         np.fill_diagonal(support, 0)
-        value, by_score = disagreement(-np.log1p(-support) @ self.contours, self.contours)
+        votes = DAMPING * self.contours
+        value, by_score = disagreement(-np.log1p(-support) @ votes, self.contours)
 
-        by_exponent = (by_score / n_rows) @ self.contours.T * support / (support - 1)
+        by_exponent = (by_score / n_rows) @ votes.T * support / (support - 1)
         by_tilt = np.einsum("ij,ij->j", by_exponent, exponents) @ self.shares
         # The sum of g_ij (x_i - x_j)(x_i - x_j)^T over pairs is X^T L X, with L their Laplacian.
         pairs = by_exponent * gamma

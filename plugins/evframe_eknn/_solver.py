@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
+from threadpoolctl import ThreadpoolController
 
 from evframe.learning import NeighborIndex, report_progress
 from evframe_eknn._evidence import Array, Evidence, Neighborhoods
@@ -14,6 +15,8 @@ from evframe_eknn._evidence import Array, Evidence, Neighborhoods
 GAMMA_RANGE = (1e-3, 1e6)
 """How far learning may take gamma, as a multiple of its start. The cost often falls all the way
 to gamma = 0, where a row would be judged with confidence however far it lay from the data."""
+
+_POOLS = ThreadpoolController()
 
 
 class Solution(NamedTuple):
@@ -65,14 +68,15 @@ def descend(
         nonlocal steps
         steps += 1
 
-    result = minimize(
-        reported,
-        start,
-        jac=True,
-        method="L-BFGS-B",
-        bounds=None if bounds is None else [bounds] * start.size,
-        callback=count,
-        options={"maxiter": max_iter, "gtol": tol, "ftol": 1e-15},
-    )
+    with _POOLS.limit(limits=1, user_api="blas"):  # the products are too small to share out
+        result = minimize(
+            reported,
+            start,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=None if bounds is None else [bounds] * start.size,
+            callback=count,
+            options={"maxiter": max_iter, "gtol": tol, "ftol": 1e-15},
+        )
     # Status 2 is a line search that found nothing lower: the cost is flat to rounding.
     return Solution(result.x, max(steps, 1), result.status != 1)

@@ -40,10 +40,10 @@ def evframe_datasets() -> Iterable[DatasetSource]:
         _examples.two_moons,
         summary=(
             "Two curved classes that no straight line can part: see how the answer turns to "
-            "'either' between the moons and far from both."
+            "'either' away from both moons, where no neighbour is near."
         ),
         algorithm="eknn",
-        parameters={"n_neighbors": 9},
+        parameters={"n_neighbors": 9, "gamma": 10},
         target="moon",
     )
     yield DatasetSource(
