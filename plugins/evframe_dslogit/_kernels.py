@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
+from evframe.learning import kernel
 from evframe_dslogit._layers import Array
 
 _TILE = 128
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def total_weights(features: Array, means: Array, slopes: Array, share: Array) -> Array:
     n_rows, n_features = features.shape
     totals = np.empty((2, len(share), n_rows))

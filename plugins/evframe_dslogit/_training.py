@@ -23,6 +23,7 @@ from evframe_dslogit._layers import Array, RadialLayer
 
 _LARGEST_VALUE = 1e30
 _MOST_WEIGHTS = 50_000_000
+_THREADS_FROM = 2**20
 _PATIENCE = 10
 _ROWS_PER_REPORT = 50_000
 _ROWS_FOR_PROTOTYPES = 10_000
@@ -70,7 +71,9 @@ def train_linear(model: Any, X: Array, y: Array) -> Trained:
     reports = hasattr(model, "set_callbacks")  # only in recent releases of scikit-learn
     if reports:
         model.set_callbacks(_Reporter())
-    with warnings.catch_warnings():
+    # On a small table, threads cost far more in waiting for each other than they save.
+    threads = 1 if X.size < _THREADS_FROM else None
+    with threadpool_limits(threads), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the caller says it in plain words
         model.fit(X, y)
     if reports:

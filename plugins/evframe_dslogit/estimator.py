@@ -112,7 +112,7 @@ class DSLogit(EvidentialClassifier):
         n_jobs: Annotated[
             int | None,
             Parameter(
-                "How many cores to predict with. None uses them all.", label="Cores", advanced=True
+                "How many cores to predict with. Empty means all.", label="Cores", advanced=True
             ),
         ] = None,
     ) -> None:

@@ -24,8 +24,10 @@ from sklearn.preprocessing import (
 )
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
+from threadpoolctl import threadpool_limits
 
 from evframe import InputError
+from evframe.files import load_model, save_model
 from evframe_dslogit import DSLogit
 
 pytestmark = pytest.mark.filterwarnings(
@@ -34,6 +36,12 @@ pytestmark = pytest.mark.filterwarnings(
 
 IRIS = load_iris(as_frame=True)
 X, Y = IRIS.data, IRIS.target_names[IRIS.target]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_thread():
+    with threadpool_limits(1):  # scikit-learn's threads make small fits crawl on a busy machine
+        yield
 
 
 def network(sizes=(6, 4), activation="relu"):
@@ -162,24 +170,15 @@ def test_other_models_are_refused_by_name(wrapped, message):
         DSLogit(wrapped, random_state=0).fit(X, Y)
 
 
-def is_plain(value):
-    if isinstance(value, dict):
-        return all(map(is_plain, [*value, *value.values()]))
-    if isinstance(value, np.ndarray | list):
-        return all(map(is_plain, value.tolist() if isinstance(value, np.ndarray) else value))
-    return value is None or type(value) in (str, int, float, bool)
-
-
 @pytest.mark.parametrize(
     "parameters",
     [{"model": "rbf"}, {"model": "svm"}, {"hidden_layers": 3, "tol": 0.1}]
     + [{"estimator": STORABLE[name]} for name in ["tanh", "scaled network", "scalers", "search"]],
 )
-def test_the_state_is_plain_and_predicts_without_the_estimator(parameters):
+def test_a_saved_model_predicts_without_the_estimator(parameters, tmp_path):
     model = DSLogit(random_state=0, **parameters).fit(X, Y)
-    state = model.to_state()
-    assert is_plain(state)
-    loaded = DSLogit().from_state(state)
+    save_model(tmp_path / "model", model)
+    loaded = load_model(tmp_path / "model").estimator()
     assert loaded.estimator_ is None
     assert loaded.predict_mass(X) == model.predict_mass(X)
     assert_array_equal(loaded.predict(X), model.predict(X))
@@ -189,7 +188,14 @@ def test_the_state_is_plain_and_predicts_without_the_estimator(parameters):
         loaded.predict(X.iloc[:, ::-1])
 
 
+def test_a_model_from_coefficients_can_be_saved(tmp_path):
+    model = DSLogit.from_coefficients([[1, -2]], [0.5], [3, 1])
+    save_model(tmp_path / "model", model)
+    loaded = load_model(tmp_path / "model").estimator()
+    assert loaded.predict_mass([[1, 2]]) == model.predict_mass([[1, 2]])
+
+
 @pytest.mark.parametrize("name", OPAQUE)
-def test_other_steps_are_refused_by_name_when_saving(name):
+def test_other_steps_are_refused_by_name_when_saving(name, tmp_path):
     with pytest.raises(InputError, match=f"step {name} cannot be saved"):
-        DSLogit(OPAQUE[name]).fit(X, Y).to_state()
+        save_model(tmp_path / "model", DSLogit(OPAQUE[name]).fit(X, Y))
