@@ -1,36 +1,45 @@
-"""The prototype network beside scikit-learn's network of the same size, and on two threads."""
+"""The prototype network's two passes: beside NumPy and a peer, and on two threads."""
 
-import warnings
 from collections.abc import Iterator
 
+import numpy as np
 from sklearn.datasets import make_blobs
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
+from sklearn.preprocessing import scale
+from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Figure, best_times, cost, speedup
-from evframe_enn import EvidentialNetwork
+from evframe.learning import RowBlocks
+from evframe_enn import EvidentialNetwork, _kernels, _network
+from evframe_enn.estimator import network_of
 
 
 def measure() -> Iterator[Figure]:
-    X, y = make_blobs(200_000, 8, centers=4, cluster_std=6, random_state=0)
-    one, two = (EvidentialNetwork(max_iter=30, random_state=0, n_jobs=n) for n in (1, 2))
-    peer = MLPClassifier((12,), solver="lbfgs", max_iter=30, random_state=0)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        fits = best_times(
-            lambda: one.fit(X, y),
-            lambda: two.fit(X, y),
-            lambda: peer.fit(X, y),
-            repeats=2,
-            warm=False,
-        )
-    work = "Prototype network, 30 L-BFGS steps on 200,000 x 8, 12 prototypes"
-    yield cost(f"{work}, against `MLPClassifier` with 12 units", fits[1], fits[2])
-    yield speedup("The same, two threads against one", fits[1], fits[0], at_least=1.6)
-
-    times = best_times(
-        lambda: one.predict_mass(X), lambda: two.predict_mass(X), lambda: peer.predict_proba(X)
+    X, y = make_blobs(500_000, 8, centers=4, cluster_std=6, random_state=0)
+    X = scale(X)
+    model = EvidentialNetwork(random_state=0).fit(X[:2000], y[:2000])
+    peer = MLPClassifier((12,), random_state=0).partial_fit(
+        X[:2000], y[:2000], classes=np.unique(y)
     )
-    work = "Prototype network `predict_mass` on those rows"
-    yield cost(f"{work}, against that `predict_proba`", times[1], times[2])
-    yield speedup(f"{work}, two threads against one", times[1], times[0], at_least=1.6)
+    network, (alone, paired) = network_of(model), (RowBlocks(X, n_jobs=n).beside(y) for n in (1, 2))
+
+    with threadpool_limits(1, "blas"):
+        one, two = best_times(
+            lambda: alone.sum(_kernels.error_and_gradient, network),
+            lambda: paired.sum(_kernels.error_and_gradient, network),
+        )
+        (plain,) = best_times(
+            lambda: alone.sum(_network.error_and_gradient, network), repeats=1, warm=False
+        )
+    work = "Prototype network, error and gradient"
+    yield speedup(f"{work}, 500,000 x 8, 12 prototypes, one thread, against NumPy", one, plain)
+    yield speedup(f"{work}, two threads against one", two, one, at_least=1.6)
+
+    one, two = best_times(
+        lambda: model.set_params(n_jobs=1).predict_mass(X),
+        lambda: model.set_params(n_jobs=2).predict_mass(X),
+    )
+    (baseline,) = best_times(lambda: peer.predict_proba(X))
+    work = "Prototype network `predict_mass`"
+    yield cost(f"{work} on those rows, against `MLPClassifier` with 12 units", two, baseline)
+    yield speedup(f"{work}, two threads against one", two, one, at_least=1.6)

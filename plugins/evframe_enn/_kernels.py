@@ -6,15 +6,15 @@ They work on transposed tiles of rows, so that every innermost loop runs on vect
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
+from evframe.learning import kernel
 from evframe_enn._network import Array, Network
 
 _TILE = 128
 _RUN = 128
 """How many factors of at most 100 can be multiplied before the product might overflow."""
 
-_kernel = njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+_kernel = kernel(error_model="numpy", fastmath={"reassoc", "contract"})
 
 
 @_kernel
@@ -61,14 +61,14 @@ def _workspace(network: Network) -> tuple[Array, Array, Array, Array]:
 @_kernel
 def weights(network: Network, X: Array) -> Array:
     columns, distances, odds, total = _workspace(network)
-    result = np.empty((len(X), len(total)))
+    result = np.empty((len(total), len(X)))  # sums over the classes are faster in this order
     for start in range(0, len(X), _TILE):
         tile = X[start : start + _TILE]
         _forward(network, tile, columns, distances, odds, total)
-        for i in range(len(tile)):
-            for k in range(len(total)):
-                result[start + i, k] = total[k, i]
-    return result
+        for k in range(len(total)):
+            for i in range(len(tile)):
+                result[k, start + i] = total[k, i]
+    return result.T
 
 
 @_kernel

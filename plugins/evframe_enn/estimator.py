@@ -90,7 +90,7 @@ class EvidentialNetwork(EvidentialClassifier):
         ] = None,
         n_jobs: Annotated[
             int | None,
-            Parameter("How many cores to use. None uses them all.", label="Cores", advanced=True),
+            Parameter("How many cores to use. Empty means all.", label="Cores", advanced=True),
         ] = None,
     ) -> None:
         self.n_prototypes = n_prototypes
@@ -144,6 +144,11 @@ class EvidentialNetwork(EvidentialClassifier):
 
         table = RowBlocks(X, n_jobs=self.n_jobs).stack(masses, width=len(frame) + 1)
         return MassArray(frame, [*frame, frame.omega], table, copy=False)
+
+    def predict(self, X: Any) -> Array:
+        """The class with the most evidence, even where it is too faint to move a probability."""
+        best = self.predict_mass(X).singletons().argmax(axis=1)
+        return self.classes_[best]
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "prototypes_")

@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from evframe import EvframeWarning, InputError
+from evframe.files import load_model, save_model
 from evframe.learning import Cancelled, listen_to_progress, make_set_scorer, predict_mass
 from evframe_enn import EvidentialNetwork
 from tests.support import assert_valid
@@ -110,6 +111,12 @@ def test_a_far_query_gets_total_ignorance(far):
     assert model.predict([[far]] * 2).tolist() == ["a", "a"]
 
 
+def test_faint_evidence_still_chooses_the_class():
+    model = fit([[-1], [1]], ["a", "b"])
+    assert model.predict_proba([[-15], [15]]).tolist() == [[0.5, 0.5]] * 2
+    assert model.predict([[-15], [15]]).tolist() == ["a", "b"]
+
+
 def test_identical_rows_give_the_classes_shares():
     model = fit(np.ones((40, 2)), ["a"] * 30 + ["b"] * 10)
     assert_allclose(model.predict_proba([[1, 1]]), [[0.75, 0.25]], atol=0.01)
@@ -189,6 +196,14 @@ def test_it_works_inside_searches_pipelines_and_calibration():
 def test_bad_input_is_refused(X, y, parameters, message):
     with pytest.raises(InputError, match=message):
         fit(X, y, **parameters)
+
+
+def test_a_saved_model_gives_the_same_masses(tmp_path):
+    model = fit(T, T_CLASSES)
+    save_model(tmp_path / "model", model)
+    assert load_model(tmp_path / "model").estimator().predict_mass(T + 1) == model.predict_mass(
+        T + 1
+    )
 
 
 def test_queries_must_match_the_training_columns():
