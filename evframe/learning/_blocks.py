@@ -130,12 +130,13 @@ class RowBlocks:
         """``function(start, X, *columns)`` for each block; ``start`` is its first row."""
         arrays = (self.X, *self.columns)
         if self.lazy:
-            import dask
+            from dask.base import compute
+            from dask.delayed import delayed
 
             starts = np.cumsum([0, *self.X.chunks[0][:-1]]).tolist()
             blocks = zip(starts, *(part.to_delayed().ravel() for part in arrays), strict=True)
-            task = dask.delayed(function, pure=False)
-            return iter(dask.compute(*(task(*block) for block in blocks)))
+            task = delayed(function, pure=False)
+            return iter(compute(*(task(*block) for block in blocks)))
         if len(self) <= BLOCK_ROWS:
             return iter([function(0, *arrays)])
         # An even number of equal blocks shares out evenly between two threads, and well among more.

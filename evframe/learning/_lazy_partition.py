@@ -50,10 +50,10 @@ class LazyPartition:
         ``partition`` is the block's ``CredalPartition``. ``blocks`` are the same rows of each of
         ``columns``, such as ``labels_``, as NumPy arrays.
         """
-        import dask
+        from dask.delayed import delayed
 
         rows = RowBlocks(self.masses).beside(*columns)
-        task = dask.delayed(partial(_on_block, function, self.frame, self.focal_sets), pure=False)
+        task = delayed(partial(_on_block, function, self.frame, self.focal_sets), pure=False)
         # Unoptimised, so that a column derived from the masses shares their tasks.
         parts = (a.to_delayed(optimize_graph=False).ravel() for a in (rows.X, *rows.columns))
         return [task(*blocks) for blocks in zip(*parts, strict=True)]

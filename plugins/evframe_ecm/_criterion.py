@@ -116,7 +116,7 @@ class Criterion:
         if X.shape[1:] != origin.shape:  # the kernels check no bounds
             raise InputError(f"X has the shape {X.shape}, and the centres {offsets.shape}.")
         if metrics is None:
-            roots = np.empty((0, len(origin), len(origin)))
+            roots: Array = np.empty((0, len(origin), len(origin)))
         else:
             of_sets, identity = mixed(self.shares, metrics), np.eye(len(origin))
             of_sets[self._penalties == 0] = identity

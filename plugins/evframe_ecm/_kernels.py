@@ -211,11 +211,17 @@ def _cheapest_powers(tile: Array, beta: float, counted: Array) -> float:
     objective = repeated(0)
     for i in range(0, TILE, LANES):
         least, shares = _least(tile, i), repeated(0)
-        for j in range(len(tile)):
-            ratio = least / load(tile, j, i)
-            share = _power(ratio, 1 / (beta - 1))
-            store(tile, j, i, share * ratio)
-            shares += share
+        if beta == 2:  # a loop with no call in it keeps its sums in registers
+            for j in range(len(tile)):
+                share = least / load(tile, j, i)
+                store(tile, j, i, share * share)
+                shares += share
+        else:
+            for j in range(len(tile)):
+                ratio = least / load(tile, j, i)
+                share = _power(ratio, 1 / (beta - 1))
+                store(tile, j, i, share * ratio)
+                shares += share
         inverse = 1 / shares
         saving = _power(inverse, beta - 1) * load(counted, 0, i)
         objective += least * saving
@@ -242,12 +248,12 @@ def _add_by_cluster(
 ) -> None:
     """Add up ``sum_j h_jk u_ij z_i`` for each cluster k. ``R`` is scratch."""
     for k in range(shares.shape[1]):
-        R[0] = 0
-        for j in range(len(tile)):
-            share = shares[j, k] * penalties[j]
-            if share:
-                for i in range(0, TILE, LANES):
-                    store(R, 0, i, load(R, 0, i) + share * load(tile, j, i))
+        for i in range(0, TILE, LANES):
+            u = repeated(0)
+            for j in range(len(tile)):
+                if shares[j, k]:
+                    u += shares[j, k] * penalties[j] * load(tile, j, i)
+            store(R, 0, i, u)
         for a in range(len(Z)):
             sums[k, a] += _dot(R, 0, Z, a)
 

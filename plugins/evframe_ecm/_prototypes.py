@@ -94,7 +94,7 @@ class Span(NamedTuple):
         deviations, directions = np.sqrt(variances[used]), axes / scales[:, None]
         roots = scales[:, None] * axes[:, used] * deviations
         # Householder's QR keeps small rows accurate if the large ones come first.
-        lengths = np.abs(np.linalg.qr(roots[np.argsort(-scales)], mode="r").diagonal())
+        lengths = np.abs(np.linalg.qr(roots[np.argsort(-scales)]).R.diagonal())
         volume = np.exp(2 * np.log(lengths).mean()) if used.any() else 1.0
         return cls(directions[:, used] / deviations, roots.T, directions[:, ~used], float(volume))
 
@@ -110,7 +110,7 @@ class Span(NamedTuple):
     def flat(self, metrics: Array) -> Array:
         """Which of these metrics are stretched as far as is allowed."""
         stretch = np.linalg.eigvalsh(self.coloring @ metrics @ self.coloring.T)
-        return (stretch[:, :1] < 1.01 * FLATTEST * stretch[:, -1:]).any(axis=1)
+        return np.asarray((stretch[:, :1] < 1.01 * FLATTEST * stretch[:, -1:]).any(axis=1))
 
     def _metrics(self, variances: Array, axes: Array) -> Array:
         """The metrics of clusters that have these variances along these whitened axes."""

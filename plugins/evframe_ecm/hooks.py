@@ -12,6 +12,8 @@ def evframe_algorithms() -> list[Algorithm]:
             title="Evidential c-means",
             task="clustering",
             estimator="evframe_ecm.estimator:ECM",
+            order=10,
+            takes_dask=True,
             summary="Finds a chosen number of clusters, and tells which rows are certain, which "
             "lie between clusters and which are outliers. Start here if your columns are numbers.",
             citation="Masson and Denoeux, ECM: An evidential version of the fuzzy c-means "

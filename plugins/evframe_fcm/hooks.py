@@ -12,6 +12,8 @@ def evframe_algorithms() -> list[Algorithm]:
             title="Fuzzy c-means",
             task="clustering",
             estimator="evframe_fcm.estimator:FCM",
+            order=40,
+            takes_dask=True,
             summary="Gives each row a degree of membership of each cluster. Choose it as a "
             "baseline: it cannot tell an outlier from a row that lies between clusters.",
             citation="Gustafson and Kessel, Fuzzy clustering with a fuzzy covariance matrix, 1978",

@@ -28,6 +28,7 @@ class MassStep:
         members = (criterion.shares > 0).astype(float)
         overlaps, sizes = allowed @ members.T, np.maximum(members.sum(axis=1), 1)
         self.rewards = gamma * np.where(overlaps, (np.sqrt(overlaps) / sizes) ** r, 0)
+        self.order = np.argsort(-self.rewards, kind="stable")
 
     def sums(self, prototypes: Prototypes, X: Array, codes: Array) -> Sums:
         labeled = codes != UNLABELED
@@ -51,7 +52,7 @@ class MassStep:
         if self.criterion.compiled and beta == 2:
             from evframe_secm import _kernels
 
-            return _kernels.exact(costs, self.rewards, codes)
+            return _kernels.exact(costs, self.rewards, codes, self.order)
         return _simplex.exact(costs, self.rewards, codes, beta)
 
 

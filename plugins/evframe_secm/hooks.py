@@ -12,6 +12,8 @@ def evframe_algorithms() -> list[Algorithm]:
             title="Evidential c-means with labels",
             task="clustering",
             estimator="evframe_secm.estimator:SECM",
+            order=20,
+            takes_dask=True,
             summary="Clusters all the rows, guided by the few whose class you know or partly know. "
             "Choose it when labels are scarce, vague or sometimes wrong.",
             citation="Antoine et al., Fast semi-supervised evidential clustering, IJAR, 2021",

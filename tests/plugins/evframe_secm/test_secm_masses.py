@@ -82,7 +82,7 @@ def test_the_exact_solver_finds_the_minimiser(seed, n_sets, beta):
 def test_the_kernel_agrees_with_its_twin_and_the_heuristic_never_beats_them(seed, n_sets):
     costs, rewards, codes = problem(seed, n_sets, 50)
     exact = _simplex.exact(costs, rewards, codes, 2)
-    assert_allclose(_kernels.exact(costs, rewards, codes), exact, atol=1e-12)
+    assert_allclose(_kernels.exact(costs, rewards, codes, np.argsort(-rewards)), exact, atol=1e-12)
     heuristic = _simplex.heuristic(costs, rewards, codes)
     assert heuristic.min() >= 0
     assert_allclose(heuristic.sum(axis=1), 1)
