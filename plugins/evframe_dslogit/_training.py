@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from evframe import InputError, TooLargeError
 from evframe.learning import report_progress
@@ -27,6 +27,7 @@ _THREADS_FROM = 2**20
 _PATIENCE = 10
 _ROWS_PER_REPORT = 50_000
 _ROWS_FOR_PROTOTYPES = 10_000
+_THREADS = ThreadpoolController()  # made once, as that takes longer than a small fit
 
 
 class Trained(NamedTuple):
@@ -73,7 +74,7 @@ def train_linear(model: Any, X: Array, y: Array) -> Trained:
         model.set_callbacks(_Reporter())
     # On a small table, threads cost far more in waiting for each other than they save.
     threads = 1 if X.size < _THREADS_FROM else None
-    with threadpool_limits(threads), warnings.catch_warnings():
+    with _THREADS.limit(limits=threads), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the caller says it in plain words
         model.fit(X, y)
     if reports:
@@ -147,7 +148,7 @@ def place_prototypes(
             f"n_prototypes is {count}, but there are only {distinct} distinct rows to place them "
             f"on. Ask for at most {distinct}."
         )
-    with threadpool_limits(1, "openmp"):  # sums in a fixed order, for the same result every time
+    with _THREADS.limit(limits=1):  # sums in a fixed order, for the same result every time
         centers = KMeans(count, random_state=rng).fit(rows, sample_weight=weights).cluster_centers_
     # A unit reaches over its own rows and towards the next unit; a remote one no further than most.
     to_rows = cdist(rows, centers, "sqeuclidean")
