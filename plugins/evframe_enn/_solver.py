@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from scipy.special import expit, softmax
 from sklearn.cluster import KMeans
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from evframe import InputError
 from evframe.learning import RowBlocks, report_progress
@@ -20,6 +20,7 @@ from evframe_enn._network import Array, Network
 MAX_ALPHA = 0.99
 """No prototype is ever certain, so two of them never conflict totally."""
 
+_POOLS = ThreadpoolController()
 _PER_CLASS = 3
 _ROWS_PER_CLASS = 3000
 _OWN_CLASS_ODDS = 10
@@ -76,7 +77,7 @@ def train(
     def report(intermediate_result: Any) -> None:
         report_progress(next(iterations), intermediate_result.fun)
 
-    with threadpool_limits(1, "blas"):  # its idle threads would spin on the rows' cores
+    with _POOLS.limit(limits=1):  # idle BLAS threads would spin on the rows' cores
         result = minimize(
             objective,
             start.ravel(),
@@ -111,7 +112,7 @@ def starting_point(
     counts = _share_out(n_prototypes, np.array([len(np.unique(rows, axis=0)) for rows in samples]))
 
     centers, scatter = [], []
-    with threadpool_limits(1, "openmp"):  # its threads would add up in no fixed order
+    with _POOLS.limit(limits=1):  # k-means on threads adds up in no fixed order
         for k in np.flatnonzero(counts):
             report_progress(0)
             centers.append(
