@@ -16,4 +16,4 @@ def fit(rows: int) -> Callable[[], Any]:
 
 
 def measure() -> Iterator[Figure]:
-    yield growth("EKNN fit, 4 columns, 10 neighbours", fit, 20_000)
+    yield growth("EKNN fit, 4 columns, 10 neighbours", fit, 10_000)

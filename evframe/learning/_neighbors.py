@@ -28,6 +28,7 @@ _ALIASES = {
     "cityblock": "manhattan",
     "infinity": "chebyshev",
     "p": "minkowski",
+    "sokalmichener": "rogerstanimoto",
 }
 _NAMES = sorted({*VALID_METRICS["brute"], *_ALIASES})
 _TREE_METRICS = ("euclidean", "manhattan", "chebyshev", "minkowski")

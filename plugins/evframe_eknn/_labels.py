@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from evframe import Frame, InputError, MassArray, MassFunction
 from evframe_eknn._evidence import Array
@@ -55,14 +56,16 @@ def _stack(entries: list[Any], named: set[Any]) -> MassArray:
 def _as_set(entry: Any, row: int) -> set[Any] | None:
     if isinstance(entry, set | frozenset | list | tuple):
         return set(entry)
-    if not (entry is None or np.isscalar(entry)):
+    if _is_blank(entry):
+        return None
+    if not np.isscalar(entry):
         raise InputError(
             "soft_labels must be a MassArray, or hold a class or a set of classes for each row, "
             f"but row {row} holds a {type(entry).__name__}. For a table of probabilities, use "
             "MassArray.bayesian."
         )
-    return None if _is_blank(entry) else {entry}
+    return {entry}
 
 
 def _is_blank(value: Any) -> bool:
-    return value is None or (isinstance(value, float) and np.isnan(value))
+    return pd.isna(value) is True

@@ -24,6 +24,7 @@ def evframe_algorithms() -> Iterable[Algorithm]:
             "T. Denoeux et al. EK-NNclus: a clustering procedure based on the evidential "
             "K-nearest neighbor rule. Knowledge-Based Systems 88, 2015."
         ),
+        order=50,
         inputs=(Input("dissimilarities", "X", when={"metric": "precomputed"}),),
         views=(View("neighbors", "Neighbours", "evframe_eknnclus._views:neighbors", takes="row"),),
     )

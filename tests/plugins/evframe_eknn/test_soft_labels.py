@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -84,6 +85,7 @@ def test_every_form_of_label_reads_alike():
     for labels in [
         ["a", ("a", "b"), None, "b", ["c"], frozenset("bc")],
         ["a", {"a", "b"}, np.nan, "b", "c", {"b", "c"}],
+        pd.Series(["a", {"a", "b"}, pd.NA, "b", "c", {"b", "c"}]),
         [*MassArray.logical(FRAME, sets)],
         MassArray.logical(Frame(["c", "a", "b"]), sets),
     ]:
