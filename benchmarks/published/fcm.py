@@ -24,7 +24,7 @@ def measure(data: Path) -> Iterator[Figure]:
     X, _ = read_data(data, "butterfly")
     partition = FCM(2, random_state=0).fit(X).partition_
     middle, outlier = partition.masses.max(axis=1)[[5, -1]]
-    detail = f"middle row {middle:.2f}; published 0.7 for the outlier"
+    detail = f"middle row {middle:.2f}; the talk's picture has 0.7 for the outlier"
     yield Figure("FCM, butterfly: the outlier's larger membership", outlier, detail=detail)
     found = int((partition.status() == "outlier").sum())
     yield Figure("FCM, butterfly: outliers found", found, at_most=0, detail="ECM finds 1")
