@@ -15,7 +15,7 @@ from evframe_dslogit import DSLogit
 def measure() -> Iterator[Figure]:
     X, y = make_blobs(200_000, 20, centers=5, cluster_std=12, random_state=0)
     X = scale(X)
-    model = DSLogit().fit(X, y)
+    model = DSLogit().fit(X[:20_000], y[:20_000])
     baseline, lazy, table, sets = best_times(
         lambda: model.estimator_.predict_proba(X),
         lambda: model.predict_mass(X),
@@ -40,7 +40,7 @@ def measure() -> Iterator[Figure]:
     )
 
     ours, plain = best_times(
-        lambda: DSLogit().fit(X, y), lambda: LogisticRegression().fit(X, y), repeats=3, warm=False
+        lambda: DSLogit().fit(X, y), lambda: LogisticRegression().fit(X, y), repeats=1, warm=False
     )
     yield cost("DS-logit fit on those rows, against `LogisticRegression`", ours, plain)
 
