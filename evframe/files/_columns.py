@@ -162,7 +162,7 @@ def _is_footer(drafts: Sequence[_Draft], rows: Array, fill: Array) -> bool:
                 d.point if d.votes()[0] >= d.votes()[1] else d.comma for d in numbers[:1]
             )
         )
-    wordy = " " in lead or lead.startswith("#") or rows[-2] < last - 1
+    wordy = " " in lead or lead.startswith(("#", "```")) or rows[-2] < last - 1
     return not numbers and wordy and 2 * fill[last] <= fill[rows[0]]
 
 

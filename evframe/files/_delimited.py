@@ -44,6 +44,8 @@ def check_head(name: str, head: bytes, size: int) -> None:
 def read_delimited(name: str, data: bytes, options: ReadOptions) -> Table:
     data, encoding = to_utf8(name, data, options.encoding)
     data = data.rstrip(b"\x1a") if data.endswith(b"\x1a") else data
+    if b"\n" not in data[:HEAD_BYTES]:  # old Mac line ends
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     head = data[:HEAD_BYTES].decode(errors="ignore")
     if len(data) > HEAD_BYTES:
         head = head[: max(head.rfind("\n"), head.rfind("\r")) + 1] or head
@@ -74,18 +76,19 @@ class _Body:
 
     data: bytes
     delimiter: str
-    start: int
+    offset: int
 
     def parse(self, **options: Any) -> Any:
         import pandas as pd
 
+        stream = io.BytesIO(self.data)
+        stream.seek(self.offset)  # pandas' own skiprows miscounts some blank and quoted lines
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             return pd.read_csv(
-                io.BytesIO(self.data),
+                stream,
                 sep=self.delimiter,
                 header=None,
-                skiprows=self.start,
                 skip_blank_lines=False,
                 skipinitialspace=True,
                 keep_default_na=False,
@@ -98,6 +101,13 @@ class _Body:
 
     def text(self, column: int) -> Array:
         return self.texts([column])[column]
+
+
+def _offset(head: str, delimiter: str, n_records: int) -> int:
+    """How many bytes the first records take."""
+    reader = records(head, delimiter)
+    list(islice(reader, n_records))
+    return len("".join(islice(io.StringIO(head, newline=""), reader.line_num)).encode())
 
 
 def _read_regular(name: str, data: bytes, head: str, options: ReadOptions) -> Table | None:
@@ -126,7 +136,7 @@ def _read_regular(name: str, data: bytes, head: str, options: ReadOptions) -> Ta
         return None
     plain = re.compile(rf"\s*([-+]?(?!0\d)[\d{decimal}]+([eE][-+]?\d+)?)?\s*")
     wordy = [k for k in range(width) if not all(plain.fullmatch(row[k]) for row in sample[:40])]
-    body = _Body(data, delimiter, start)
+    body = _Body(data, delimiter, _offset(head, delimiter, start))
     try:
         parsed = body.parse(decimal=decimal, na_values=[""], dtype=dict.fromkeys(wordy, object))
     except ValueError:

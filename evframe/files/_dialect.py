@@ -8,8 +8,8 @@ import io
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 from evframe._errors import InputError
 from evframe.files._layout import SAMPLE_ROWS, filled
@@ -39,9 +39,8 @@ def _detect(name: str, data: bytes, wide: bool) -> str:
     likely = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else ["utf_8", "cp1252"]
     matches = from_bytes(data, cp_isolation=likely, threshold=0.2 if wide else 100)
     if not matches:
-        raise InputError(
-            f"{name} is not a table that evframe reads, or its encoding must be set (--encoding)."
-        )
+        cause = "holds zero bytes, as text does not" if wide else "is not UTF-8 or Windows-1252"
+        raise InputError(f"{name} {cause}. If it is a table, set its encoding (--encoding).")
     # Valid UTF-8 is never an accident, however odd its text looks.
     valid_utf8 = any("utf_8" in match.could_be_from_charset for match in matches)
     return codecs.lookup("utf_8" if valid_utf8 else matches[0].encoding).name
@@ -54,11 +53,12 @@ def check_delimiter(delimiter: str) -> str:
     return mark
 
 
-def records(text: str, delimiter: str) -> Iterator[list[str]]:
+def records(text: str, delimiter: str) -> Any:
+    """A ``csv.reader``."""
     lines = io.StringIO(text, newline=None)
     if delimiter == " ":
         return csv.reader(
-            (line.replace("\t", " ").strip() for line in lines),
+            (line.replace("\t", " ").strip() + "\n" for line in lines),
             delimiter=" ",
             skipinitialspace=True,
         )

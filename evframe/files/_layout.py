@@ -18,7 +18,7 @@ Row: TypeAlias = Sequence[Any]
 SAMPLE_ROWS = 120
 _SAMPLE_COLUMNS = 60
 _MOST_NOTE_ROWS = 40
-_UNIT = re.compile(r"\(.*\)|\[.*\]")
+_UNIT = re.compile(r"\(.*\)|\[.*\]|[$€£%]|°[CF]?|[kcmµn]?[mgsl](/[a-zA-Z]{1,2})?|h|min|EUR|USD")
 
 
 class Layout(NamedTuple):
@@ -41,12 +41,7 @@ def find_layout(rows: Sequence[Row], header_row: int | None) -> Layout:
     header = None if header_row == 0 else sample.header()
     if header is None:
         return Layout(None, next((i for i in sample.full if sample.is_data(i)), sample.full[0]))
-    below = (
-        [cell_text(rows[header + 1][k]) for k in filled(rows[header + 1])]
-        if rows[header + 1 : header + 2]
-        else []
-    )
-    units = bool(below) and all(_UNIT.fullmatch(cell) and not is_number(cell) for cell in below)
+    units = header + 1 < len(sample.rows) and sample.holds_units(header + 1)
     return Layout(header, header + 1 + units)
 
 
@@ -71,6 +66,12 @@ class _Sample:
 
     def is_data(self, i: int) -> bool:
         return any(is_number(self.rows[i][k]) for k in self.numeric)
+
+    def holds_units(self, i: int) -> bool:
+        cells = [
+            cell_text(self.rows[i][k]) for k in self.numeric if not is_missing(self.rows[i][k])
+        ]
+        return bool(cells) and all(_UNIT.fullmatch(cell) and not is_number(cell) for cell in cells)
 
     def header(self) -> int | None:
         if not self.numeric:
@@ -110,14 +111,18 @@ class _Sample:
         first, *others = (
             np.array([np.fmax(*read_number(self.rows[j][k])) for k in columns]) for j in (i, *later)
         )
-        if not _evenly_spaced(first) or any(map(_evenly_spaced, others[:2])):
+        if not _evenly_spaced(first) or (len(first) > 2 and any(map(_evenly_spaced, others[:2]))):
             return False
         body = np.array(others)
         years = ((first >= 1800) & (first <= 2200) & (first % 1 == 0)).all()
         years &= not ((body >= 1800) & (body <= 2200)).all()
         counted = first[0] in (0, 1) and first[1] == first[0] + 1 and (body % 1 > 0).mean() > 0.5
         plain = all(cell_text(self.rows[i][k]).isdigit() for k in columns)
-        corner = self.rows[i][0] == "" and all(self.rows[j][0] != "" for j in later)
+        corner = (
+            first[1] == first[0] + 1
+            and self.rows[i][0] == ""
+            and all(self.rows[j][0] != "" for j in later)
+        )
         return bool(years or (counted and plain and len(later) > 2) or corner or len(first) >= 8)
 
 

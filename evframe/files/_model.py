@@ -12,7 +12,7 @@ import numpy as np
 
 from evframe._errors import InputError, PluginError, listed
 from evframe._version import __version__
-from evframe.belief import Frame, MassArray
+from evframe.belief import CredalPartition, Frame, MassArray
 from evframe.belief._sets import Array
 from evframe.files._codec import check_storable, is_storable
 from evframe.files._reader import as_table
@@ -91,6 +91,7 @@ class Model:
             if own
             else {k: v for k, v in vars(estimator).items() if _is_fitted(k)}
         )
+        state = {name: _without_lazy_rows(value) for name, value in state.items()}
         if not state:
             raise InputError(f"This {type(estimator).__name__} is not fitted.")
         parameters = {
@@ -185,6 +186,19 @@ def versions(registry: Registry, algorithm: str) -> dict[str, str]:
     plugin = registry.provider(algorithm)
     libraries = {"numpy": np.__version__, "scikit-learn": metadata.version("scikit-learn")}
     return {plugin.package: plugin.version, "evframe": __version__, **libraries}
+
+
+def _without_lazy_rows(value: Any) -> Any:
+    """What Dask holds for each row stays there: the model keeps its form, with no rows."""
+    if hasattr(value, "__dask_graph__"):
+        return np.empty((0, *value.shape[1:]), value.dtype)
+    if (
+        not isinstance(value, MassArray)
+        and hasattr(value, "focal_sets")
+        and hasattr(value, "compute")
+    ):
+        return CredalPartition(value.frame, value.focal_sets, _without_lazy_rows(value.masses))
+    return value
 
 
 def _is_fitted(name: str) -> bool:

@@ -16,9 +16,10 @@ _DRESSED = re.compile(
     rf"(?P<sign>[-+]?)\s*(?:{_CURRENCY}\s*)?(?P<inner>[-+]?)(?P<digits>[\d.,](?:[\d.,'’\s]*[\d.,])?)"
     rf"(?:[eE](?P<exponent>[-+]?\d{{1,4}}))?\s*(?P<percent>%)?(?:{_CURRENCY})?(?P<trailing>-?)"
 )
-_MINUS = str.maketrans("\u2212\u2013\u2010\u2011\uff0d", "-----")
+_TO_ASCII = str.maketrans("\u2212\u2013\u2010\u2011\uff0d\uff0e\uff0c", "-----.,")
 _DATE = re.compile(
-    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\3(\d\d|\d{4}))"
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\3(\d\d|\d{4})"
+    r"|\d\d?\.? [A-Za-z]{3,9}\.? \d{4}|[A-Za-z]{3,9}\.? \d\d?, \d{4})"
     r"([ T]\d\d?:\d\d.*)?|\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?"
 )
 
@@ -49,7 +50,7 @@ def read_number(cell: Any) -> Reading:
     if not isinstance(cell, str):
         native = isinstance(cell, int | float) and not isinstance(cell, bool)
         return Reading(cell, cell) if native and math.isfinite(cell) else NOT_A_NUMBER
-    text = cell.strip().translate(_MINUS)
+    text = cell.strip().translate(_TO_ASCII)
     if bracketed := text.startswith("(") and text.endswith(")"):  # an accountant's minus
         text = text[1:-1].strip()
     if not (match := _DRESSED.fullmatch(text)):
