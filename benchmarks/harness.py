@@ -98,6 +98,16 @@ def read_data(folder: Path, name: str) -> tuple[Any, Any]:
     return table.to_numpy(dtype=float), labels
 
 
+def write_numbers(path: Path, n_rows: int, n_columns: int) -> Path:
+    """A clean CSV file of four groups of rows."""
+    rng = np.random.default_rng(0)
+    centers = rng.uniform(-8, 8, (4, n_columns))
+    X = centers[rng.integers(4, size=n_rows)] + rng.normal(size=(n_rows, n_columns))
+    header = ",".join(f"x{k}" for k in range(n_columns))
+    np.savetxt(path, X, "%.6f", ",", header=header, comments="")
+    return path
+
+
 def seconds(value: float) -> str:
     scale, unit = (1, "s") if value >= 1 else (1e3, "ms") if value >= 1e-3 else (1e6, "µs")
     return f"{value * scale:.3g} {unit}"

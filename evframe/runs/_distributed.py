@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import os
 import re
 import secrets
@@ -139,7 +138,7 @@ def run_parts(
         tallies, pairs = zip(*dask.compute(*tasks), strict=True)
 
     model = Model.from_estimator(
-        _without_rows(estimator), spec.features, registry=registry, algorithm=algorithm.name
+        estimator, spec.features, registry=registry, algorithm=algorithm.name
     )
     return PartsResult(
         algorithm.title,
@@ -167,15 +166,6 @@ def _check(folder: Path, spec: RunSpec, algorithm: Algorithm, out: Path | None) 
         raise InputError(f"{folder} holds no CSV or Parquet parts.")
     # part.10 comes after part.9
     return sorted(paths, key=lambda p: re.sub(r"\d+", lambda m: m[0].zfill(20), p.name))
-
-
-def _without_rows(estimator: Any) -> Any:
-    small, lazy = copy.copy(estimator), estimator.partition_
-    small.partition_ = CredalPartition(
-        lazy.frame, lazy.focal_sets, np.empty((0, len(lazy.focal_sets)))
-    )
-    small.labels_ = np.empty(0, dtype=np.int64)
-    return small
 
 
 def _resolved(path: Path, spec: RunSpec, options: Mapping[str, Any]) -> tuple[RunSpec, list[str]]:

@@ -11,6 +11,9 @@ from typing import Any
 
 from evframe import __version__
 
+SWITCH_INTERVAL = 0.001
+"""Background work hands the interpreter back this often, before a frame is lost."""
+
 
 def start(arguments: Sequence[str] | None) -> int:
     parser = argparse.ArgumentParser(prog="evframe-gui", description="The evframe desktop app.")
@@ -31,9 +34,7 @@ def start(arguments: Sequence[str] | None) -> int:
     app = QApplication.instance() or QApplication(sys.argv[:1])
     app.setOrganizationName("evframe")
     app.setApplicationName("evframe")
-    sys.setswitchinterval(
-        0.001
-    )  # background work hands the interpreter back before a frame is lost
+    sys.setswitchinterval(SWITCH_INTERVAL)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     session = Session()
     window = MainWindow(session)

@@ -82,7 +82,8 @@ class Catalog(QObject):
             given = document.project.inputs.get(entry.keyword, ())
             present = len(given) or (entry.kind.endswith("labels") and document.has_labels)
             if entry.required and entry.kind.endswith(("labels", "pairs")) and not present:
-                return f"It needs {entry.title or entry.kind.replace('_', ' ')}. Select rows to give them."
+                wanted = entry.title or entry.kind.replace("_", " ")
+                return f"It needs {wanted}. Select rows to give them."
         return ""
 
     def unused(self, algorithm: Algorithm, document: Document) -> str:

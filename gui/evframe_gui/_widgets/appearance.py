@@ -55,7 +55,8 @@ QTabBar::tab:focus {{ background: {selected}; }}
 QTabBar::tab:disabled {{ color: {off}; }}
 QHeaderView {{ background: {base}; }}
 QHeaderView::section {{
-    background: {base}; color: {quiet}; border: 0; border-bottom: 1px solid {line}; padding: 3px 5px;
+    background: {base}; color: {quiet}; padding: 3px 5px;
+    border: 0; border-bottom: 1px solid {line};
 }}
 QListWidget::item {{ padding: 4px; }}
 QListWidget::item:selected {{ background: {selected}; color: {ink}; }}

@@ -40,7 +40,6 @@ class _Box(pg.ViewBox):
     """Drag to select; drag with the right or middle button to pan; double-click to reset."""
 
     boxed = Signal(QRectF)
-    clicked = Signal(QPointF)
 
     def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
         event.accept()
@@ -53,11 +52,6 @@ class _Box(pg.ViewBox):
             self.boxed.emit(QRectF(*corners).normalized())
         else:
             self.updateScaleBox(event.buttonDownPos(), event.pos())
-
-    def mouseClickEvent(self, event: Any) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
-            event.accept()
-            self.clicked.emit(self.mapToView(event.pos()))
 
 
 class Canvas(pg.PlotWidget):
@@ -83,7 +77,7 @@ class Canvas(pg.PlotWidget):
         box.sigRangeChanged.connect(self._moved)
         box.sigResized.connect(self._moved)
         box.boxed.connect(self._pick_box)
-        box.clicked.connect(self._pick_point)
+        self.scene().sigMouseClicked.connect(self._pick_point)  # the markers would swallow a click
         appearance().changed.connect(self._restyle)
         self.draw(None)
 
@@ -109,7 +103,7 @@ class Canvas(pg.PlotWidget):
             if isinstance(layer, Points):
                 made = [] if layer in self._dense else _markers(layer, total)
             else:
-                made = {Line: _line, Bars: _bars, Image: _image}[type(layer)](layer)
+                made = _GRAPHICS[type(layer)](layer)
             for graphic in made:
                 graphic.setZValue(depth + (2000 if isinstance(layer, Points) else 0))
                 item.addItem(graphic, ignoreBounds=True)
@@ -213,7 +207,11 @@ class Canvas(pg.PlotWidget):
         ]:
             self._pick(np.concatenate(linked), np.union1d)
 
-    def _pick_point(self, point: QPointF) -> None:
+    def _pick_point(self, click: Any) -> None:
+        inside = self._box.sceneBoundingRect().contains(click.scenePos())
+        if click.button() != Qt.MouseButton.LeftButton or click.double() or not inside:
+            return
+        point = self._box.mapSceneToView(click.scenePos())
         self.clicked.emit(point.x())
         (dx, dy), nearest = self._box.viewPixelSize(), []
         for cloud in self._clouds():
@@ -289,6 +287,9 @@ def _image(layer: Image) -> list[Any]:
     left, right, bottom, top = layer.extent
     made.setRect(left, bottom, right - left, top - bottom)
     return [made]
+
+
+_GRAPHICS: dict[type, Any] = {Line: _line, Bars: _bars, Image: _image}
 
 
 def _bounds(plot: Plot) -> tuple[tuple[float, float], tuple[float, float], float]:

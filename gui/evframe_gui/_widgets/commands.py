@@ -102,12 +102,13 @@ class Commands:
 
     def apply_model(self) -> None:
         session, findings = self._session, self._session.runner.findings
-        if not (findings and (path := file_to_open(self._window, "Apply the model to a file"))):
+        if not (findings and (model := findings.result.model)):
             return
-        result = findings.result
+        if not (path := file_to_open(self._window, "Apply the model to a file")):
+            return
 
         def read(table: Any) -> None:
-            call = partial(_jobs.predicted, table, result.model, result.spec)
+            call = partial(_jobs.predicted, table, model, findings.result.spec)
             session.engine.in_worker("predict", call, partial(show, table), session.failed.emit)
 
         def show(table: Any, predicted: runs.RunResult) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
@@ -73,12 +74,12 @@ class DataPanel(QWidget):
         roles.horizontalHeader().hide()
         roles.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         roles.setColumnWidth(1, self.fontMetrics().horizontalAdvance("Partial labels ▾") + 12)
-        roles.clicked.connect(lambda index: index.column() == 1 and self._offer(index))
+        roles.clicked.connect(lambda index: self._offer(index) if index.column() else None)
         roles.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         roles.customContextMenuRequested.connect(lambda at: self._offer(roles.indexAt(at)))
         self.menu = QMenu(self)
         for role, name in ROLE_NAMES.items():
-            self.menu.addAction(name, lambda role=role: self._assign(role))
+            self.menu.addAction(name, partial(self._assign, role))
         self.scale = QCheckBox("Standardise")
         self.scale.setToolTip(tip("Give every feature mean 0 and spread 1, so no unit dominates."))
         self.scale.clicked.connect(lambda on: document.set(scale=on))

@@ -97,7 +97,8 @@ class PluginsDialog(_Dialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent, "Plugins", Buttons.Close)
         self._catalog = session.catalog
-        self.tree = QTreeWidget(rootIsDecorated=False)
+        self.tree = QTreeWidget()
+        self.tree.setRootIsDecorated(False)
         self.tree.setAccessibleName("Plugins")
         self.tree.setHeaderLabels(["Plugin", "Package", "Version", "State", "Provides"])
         self.cause = Notice()

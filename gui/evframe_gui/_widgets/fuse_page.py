@@ -51,7 +51,8 @@ class FusePage(Page):
             button("Save…", self._save),
         )
         hint = Label(
-            "Write a set as a|b. What a source leaves unassigned goes to *, which means “I do not know”.",
+            "Write a set as a|b. What a source leaves unassigned goes to *, which "
+            "means “I do not know”.",
             "quiet",
             wrap=True,
         )
@@ -81,14 +82,15 @@ class FusePage(Page):
             self.tabs.addTab(figure, title)
         self.outcome = panel(
             column(
-                row((self.decision, 1), self.conflict),
+                self.decision,
                 Label("Each bar runs from belief to plausibility.", "quiet"),
                 (self.figure, 2),
                 (self.tabs, 3),
             )
         )
         right = column(
-            row(Label("Rule", "heading"), self.rule, (self.about, 1), spacing=10),
+            row(Label("Rule", "heading"), self.rule, STRETCH, self.conflict, spacing=10),
+            self.about,
             self.problem,
             (self.outcome, 1),
             margin=8,
@@ -102,9 +104,7 @@ class FusePage(Page):
         self.frame.textEdited.connect(lambda: self._store("change of hypotheses"))
         self.rule.activated.connect(lambda: self.document.set(rule=self.rule.value))
         self.tabs.currentChanged.connect(self._combine)
-        self.document.changed.connect(
-            lambda fields: fields & {"sources", "settings"} and self.invalidate()
-        )
+        self.depend_on("sources", "settings")
         session.catalog.changed.connect(self.invalidate)
 
     @property

@@ -35,17 +35,18 @@ class Gallery(Page):
         super().__init__(session)
         self.exhibits: list[Exhibit] = []
         self.form: Form | None = None
-        self.list = QListWidget(wordWrap=True)
+        self.list = QListWidget()
+        self.list.setWordWrap(True)
         self.list.setAccessibleName("What to show")
         self.list.setFrameShape(QFrame.Shape.NoFrame)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.setFixedWidth(self.fontMetrics().averageCharWidth() * 22)
+        self.list.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 19)
         self.figure, self._form_place = Figure(), column()
         body = column(self._form_place, (self.figure, 1))
         self.setLayout(row(self.list, body, margin=6, spacing=10))
         self.list.currentRowChanged.connect(self._choose)
         self.runner.shown.connect(self.invalidate)
-        session.catalog.described.connect(lambda: self.isVisible() and self._choose())
+        session.catalog.described.connect(lambda: self._choose() if self.isVisible() else None)
         self.link(self.figure)
 
     def offer(self, exhibits: list[Exhibit]) -> None:

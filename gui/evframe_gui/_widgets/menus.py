@@ -126,9 +126,8 @@ class Menus:
         )
         bar.addWidget(self._window.message)
         bar.addActions([self.actions["Open"], self.actions["Save"]])
-        export = QToolButton(
-            text="Export ▾", popupMode=QToolButton.ToolButtonPopupMode.InstantPopup
-        )
+        export = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        export.setText("Export ▾")
         export.setMenu(self._export)
         bar.addWidget(export)
         self._window.addToolBar(bar)

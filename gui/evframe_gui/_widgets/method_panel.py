@@ -48,7 +48,7 @@ class MethodPanel(QWidget):
             session.catalog,
         )
         self.form: Form | None = None
-        self._editing = False
+        self._editing, self._built_for = False, self._runner.algorithm
         self.choice = Choice("Method")
         self.summary, self.citation = Label(kind="quiet", wrap=True), Label(kind="quiet", wrap=True)
         self._form_place = column()
@@ -72,7 +72,7 @@ class MethodPanel(QWidget):
         self.choice.activated.connect(lambda: self._document.set(algorithm=self.choice.value))
         self._document.changed.connect(self._follow)
         self._catalog.changed.connect(self._rebuild)
-        self._catalog.described.connect(lambda name: name == self.choice.value and self._rebuild())
+        self._catalog.described.connect(self._take_forms)
         self._runner.busy_changed.connect(self._show_state)
         self._runner.progressed.connect(self._show_progress)
         self._runner.failed.connect(self.problem.say)
@@ -104,12 +104,16 @@ class MethodPanel(QWidget):
 
     def _follow(self, fields: set[str]) -> None:
         algorithm = self._runner.algorithm
-        if "table" in fields or (algorithm and algorithm.name != self.choice.value):
+        if "table" in fields or algorithm is not self._built_for:
             self._rebuild()
         elif "settings" in fields and self.form and not self._editing:
             self.form.show_values(self._values())
         if not self._editing:
             self._show_state()
+
+    def _take_forms(self, name: str) -> None:
+        if name == self.choice.value:
+            self._rebuild()
 
     def _values(self) -> dict[str, object]:
         options = {
@@ -118,7 +122,8 @@ class MethodPanel(QWidget):
         return {**self._document.parameters(self.choice.value), **options}
 
     def _rebuild(self) -> None:
-        algorithm, self.form = self._runner.algorithm, None
+        self._built_for = algorithm = self._runner.algorithm
+        self.form = None
         empty(self._form_place)
         self.problem.clear()
         self._show_state()

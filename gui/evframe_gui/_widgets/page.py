@@ -32,6 +32,12 @@ class Page(QWidget):
         if not self._stale:
             self.refresh()
 
+    def depend_on(self, *fields: str) -> None:
+        """Refresh whenever one of these fields of the project changes."""
+        self.document.changed.connect(
+            lambda changed: self.invalidate() if changed & {*fields} else None
+        )
+
     def link(self, figure: Figure) -> None:
         """Tie a figure of the run on show to the selection."""
 

@@ -24,7 +24,8 @@ class RowTable(QWidget):
         self.grid = Grid("Rows of the run")
         self.filter = Choice("Show", least=16)
         self.filter.activated.connect(self._restrict)
-        self._statuses = self._selection = NO_ROWS
+        self._statuses: np.ndarray = NO_ROWS
+        self._selection = NO_ROWS
         self.setLayout(column(self.grid))
 
     def fill(self, findings: Findings | None) -> None:
@@ -57,7 +58,7 @@ class RowTable(QWidget):
             self.grid.restrict(self._selection if wanted else np.arange(len(self._statuses)))
 
 
-def _fields(findings: Findings, statuses: Rows) -> list[Field]:
+def _fields(findings: Findings, statuses: np.ndarray) -> list[Field]:
     result, (sets, which) = findings.result, findings.assignment
     masses, name = result.masses, cache(findings.tally.name)
     labels, id = [*map(str, masses.frame)], result.spec.id

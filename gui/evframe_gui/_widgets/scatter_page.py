@@ -54,8 +54,8 @@ class ScatterPage(Page):
         self.splitter.setSizes([6800, 3200])
         self.setLayout(column(self.splitter))
 
-        self.across.activated.connect(partial(self._change_axis, self.across, self.up))
-        self.up.activated.connect(partial(self._change_axis, self.up, self.across))
+        self.across.activated.connect(lambda: self._change_axis(self.across, self.up))
+        self.up.activated.connect(lambda: self._change_axis(self.up, self.across))
         self.color.activated.connect(self._draw)
         self.hulls.toggled.connect(self._draw)
         self.table.grid.picked.connect(self.runner.select)

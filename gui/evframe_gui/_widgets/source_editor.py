@@ -50,15 +50,16 @@ class SourceEditor(QFrame):
         self.name = QLineEdit(source.name)
         self.name.setAccessibleName("Source")
         self.name.setStyleSheet("font-weight: 600")
-        self.slider = QSlider(
-            Qt.Orientation.Horizontal, maximum=100, value=round(100 * source.reliability)
-        )
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setRange(0, 100)
+        self.slider.setValue(round(100 * source.reliability))
         self.slider.setAccessibleName("Reliability")
         self.percent = Label(f"{source.reliability:.0%}")
         self.percent.setFixedWidth(self.fontMetrics().horizontalAdvance("100%") + 2)
         self.rest = Label(kind="quiet")
-        self.more, self.remove = QToolButton(text="+"), QToolButton(text="×")
-        for small, text in ((self.more, "Add a set"), (self.remove, "Remove this source")):
+        self.more, self.remove = QToolButton(), QToolButton()
+        for small, sign, text in ((self.more, "+", "Add a set"), (self.remove, "×", "Remove")):
+            small.setText(sign)
             small.setAutoRaise(True)
             small.setToolTip(tip(text))
             small.setAccessibleName(text)

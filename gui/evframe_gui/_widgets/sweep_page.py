@@ -34,10 +34,8 @@ class SweepPage(Page):
         )
         self.values.returnPressed.connect(self._start)
         self.parameter.activated.connect(self._suggest)
-        self.grid.picked.connect(lambda lines: len(lines) and self._open(int(lines[0])))
-        self.document.changed.connect(
-            lambda fields: fields & {"settings", "roles"} and self.invalidate()
-        )
+        self.grid.picked.connect(lambda lines: self._open(int(lines[0])) if len(lines) else None)
+        self.depend_on("settings", "roles")
         for signal in (session.catalog.described, self.runner.swept, self.runner.busy_changed):
             signal.connect(self.invalidate)
         self.runner.sweep_failed.connect(self.problem.say)
@@ -63,7 +61,7 @@ class SweepPage(Page):
             else "Run the method once for each value, and compare the results."
         )
         self.grid.setVisible(sweep is not None)
-        self.figure.draw(sweep and sweep.plot())
+        self.figure.draw(sweep.plot() if sweep else None)
         if sweep:
             self.grid.fill_from(sweep.listing())
             self.grid.fit_height(6)

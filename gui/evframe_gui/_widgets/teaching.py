@@ -24,7 +24,7 @@ class Teacher(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._document = session, session.document
-        self.entry = QLineEdit(placeholderText="Label, such as A or B")
+        self.entry = QLineEdit(placeholderText="such as A or B")
         self.entry.setAccessibleName("Label for the selected rows")
         self.entry.setToolTip(tip('A class name, or several joined by "or" if you are not sure.'))
         self.entry.returnPressed.connect(self._label)
@@ -92,9 +92,7 @@ class TaughtList(Page):
         self.figure.grid.picked.connect(
             lambda lines: self.document.select([r for k in lines for r in self._rows[k]])
         )
-        self.document.changed.connect(
-            lambda fields: fields & {"row_labels", "inputs", "roles"} and self.invalidate()
-        )
+        self.depend_on("row_labels", "inputs", "roles")
 
     def refresh(self) -> None:
         project, id = self.document.project, self.document.column("id")

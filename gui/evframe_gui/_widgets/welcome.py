@@ -25,7 +25,10 @@ from evframe_gui._widgets.parts import (
     tip,
 )
 
-_ROAD_SCENE = "Five sensors speak of one patch of an image. Drag their reliabilities, and watch the decision change."
+_ROAD_SCENE = (
+    "Five sensors speak of one patch of an image. Drag their reliabilities, and watch the "
+    "decision change."
+)
 
 
 class Card(QPushButton):
@@ -72,7 +75,8 @@ class Welcome(QWidget):
             column(
                 Label("evframe", "banner"),
                 Label(
-                    "See which rows of your data are certain, which lie between groups, and which are outliers.",
+                    "See which rows of your data are certain, which lie between groups, and "
+                    "which are outliers.",
                     wrap=True,
                 ),
                 self.open_button,

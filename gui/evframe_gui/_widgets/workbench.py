@@ -56,12 +56,13 @@ class Workbench(QSplitter):
             row(self.headline, (self.scores, 1)), self.advice, (self.tabs, 1), spacing=4
         )
         middle.setContentsMargins(0, 8, 0, 8)
-        self.addWidget(panel(column(self.data, (self.method, 1), margin=8, spacing=10)))
-        self.addWidget(panel(middle))
-        self.addWidget(panel(column(self.right, margin=8)))
+        left = panel(column(self.data, (self.method, 1), margin=8, spacing=10))
+        right = panel(column(self.right, margin=8))
+        for part in (left, panel(middle), right):
+            self.addWidget(part)
         self.setStretchFactor(1, 1)
-        for side in (0, 2):
-            self.widget(side).setMinimumWidth(self.fontMetrics().averageCharWidth() * 41)
+        for side in (left, right):
+            side.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * 35)
         self.setSizes([1, 10_000, 1])
 
         self._runner.shown.connect(self._follow)

@@ -1,0 +1,122 @@
+"""The app beside bare pyqtgraph. With no display, both draw off screen."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from benchmarks.harness import Figure, best_times, cost, write_numbers
+from evframe_gui._app import SWITCH_INTERVAL
+from evframe_gui._state.session import Session
+from evframe_gui._widgets.window import MainWindow
+
+_OURS = """
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+import evframe_gui
+app = QApplication([])
+QTimer.singleShot(0, lambda: (app.processEvents(), print(flush=True), app.quit()))
+evframe_gui.main([])
+"""
+_BARE = """
+from PySide6.QtWidgets import QApplication
+import pyqtgraph
+app = QApplication([])
+plot = pyqtgraph.PlotWidget()
+plot.plot([1, 2, 3])
+plot.show()
+app.processEvents()
+print(flush=True)
+"""
+
+
+def _time_to_window(code: str) -> float:
+    start = time.perf_counter()
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as process:
+        if not (process.stdout and process.stdout.readline()):
+            raise AssertionError("No window appeared.")
+        return time.perf_counter() - start
+
+
+def _longest_stall(session: Session, action: Callable[[], Any]) -> float:
+    """Do something, and run the event loop until all its work is done."""
+    loop, beats = QEventLoop(), [time.perf_counter()]
+    timer = QTimer(timerType=Qt.TimerType.PreciseTimer, interval=1)
+
+    def beat() -> None:
+        beats.append(time.perf_counter())
+        if session.engine.idle and len(beats) > 2:
+            loop.quit()
+
+    timer.timeout.connect(beat)
+    timer.start()
+    action()
+    loop.exec()
+    timer.stop()
+    return float(np.diff(beats).max())
+
+
+def _million_rows(folder: Path) -> Iterator[Figure]:
+    path = write_numbers(folder / "large.csv", 1_000_000, 8)
+    session = Session()
+    window = MainWindow(session)
+    window.resize(1280, 720)
+    window.show()
+    wait, page = partial(_longest_stall, session), window.workbench.scatter
+    wait(lambda: None)
+    stalls = wait(lambda: session.open(path)), wait(window.workbench.method.run)
+    detail = "loading {:.0f} ms, fitting and showing {:.0f} ms".format(*(1e3 * s for s in stalls))
+    work = "App, the longest stall while 1,000,000 x 8 are loaded and fitted"
+    yield Figure(work, 1e3 * max(stalls), at_most=100, unit="ms", detail=detail)
+    session.document.mark_saved(session.document.project, None)  # no recovery copy while timing
+
+    def recolor(index: int) -> None:
+        page.color.setCurrentIndex(index)
+        wait(lambda: page.color.activated.emit(index))
+        page.figure.grab()
+
+    rng = np.random.default_rng(0)
+    selections = cycle(rng.choice(1_000_000, (8, 100)))
+
+    def select() -> None:
+        wait(lambda: session.document.select(next(selections)))
+        page.figure.grab()
+
+    bare, points = pg.PlotWidget(), rng.normal(size=(2, 1_000_000))
+    bare.resize(page.figure.size())
+
+    def plain() -> None:
+        bare.clear()
+        bare.addItem(pg.ScatterPlotItem(*points, pen=None, brush="r", size=3))
+        bare.grab()
+
+    works = partial(recolor, 2), partial(recolor, 0), select
+    shaded, drawn, selected = best_times(*works)
+    (baseline,) = best_times(plain, repeats=2)
+    yield cost("App, drawing 1,000,000 rows: a plain pyqtgraph scatter", drawn, baseline, 0.2)
+    yield cost("App, recolouring them by a mass: the same", shaded, baseline, 0.2)
+    yield cost("App, selecting 100 of them: a redraw", selected, drawn, 1)
+    session.close()
+
+
+def measure() -> Iterator[Figure]:
+    if not os.environ.get("DISPLAY"):
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["EVFRAME_HOME"] = folder
+        ours, bare = np.min([[*map(_time_to_window, (_OURS, _BARE))] for _ in range(6)], axis=0)
+        yield cost("App, start to a usable window: a bare window with one plot", ours, bare, 2)
+        _app = QApplication.instance() or QApplication([])
+        sys.setswitchinterval(SWITCH_INTERVAL)
+        yield from _million_rows(Path(folder))
