@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import reduce
+from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from evframe.belief._sets import Array, Table, add_columns, check_cells, mask_ar
 MAX_PAIRS = 50_000_000
 """The most pairs of focal sets that one step intersects."""
 MAX_SPLIT_WIDTH = 19
+_MATRIX_WIDTH = 4
 SAFE_SURVIVAL = 1e-30
 """While this much mass survives, what underflows is below 1e-278 of the normalised result."""
 
@@ -171,16 +172,28 @@ def _split_product(a: Array, b: Array) -> Array:
     c1 = a1 b1, and c0 = a0 (b0 + b1) + a1 b0.
     """
     half, batch = len(a) // 2, a.shape[1]
-    if not half:
-        return a * b
+    if len(a) <= 2**_MATRIX_WIDTH:
+        left, right, gather = _split_matrices(half.bit_length())
+        blocks = row_blocks(batch, len(left), cells=2**13)
+        return np.hstack([gather @ ((left @ a[:, k]) * (right @ b[:, k])) for k in blocks])
     a0, a1, b0, b1 = a[:half], a[half:], b[:half], b[half:]
     lefts, rights = (a0, a1, a1), (b0 + b1, b0, b1)
-    if batch * 3 ** half.bit_length() > 2**17:
+    if batch * 3 ** half.bit_length() > 2**18:
         parts = list(map(_split_product, lefts, rights))
     else:
         joined = _split_product(np.concatenate(lefts, axis=1), np.concatenate(rights, axis=1))
         parts = [joined[:, k * batch : (k + 1) * batch] for k in range(3)]
     return np.concatenate([parts[0] + parts[1], parts[2]])
+
+
+@cache
+def _split_matrices(width: int) -> tuple[Array, Array, Array]:
+    """The same split on several labels at once, as tables of 0 and 1: for a, for b, and back."""
+    steps = [[1, 0], [0, 1], [0, 1]], [[1, 1], [1, 0], [0, 1]], [[1, 1, 0], [0, 0, 1]]
+    left, right, gather = (
+        reduce(np.kron, [np.array(step)] * width, np.ones((1, 1))) for step in steps
+    )
+    return left, right, gather
 
 
 def _multiply_logs(a: Table, b: Table, width: int) -> Table:

@@ -225,6 +225,14 @@ def mentioned_labels(text: str) -> list[str]:
     return [] if text.strip() == "*" else [_unescape(item) for item in _raw_items(text)]
 
 
+def set_name(frame: Frame, members: frozenset[Any]) -> str:
+    """A set in words: ``a or b``."""
+    if len(members) == len(frame) > 2:
+        return "any of them"
+    names = [str(frame.labels[k]) for k in frame._positions(members)]
+    return " or ".join(names) if len(names) < 6 else listed(names, 4)
+
+
 def check_power_set(width: int, limit: int = MAX_POWER_SET) -> None:
     if width > limit:
         raise TooLargeError(

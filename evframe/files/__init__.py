@@ -1,6 +1,5 @@
 """Tables in, results out, and the files that keep work: projects and models."""
 
-from evframe.files._archive import archive_kind
 from evframe.files._model import Model, Scaling
 from evframe.files._project import Project, load_model, load_project, save_model, save_project
 from evframe.files._reader import as_table, parse_table, read_table
@@ -17,7 +16,6 @@ __all__ = [
     "Source",
     "SourceTable",
     "Table",
-    "archive_kind",
     "as_table",
     "load_model",
     "load_project",

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import csv
-import io
 import re
-import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 
 from evframe._errors import InputError
-from evframe.belief._sets import Array
+from evframe.files._body import Body
 from evframe.files._columns import Cells, build_table
 from evframe.files._dialect import (
     check_delimiter,
@@ -41,8 +38,8 @@ def check_head(name: str, head: bytes, size: int) -> None:
     check_shape(name, lines * size / len(head), round(marks / lines) + 1)
 
 
-def read_delimited(name: str, data: bytes, options: ReadOptions) -> Table:
-    data, encoding = to_utf8(name, data, options.encoding)
+def read_delimited(name: str, raw: bytes, options: ReadOptions, path: Path | None = None) -> Table:
+    data, encoding = to_utf8(name, raw, options.encoding)
     data = data.rstrip(b"\x1a") if data.endswith(b"\x1a") else data
     if b"\n" not in data[:HEAD_BYTES]:  # old Mac line ends
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -54,7 +51,8 @@ def read_delimited(name: str, data: bytes, options: ReadOptions) -> Table:
         head, data = head[len(line) :], data[len(line.encode()) :]
     delimiter = check_delimiter(options.delimiter or declared or guess_delimiter(head))
     options = replace(options, delimiter=delimiter, encoding=encoding)
-    if len(data) > LARGE_BYTES and (table := _read_regular(name, data, head, options)):
+    path = path if data is raw else None
+    if len(data) > LARGE_BYTES and (table := _read_regular(name, data, head, options, path)):
         return table
     return table_from_rows(name, _rows(name, data.decode(), delimiter), options)
 
@@ -70,47 +68,9 @@ def _rows(name: str, text: str, delimiter: str) -> list[list[str]]:
     return rows
 
 
-@dataclass(frozen=True)
-class _Body:
-    """The rows below the header, kept so that a column's exact text can be fetched if needed."""
-
-    data: bytes
-    delimiter: str
-    offset: int
-
-    def parse(self, **options: Any) -> Any:
-        import pandas as pd
-
-        stream = io.BytesIO(self.data)
-        stream.seek(self.offset)  # pandas' own skiprows miscounts some blank and quoted lines
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-            return pd.read_csv(
-                stream,
-                sep=self.delimiter,
-                header=None,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                keep_default_na=False,
-                **options,
-            )
-
-    def texts(self, columns: Sequence[int]) -> dict[int, Array]:
-        parsed = self.parse(usecols=list(columns), dtype=object, na_filter=False)
-        return {k: np.array([*map(str.strip, parsed[k])], dtype=object) for k in columns}
-
-    def text(self, column: int) -> Array:
-        return self.texts([column])[column]
-
-
-def _offset(head: str, delimiter: str, n_records: int) -> int:
-    """How many bytes the first records take."""
-    reader = records(head, delimiter)
-    list(islice(reader, n_records))
-    return len("".join(islice(io.StringIO(head, newline=""), reader.line_num)).encode())
-
-
-def _read_regular(name: str, data: bytes, head: str, options: ReadOptions) -> Table | None:
+def _read_regular(
+    name: str, data: bytes, head: str, options: ReadOptions, path: Path | None
+) -> Table | None:
     """``None`` wherever the careful reader might understand the file differently."""
     delimiter = options.delimiter or ","
     try:
@@ -136,9 +96,11 @@ def _read_regular(name: str, data: bytes, head: str, options: ReadOptions) -> Ta
         return None
     plain = re.compile(rf"\s*([-+]?(?!0\d)[\d{decimal}]+([eE][-+]?\d+)?)?\s*")
     wordy = [k for k in range(width) if not all(plain.fullmatch(row[k]) for row in sample[:40])]
-    body = _Body(data, delimiter, _offset(head, delimiter, start))
+    body = Body.below(start, data, head, delimiter)
     try:
-        parsed = body.parse(decimal=decimal, na_values=[""], dtype=dict.fromkeys(wordy, object))
+        parsed = body.parse(
+            path, decimal=decimal, na_values=[""], dtype=dict.fromkeys(wordy, object)
+        )
     except ValueError:
         return None
 

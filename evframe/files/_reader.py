@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +45,7 @@ def read_table(path: PathLike, **options: Any) -> Table:
         table = read(path, settings)
     else:
         check_head(path.name, head, size)
-        text = read_arff if path.suffix.lower() == ".arff" else read_delimited
+        text = read_arff if path.suffix.lower() == ".arff" else partial(read_delimited, path=path)
         table = text(path.name, path.read_bytes(), settings)
     return replace(table, path=str(path.resolve()))
 

@@ -36,7 +36,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
         name, rows, replace(options, sheet=sheet, delimiter=None, encoding=None)
     )
     others = [repr(other) for other in book.sheet_names if other != sheet]
-    notes = [f"Other sheets (--sheet): {listed(others)}."] if others and not options.sheet else []
+    notes = [f"Other sheets: {listed(others)}."] if others and not options.sheet else []
     return replace(table, sheets=tuple(book.sheet_names), notes=(*table.notes, *notes))
 
 

@@ -1,3 +1,4 @@
+from . import parameters as parameters
 from ._base import EvidentialClassifier as EvidentialClassifier
 from ._base import EvidentialClusterer as EvidentialClusterer
 from ._blocks import RowBlocks as RowBlocks

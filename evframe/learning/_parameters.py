@@ -149,6 +149,8 @@ def check_parameters(estimator: Any) -> None:
     """Check each of an estimator's parameters against its declaration."""
     for info in describe_parameters(type(estimator)):  # type: ignore[arg-type]
         info.check(getattr(estimator, info.name))
+    if getattr(estimator, "n_jobs", None) == 0:
+        raise InputError("n_jobs cannot be 0. Use None for all cores.")
 
 
 def _describe(parameter: inspect.Parameter, scope: Mapping[str, Any]) -> ParameterInfo:

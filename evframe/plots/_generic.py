@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evframe.belief import MassArray
-from evframe.belief._frame import Subset
+from evframe.belief._frame import Subset, set_name
 from evframe.plots._data import Array, Bars, Color, Grid, Layer, Plot, Points
 from evframe.plots._theme import PALETTE_SIZE
 
@@ -66,19 +66,16 @@ def interval_plot(masses: MassArray, row: int) -> Plot:
 
 def mass_map(grid: Grid, masses: MassArray, subset: Subset) -> Plot:
     """The mass of one set over the plane, given the masses at the grid's points."""
-    name = f"m({masses.frame.format(subset)})"
-    return Plot(f"Map of {name}", [grid.image(masses.mass(subset), label=name)])
+    name = set_name(masses.frame, masses.frame.subset(subset)) or "none (outlier)"
+    return Plot(f"Mass on {name}", [grid.image(masses.mass(subset), label=f"mass on {name}")])
 
 
 def region_map(grid: Grid, masses: MassArray) -> Plot:
     """The regions of the plane in which interval dominance leaves the same set."""
     frame, (sets, which) = masses.frame, masses.assignment()
     categories: list[tuple[str, Sequence[Color]]] = [
-        (
-            " or ".join(str(frame.labels[k]) for k in positions) or "outlier",
-            positions or ["neutral"],
-        )
-        for positions in map(frame._positions, sets)
+        (set_name(frame, members) or "outlier", frame._positions(members) or ["neutral"])
+        for members in sets
     ]
-    caption = "Where the evidence leaves one answer, and where it leaves several (paler)."
+    caption = "Where the evidence leaves one answer, and where it leaves several (fainter)."
     return Plot("Decision regions", [grid.image(which, categories=categories)], caption=caption)

@@ -25,7 +25,7 @@ _MARKERS = {
 _MOST_VECTOR_POINTS = 5000
 
 
-def draw(plot: Plot, ax: Axes | None = None, theme: Theme = LIGHT) -> Axes:
+def draw(plot: Plot, ax: Axes | None = None) -> Axes:
     """Draw onto ``ax``, or onto pyplot's current axis. Text is never read as mathematics."""
     import matplotlib as mpl
 
@@ -33,6 +33,7 @@ def draw(plot: Plot, ax: Axes | None = None, theme: Theme = LIGHT) -> Axes:
         import matplotlib.pyplot as plt
 
         ax = plt.gca()
+    theme = LIGHT
     n_points = sum(len(layer.x) for layer in plot.layers if isinstance(layer, Points))
     entries: list[tuple[Any, str]] = []
     for layer in plot.layers:

@@ -47,7 +47,7 @@ class Theme:
     def blend(self, colors: Sequence[Color]) -> Array:
         """A region's colour: pale enough for points to show on it, and paler if it has several."""
         mean = np.mean([_rgb(self.color(color)) for color in colors], axis=0)
-        strength = 0.45 if len(colors) == 1 else 0.2
+        strength = 0.45 if len(colors) == 1 else 0.22
         return (strength * mean + (1 - strength) * np.array(_rgb(self.background))).astype(np.uint8)
 
     def pixels(self, image: Image) -> Array:

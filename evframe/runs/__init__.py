@@ -5,7 +5,6 @@ from evframe.runs._comparison import Comparison, compare
 from evframe.runs._examples import load_example
 from evframe.runs._export import result_columns, write_plot, write_result
 from evframe.runs._findings import Findings
-from evframe.runs._fusion import Fusion, compare_rules, fuse, road_scene
 from evframe.runs._inputs import read_input
 from evframe.runs._report import write_report
 from evframe.runs._run import predict, run
@@ -17,20 +16,16 @@ from evframe.runs._views import Viewer
 __all__ = [
     "Comparison",
     "Findings",
-    "Fusion",
     "RunResult",
     "RunSpec",
     "Sweep",
     "Tally",
     "Viewer",
     "compare",
-    "compare_rules",
-    "fuse",
     "load_example",
     "predict",
     "read_input",
     "result_columns",
-    "road_scene",
     "run",
     "sweep",
     "write_plot",

@@ -9,12 +9,12 @@ import numpy as np
 
 from evframe._errors import EvframeWarning, InputError
 from evframe.belief import Frame, MassArray
+from evframe.belief._frame import set_name
 from evframe.belief._sets import Array
 from evframe.learning._scores import rejection_curve, set_confusion, set_scores
 from evframe.plots import Line, Listing, Plot
 from evframe.runs._judging import judge
 from evframe.runs._problem import Problem
-from evframe.runs._tally import set_name
 
 Evaluation: TypeAlias = tuple[dict[str, float], list[Plot | Listing]]
 

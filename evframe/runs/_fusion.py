@@ -11,9 +11,9 @@ import numpy as np
 from evframe._errors import EvframeError, TotalConflictError, listed
 from evframe.belief import MassArray, MassFunction, combination_rules, combine, conflict, explain
 from evframe.belief._explanation import MAX_EXPLAINED
+from evframe.belief._frame import set_name
 from evframe.files import SourceTable, parse_table, read_sources
 from evframe.plots import Listing, Plot, interval_plot
-from evframe.runs._tally import set_name
 
 
 @dataclass(frozen=True, eq=False)

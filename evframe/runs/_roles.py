@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -44,12 +45,16 @@ def resolve_columns(table: Table, spec: RunSpec) -> tuple[RunSpec, list[str]]:
             f"{table.options.describe() or 'given'}; columns {listed(map(repr, table.names))}."
         )
     if spec.target is None:
-        notes += [
-            f"Column {name!r} is used as a feature. If it is the true class, say so (--target)."
-            for name in features
-            if name.casefold() in _CLASS_NAMES and _is_coded(table, name)
-        ]
+        notes += class_hints(table, features)
     return replace(spec, features=features), notes
+
+
+def class_hints(table: Table, features: Sequence[str]) -> list[str]:
+    return [
+        f"Column {name!r} is used as a feature. If it is the true class, say so (--target)."
+        for name in features
+        if name.casefold() in _CLASS_NAMES and _is_coded(table, name)
+    ]
 
 
 def _is_coded(table: Table, name: str) -> bool:

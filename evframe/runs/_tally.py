@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from evframe._errors import counted, listed
+from evframe._errors import counted
 from evframe.belief import Frame
+from evframe.belief._frame import set_name
 from evframe.plots import Listing
 
 _STATUS_BY_SIZE = {1: "certain", 2: "ambiguous", 0: "outlier"}
@@ -74,10 +75,3 @@ class Tally:
             status: {A: count for A, count in self.sizes.items() if min(len(A), 2) == size}
             for size, status in _STATUS_BY_SIZE.items()
         }
-
-
-def set_name(frame: Frame, members: frozenset[Any]) -> str:
-    if len(members) == len(frame) > 2:
-        return "any of them"
-    names = [str(frame.labels[k]) for k in frame._positions(members)]
-    return " or ".join(names) if len(names) < 6 else listed(names, 4)

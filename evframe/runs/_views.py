@@ -11,7 +11,8 @@ from evframe._errors import InputError, PluginError, unknown_name
 from evframe.belief._sets import Array
 from evframe.files import Model, as_table
 from evframe.files._records import RunResult
-from evframe.plots import Grid, Listing, Plot, Points, mass_map, region_map
+from evframe.plots import Grid, Listing, Plot, Points
+from evframe.plots._generic import mass_map, region_map
 from evframe.plots._theme import PALETTE_SIZE
 from evframe.plugin import Registry, discover
 from evframe.runs._problem import Fitted, Problem

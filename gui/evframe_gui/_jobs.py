@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from evframe.files import Model, SourceTable, Table
 from evframe.plots import Listing
 from evframe.plugin import ParameterInfo, discover
-from evframe.runs import Fusion, RunResult, RunSpec, Viewer, fuse, predict
+from evframe.runs import RunResult, RunSpec, Viewer, predict
+from evframe.runs._fusion import Fusion, fuse
 
 
 class Forms(NamedTuple):

@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from evframe import CredalPartition, Frame, InputError
+from evframe import CredalPartition, Frame
 from evframe.learning import (
     EvidentialClusterer,
     PairwiseProblem,
@@ -21,6 +21,7 @@ from evframe.learning import (
     check_pairs,
     check_parameters,
     choose_focal_sets,
+    parameters,
 )
 from evframe_bootstrap import _advice
 from evframe_bootstrap._intervals import intervals_along, intervals_among, same_cluster
@@ -50,9 +51,7 @@ class BootstrapClustering(EvidentialClusterer):
 
     def __init__(
         self,
-        n_clusters: Annotated[
-            int, Parameter("How many groups to look for.", label="Clusters", ge=1)
-        ] = 3,
+        n_clusters: parameters.NClusters = 3,
         *,
         n_resamples: Annotated[
             int,
@@ -98,16 +97,8 @@ class BootstrapClustering(EvidentialClusterer):
                 advanced=True,
             ),
         ] = "auto",
-        n_init: Annotated[
-            int,
-            Parameter("Starts to try on the whole table.", label="Starts", ge=1, advanced=True),
-        ] = 10,
-        max_iter: Annotated[
-            int,
-            Parameter(
-                "The most steps in any one fit.", label="Iteration limit", ge=1, advanced=True
-            ),
-        ] = 1000,
+        n_init: parameters.NInit = 10,
+        max_iter: parameters.MaxIter = 1000,
         tol: Annotated[
             float,
             Parameter(
@@ -118,13 +109,8 @@ class BootstrapClustering(EvidentialClusterer):
                 advanced=True,
             ),
         ] = 1e-5,
-        random_state: Annotated[
-            int | np.random.RandomState | None,
-            Parameter("Seeds every draw.", ge=0, lt=2**32, hidden=True),
-        ] = None,
-        n_jobs: Annotated[
-            int | None, Parameter("Cores to use; all if empty.", label="Cores", advanced=True)
-        ] = None,
+        random_state: parameters.RandomState = None,
+        n_jobs: parameters.NJobs = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.n_resamples = n_resamples
@@ -236,8 +222,6 @@ class BootstrapClustering(EvidentialClusterer):
             _advice.check_size(4 * components * d * d, f"{what} and {d:,} columns", way_out)
 
     def _workers(self) -> int:
-        if self.n_jobs == 0:
-            raise InputError("n_jobs cannot be 0. Use None for all cores.")
         return self.n_jobs or -1
 
     def _pairwise_problem(self, forms: Array, random: np.random.RandomState) -> PairwiseProblem:

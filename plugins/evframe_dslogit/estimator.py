@@ -23,6 +23,7 @@ from evframe.learning import (
     check_classes,
     check_features,
     check_parameters,
+    parameters,
     report_progress,
 )
 from evframe_dslogit import _training, _wrapping
@@ -93,9 +94,7 @@ class DSLogit(EvidentialClassifier):
                 advanced=True,
             ),
         ] = "auto",
-        max_iter: Annotated[
-            int, Parameter("The most steps of training.", label="Iterations", ge=1, advanced=True)
-        ] = 1000,
+        max_iter: parameters.MaxIter = 1000,
         tol: Annotated[
             float,
             Parameter(
@@ -105,16 +104,8 @@ class DSLogit(EvidentialClassifier):
                 advanced=True,
             ),
         ] = 1e-4,
-        random_state: Annotated[
-            int | np.random.RandomState | None,
-            Parameter("Seeds the training of a network.", hidden=True),
-        ] = None,
-        n_jobs: Annotated[
-            int | None,
-            Parameter(
-                "How many cores to predict with. Empty means all.", label="Cores", advanced=True
-            ),
-        ] = None,
+        random_state: parameters.RandomState = None,
+        n_jobs: parameters.NJobs = None,
     ) -> None:
         self.estimator = estimator
         self.model = model

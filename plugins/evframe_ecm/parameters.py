@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 import numpy as np
 
 from evframe.learning import Parameter
+from evframe.learning.parameters import NClusters, NInit, NJobs, RandomState
 
 __all__ = [
     "Alpha",
@@ -22,9 +23,6 @@ __all__ = [
     "Tol",
 ]
 
-NClusters: TypeAlias = Annotated[
-    int, Parameter("How many clusters to find.", label="Clusters", ge=1)
-]
 Alpha: TypeAlias = Annotated[
     float,
     Parameter(
@@ -79,15 +77,6 @@ Init: TypeAlias = Annotated[
         advanced=True,
     ),
 ]
-NInit: TypeAlias = Annotated[
-    int,
-    Parameter(
-        "How many different starts to try at most. The best result is kept.",
-        label="Starts",
-        ge=1,
-        advanced=True,
-    ),
-]
 MaxIter: TypeAlias = Annotated[
     int,
     Parameter(
@@ -104,18 +93,6 @@ Tol: TypeAlias = Annotated[
         "With 0 it runs to the iteration limit.",
         label="Tolerance",
         ge=0,
-        advanced=True,
-    ),
-]
-RandomState: TypeAlias = Annotated[
-    int | np.random.RandomState | None,
-    Parameter("The seed of the random starts.", label="Seed", ge=0, lt=2**32, hidden=True),
-]
-NJobs: TypeAlias = Annotated[
-    int | None,
-    Parameter(
-        "How many processor cores to use; all of them if left empty. It never changes the result.",
-        label="Cores",
         advanced=True,
     ),
 ]

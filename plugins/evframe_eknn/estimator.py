@@ -19,6 +19,7 @@ from evframe.learning import (
     check_classes,
     check_features,
     check_parameters,
+    parameters,
 )
 from evframe_eknn._evidence import (
     Array,
@@ -128,12 +129,7 @@ class EKNN(EvidentialClassifier):
             dict[str, Any] | None,
             Parameter("Further arguments of the metric, such as p for 'minkowski'.", hidden=True),
         ] = None,
-        max_iter: Annotated[
-            int,
-            Parameter(
-                "The most steps in one round of learning.", label="Steps", ge=1, advanced=True
-            ),
-        ] = 1000,
+        max_iter: parameters.MaxIter = 1000,
         tol: Annotated[
             float,
             Parameter(
@@ -143,14 +139,7 @@ class EKNN(EvidentialClassifier):
                 advanced=True,
             ),
         ] = 1e-7,
-        n_jobs: Annotated[
-            int | None,
-            Parameter(
-                "How many cores search for neighbours. Leave it empty to use all.",
-                label="Cores",
-                advanced=True,
-            ),
-        ] = None,
+        n_jobs: parameters.NJobs = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.metric = metric

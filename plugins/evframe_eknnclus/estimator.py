@@ -21,6 +21,7 @@ from evframe.learning import (
     Parameter,
     check_features,
     check_parameters,
+    parameters,
 )
 from evframe_eknnclus._evidence import (
     Array,
@@ -100,38 +101,14 @@ class EKNNClus(EvidentialClusterer):
                 advanced=True,
             ),
         ] = 2.0,
-        n_init: Annotated[
-            int,
-            Parameter(
-                "How many runs to make, each visiting the rows in another order. The best is kept.",
-                label="Runs",
-                ge=1,
-                advanced=True,
-            ),
-        ] = 5,
-        max_iter: Annotated[
-            int,
-            Parameter(
-                "The most sweeps over the rows in each of a run's two stages.",
-                label="Sweeps",
-                ge=1,
-                advanced=True,
-            ),
-        ] = 1000,
+        n_init: parameters.NInit = 5,
+        max_iter: parameters.MaxIter = 1000,
         metric_params: Annotated[
             dict[str, Any] | None,
             Parameter("Further arguments of the metric, such as p for 'minkowski'.", hidden=True),
         ] = None,
-        random_state: Annotated[
-            int | np.random.RandomState | None,
-            Parameter("Seeds the order of the visits.", hidden=True),
-        ] = None,
-        n_jobs: Annotated[
-            int | None,
-            Parameter(
-                "How many cores to use. Leave it empty to use all.", label="Cores", advanced=True
-            ),
-        ] = None,
+        random_state: parameters.RandomState = None,
+        n_jobs: parameters.NJobs = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.metric = metric

@@ -17,6 +17,7 @@ from evframe.learning import (
     check_classes,
     check_features,
     check_parameters,
+    parameters,
 )
 from evframe_enn import _solver
 from evframe_enn._network import Array, Network
@@ -71,10 +72,7 @@ class EvidentialNetwork(EvidentialClassifier):
                 ge=0,
             ),
         ] = 0.001,
-        max_iter: Annotated[
-            int,
-            Parameter("The limit on training steps.", label="Iterations", ge=1, advanced=True),
-        ] = 2000,
+        max_iter: parameters.MaxIter = 2000,
         tol: Annotated[
             float,
             Parameter(
@@ -84,14 +82,8 @@ class EvidentialNetwork(EvidentialClassifier):
                 advanced=True,
             ),
         ] = 1e-8,
-        random_state: Annotated[
-            int | np.random.RandomState | None,
-            Parameter("Seeds the choice of starting prototypes.", hidden=True),
-        ] = None,
-        n_jobs: Annotated[
-            int | None,
-            Parameter("How many cores to use. Empty means all.", label="Cores", advanced=True),
-        ] = None,
+        random_state: parameters.RandomState = None,
+        n_jobs: parameters.NJobs = None,
     ) -> None:
         self.n_prototypes = n_prototypes
         self.regularization = regularization

@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from threadpoolctl import threadpool_limits
 
-from evframe import CredalPartition, Frame, InputError
+from evframe import CredalPartition, Frame
 from evframe.learning import (
     EvidentialClusterer,
     PairwiseProblem,
@@ -22,6 +22,7 @@ from evframe.learning import (
     check_features,
     check_parameters,
     choose_focal_sets,
+    parameters,
 )
 from evframe_evclus._dissimilarities import Array, Dissimilarities, default_d0, wanted_conflict
 from evframe_evclus._solver import Anchors, Fit, best_fit
@@ -49,9 +50,7 @@ class EVCLUS(EvidentialClusterer):
 
     def __init__(
         self,
-        n_clusters: Annotated[
-            int, Parameter("How many groups to look for.", label="Clusters", ge=1)
-        ] = 3,
+        n_clusters: parameters.NClusters = 3,
         *,
         metric: Annotated[
             Literal["euclidean", "precomputed"],
@@ -89,24 +88,8 @@ class EVCLUS(EvidentialClusterer):
                 advanced=True,
             ),
         ] = "simple",
-        n_init: Annotated[
-            int,
-            Parameter(
-                "How many random starts to try. The best is kept.",
-                label="Starts",
-                ge=1,
-                advanced=True,
-            ),
-        ] = 10,
-        max_iter: Annotated[
-            int,
-            Parameter(
-                "The most passes over the rows in one start.",
-                label="Iteration limit",
-                ge=1,
-                advanced=True,
-            ),
-        ] = 2000,
+        n_init: parameters.NInit = 10,
+        max_iter: parameters.MaxIter = 2000,
         tol: Annotated[
             float,
             Parameter(
@@ -116,16 +99,8 @@ class EVCLUS(EvidentialClusterer):
                 advanced=True,
             ),
         ] = 1e-7,
-        random_state: Annotated[
-            int | np.random.RandomState | None,
-            Parameter(
-                "Seeds the starts and the partners.", label="Seed", ge=0, lt=2**32, hidden=True
-            ),
-        ] = None,
-        n_jobs: Annotated[
-            int | None,
-            Parameter("How many cores to use. Empty means all.", label="Cores", advanced=True),
-        ] = None,
+        random_state: parameters.RandomState = None,
+        n_jobs: parameters.NJobs = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.metric = metric
@@ -218,8 +193,6 @@ class EVCLUS(EvidentialClusterer):
         return best_fit(problem, starts, self.max_iter, self.tol, self._threads())
 
     def _threads(self) -> int:
-        if self.n_jobs == 0:
-            raise InputError("n_jobs must not be 0. Use None for every core.")
         return effective_n_jobs(self.n_jobs or -1)
 
     def _anchors(self) -> Anchors:

@@ -278,6 +278,24 @@ def test_any_dialect_reads_back_equal(
     assert [cell.replace(ending, "\n") for cell in table["kind"].text] == words[: len(cents)]
 
 
+@pytest.mark.parametrize("odd", ["", "1,2,3", "7", "True,False"])
+@pytest.mark.parametrize("place", range(154, 159))
+def test_an_odd_line_is_read_alike_wherever_a_large_file_is_cut(read, monkeypatch, odd, place):
+    def outcome():
+        try:
+            table = read("\n".join(lines))
+            return table.file_rows.tolist(), np.nan_to_num(features(table), nan=-1).tolist()
+        except InputError as error:
+            return str(error)
+
+    lines = ["x,y", *(f"{k % 7}.5,{k % 5}" for k in range(310))]
+    lines[place] = odd
+    careful = outcome()
+    monkeypatch.setattr(_delimited, "LARGE_BYTES", 0)
+    monkeypatch.setattr("pandas.io.parsers.readers._PARALLEL_READ_MIN_BYTES", 0, raising=False)
+    assert outcome() == careful
+
+
 def test_a_large_file_keeps_digits_identifiers_and_row_numbers(read):
     X = np.random.default_rng(0).normal(size=(12_000, 2)) * [1e-6, 1e6]
     lines = [f"{k + 1},{x!r},{y!r}" for k, (x, y) in enumerate(X.tolist())]

@@ -231,7 +231,7 @@ def test_classify(user, blobs_csv, tmp_path):
     assert user.exhibit(bench.details, "Rejection").shown.x_label == "share of rows rejected"
     user.tab(bench.tabs, "Maps")
     assert legend(bench.maps.figure)[:3] == ["a", "b", "c"]
-    assert isinstance(user.exhibit(bench.maps, "Map of m(*)").shown.layers[0], Image)
+    assert isinstance(user.exhibit(bench.maps, "Mass on any of them").shown.layers[0], Image)
 
     (tmp_path / "new.csv").write_text("y;x\n0,1;5,2\n4,4;2,5\n")
     user.menu("Apply Model to Another File", tmp_path / "new.csv")

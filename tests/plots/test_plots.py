@@ -5,7 +5,8 @@ from pytest import approx
 from sklearn.decomposition import PCA
 
 from evframe import CredalPartition, Frame, InputError
-from evframe.plots import LIGHT, Line, Plane, Points, draw, partition_plot, profile_plot, render
+from evframe.plots import Line, Plane, Points, draw, partition_plot, profile_plot, render
+from evframe.plots._theme import LIGHT
 
 FRAME = Frame(["_a", "$b^{$"])
 MASSES = CredalPartition.logical(FRAME, ["_a", "_a", "_a", FRAME.omega, "$b^{$", ()])

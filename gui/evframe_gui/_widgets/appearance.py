@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-from evframe.plots import DARK, LIGHT, Theme
+from evframe.plots._theme import DARK, LIGHT, Theme
 
 _TONES = {
     LIGHT: {

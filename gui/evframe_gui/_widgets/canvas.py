@@ -174,7 +174,11 @@ class Canvas(pg.PlotWidget):
         metrics, most = self.fontMetrics(), max(90, self.width() // 3)
         names = [metrics.elidedText(str(tick), Qt.TextElideMode.ElideRight, most) for tick in ticks]
         axis.setTicks([list(enumerate(names))] if names else None)
-        axis.setStyle(maxTickLevel=1, tickLength=0 if names else 4, hideOverlappingLabels=not names)
+        axis.setStyle(
+            maxTickLevel=1,
+            tickLength=0 if names else 4,
+            hideOverlappingLabels=side == "left" and not names,
+        )
         if side == "left":
             widest = max(map(metrics.horizontalAdvance, names), default=0)
             axis.setWidth(widest + 14 + 18 * bool(text) if names else None)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit
 
 from evframe import InputError
 from evframe.files import Column, ReadOptions, Table
+from evframe.runs._roles import class_hints
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.data_panel import ROLE_NAMES
 from evframe_gui._widgets.grid import Field, Grid
@@ -161,4 +162,5 @@ class DataPage(Page):
                 f"Blank feature cells: {blanks:,}, the first in row {table.file_rows[first]}. "
                 "Choose under Blanks, on the left, whether to drop those rows or fill them in."
             ), first
-        return "", 0
+        hints = class_hints(table, self.document.columns("feature"))
+        return "" if self.document.column("target") else " ".join(hints), 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,14 @@ from PySide6.QtWidgets import (
 
 STRETCH = object()
 TABLE_FILTER = "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xls *.ods *.arff *.npy *.parquet)"
+_CONTROLS = {
+    "--target": "give it the role True class, on the left",
+    "--missing": "Blanks, on the left",
+    "--missing-word": "Means blank, on the Data tab",
+    "--decimal": "on the Data tab",
+    "--delimiter": "Separator, on the Data tab",
+    "--encoding": "on the Data tab",
+}
 
 
 class Label(QLabel):
@@ -67,7 +76,7 @@ class Notice(QFrame):
         self.hide()
 
     def say(self, text: str, details: str = "", kind: str = "error") -> None:
-        self.label.setText(text)
+        self.label.setText(_without_flags(text))
         self.details.setPlainText(details)
         self.fold.setChecked(False)
         self.fold.setVisible(bool(details))
@@ -130,6 +139,15 @@ class Choice(QComboBox):
         """Show a value without announcing it."""
         with QSignalBlocker(self):
             self.setCurrentIndex(self._values.index(value) if value in self._values else 0)
+
+
+def _without_flags(message: str) -> str:
+    """The core's messages name the command line's option; here they name the control instead."""
+    return re.sub(
+        r"\((--[\w-]+)[^()]*\)",
+        lambda m: f"({_CONTROLS[m[1]]})" if m[1] in _CONTROLS else m[0],
+        message,
+    )
 
 
 def button(text: str, action: Callable[[], Any], *, primary: bool = False) -> QPushButton:

@@ -103,5 +103,6 @@ class Workbench(QSplitter):
         scores = [f"{held_out}{name} {value:.3f}" for name, value in result.scores.items()][:1]
         self.scores.setText(" · ".join([f"by {findings.tally.rule}", *scores]))
         warnings = [*result.warnings, *filter(None, [findings.tally.advice()])]
-        notes = [] if warnings else result.notes
-        self.advice.say(" ".join([*warnings, *notes]), kind="warning" if warnings else "info")
+        self.advice.say(
+            " ".join([*warnings, *result.notes]), kind="warning" if warnings else "info"
+        )

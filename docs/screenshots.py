@@ -1,0 +1,65 @@
+"""Regenerates the manual's pictures of the app: `make screenshots`."""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from evframe_gui._state.session import Session
+from evframe_gui._widgets.appearance import appearance
+from evframe_gui._widgets.window import MainWindow
+
+IMAGES = Path(__file__).parent / "images"
+
+
+def take_pictures(session: Session, folder: Path) -> None:
+    window = MainWindow(session)
+    window.resize(1280, 720)
+    window.show()
+
+    def settle() -> None:
+        QTest.qWait(100)
+        while not session.engine.idle:
+            QApplication.processEvents()
+            time.sleep(0.01)
+        QTest.qWait(100)
+
+    def picture(name: str) -> None:
+        settle()
+        window.grab().save(str(folder / f"{name}.png"))
+
+    appearance().choose("light")
+    picture("welcome")
+    session.open("example:four-groups")
+    settle()
+    sets, which = session.runner.findings.assignment
+    session.document.select(np.flatnonzero([len(sets[j]) == 2 for j in which])[:1])
+    picture("workbench")
+    window.go("Fuse")
+    picture("fuse")
+
+    appearance().choose("dark")
+    session.open("example:three-gaussians")
+    settle()
+    window.workbench.tabs.setCurrentWidget(window.workbench.maps)
+    session.document.select([3])
+    picture("maps")
+
+
+def main(folder: Path = IMAGES) -> None:
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["EVFRAME_HOME"] = home
+        _app, session = QApplication([]), Session()
+        try:
+            take_pictures(session, folder)
+        finally:
+            session.close()
+
+
+if __name__ == "__main__":
+    main()
