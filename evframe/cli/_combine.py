@@ -59,7 +59,8 @@ def combine(
     say(f"Conflict: {fusion.conflict:.6g}")
     show(fusion.masses(), digits=6)
     show(fusion.hypotheses(), 200, digits=6)
-    say(fusion.decision(), "  ")
+    say()
+    say(f"By interval dominance: {fusion.decision()}")
     if disagreement := fusion.disagreement():
         show(disagreement)
     if compare:

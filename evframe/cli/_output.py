@@ -16,7 +16,7 @@ from typing import Any
 from rich.cells import cell_len
 
 from evframe._errors import counted
-from evframe.learning._progress import listen_to_progress
+from evframe.learning._progress import describe_progress, listen_to_progress
 from evframe.plots import Listing
 from evframe.runs import Findings, Tally
 from evframe.runs._report import format_cell
@@ -134,8 +134,8 @@ def progress_bar(title: str) -> Iterator[None]:
             task = bar.add_task(plain(title), total=None, state="")
 
             def update(iteration: int, objective: float | None) -> None:
-                value = "" if objective is None else f", objective {objective:.6g}"
-                bar.update(task, state=f"step {iteration:,}{value}")
+                if text := describe_progress(iteration, objective):
+                    bar.update(task, state=text)
 
             with listen_to_progress(update):
                 yield

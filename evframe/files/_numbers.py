@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 MISSING_WORDS = frozenset(
@@ -50,6 +51,11 @@ def read_number(cell: Any) -> Reading:
     if not isinstance(cell, str):
         native = isinstance(cell, int | float) and not isinstance(cell, bool)
         return Reading(cell, cell) if native and math.isfinite(cell) else NOT_A_NUMBER
+    return _read_text(cell)
+
+
+@lru_cache(maxsize=4096)  # the first rows are looked at once for each guess
+def _read_text(cell: str) -> Reading:
     text = cell.strip().translate(_TO_ASCII)
     if bracketed := text.startswith("(") and text.endswith(")"):  # an accountant's minus
         text = text[1:-1].strip()

@@ -40,3 +40,10 @@ def listen_to_progress(listener: Listener) -> Iterator[None]:
             del _listeners[thread]
         else:
             _listeners[thread] = outer
+
+
+def describe_progress(iteration: int, objective: float | None) -> str:
+    """Nothing for a bare step 0, which only offers a chance to cancel."""
+    if objective is None:
+        return f"step {iteration:,}" if iteration else ""
+    return f"step {iteration:,}, objective {objective:.6g}"

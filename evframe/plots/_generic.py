@@ -12,6 +12,7 @@ from evframe.belief._frame import Subset, set_name
 from evframe.plots._data import Array, Bars, Color, Grid, Layer, Plot, Points
 from evframe.plots._theme import PALETTE_SIZE
 
+_MOST_BLENDS = 4
 _MOST_FEATURES = 12
 _MOST_HYPOTHESES = 8
 
@@ -53,13 +54,16 @@ def interval_plot(masses: MassArray, row: int) -> Plot:
     """One row's belief and plausibility in each of its most plausible hypotheses."""
     one = masses[[row]]
     bel, pl = one.singletons()[0], one.contour()[0]
-    shown = np.sort(np.argsort(-pl, kind="stable")[:_MOST_HYPOTHESES])[::-1]
+    count = (
+        len(pl) if len(pl) <= _MOST_HYPOTHESES else np.clip((pl > 0.01).sum(), 3, _MOST_HYPOTHESES)
+    )
+    shown = np.sort(np.argsort(-pl, kind="stable")[:count])[::-1]
     layers: list[Layer] = [
         Bars(np.array([place]), pl[[k]], color=k, starts=bel[[k]], width=0.55, horizontal=True)
         for place, k in enumerate(shown.tolist())
     ]
     ends, places = np.concatenate([bel[shown], pl[shown]]), np.tile(np.arange(len(shown)), 2)
-    layers.append(Points(ends, places, color="ink", size=0.7))
+    layers.append(Points(ends, places, color="ink", size=0.55))
     ticks = [str(masses.frame.labels[k]) for k in shown]
     return Plot("Belief and plausibility", layers, y_ticks=ticks, x_range=(0, 1))
 
@@ -77,5 +81,11 @@ def region_map(grid: Grid, masses: MassArray) -> Plot:
         (set_name(frame, members) or "outlier", frame._positions(members) or ["neutral"])
         for members in sets
     ]
+    if len(vague := [j for j, members in enumerate(sets) if len(members) > 1]) > _MOST_BLENDS:
+        kept = [j for j in range(len(sets)) if j not in vague]
+        which = np.array([kept.index(j) if j in kept else len(kept) for j in range(len(sets))])[
+            which
+        ]
+        categories = [*(categories[j] for j in kept), ("several", ["neutral", "neutral"])]
     caption = "Where the evidence leaves one answer, and where it leaves several (fainter)."
     return Plot("Decision regions", [grid.image(which, categories=categories)], caption=caption)

@@ -69,6 +69,9 @@ def partition_plot(
     if plane.centers is not None:
         x, y = plane.centers.T
         layers.append(Points(x, y, "prototype", "ink", "star", size=2))
+    if hulls:
+        for label, dashed in (("surely in", False), ("possibly in", True)):
+            layers.append(Line(np.empty(0), np.empty(0), label, "ink", dashed))
     caption = f"Certain and ambiguous rows are told apart by {rule.replace('_', ' ')}."
     if hulls:
         caption += " Solid outlines hold the rows surely in a cluster, dashed those possibly in it."

@@ -101,6 +101,8 @@ def _confusion(truth: Array, masses: MassArray) -> Listing:
 
 def _rejection(truth: Array, masses: MassArray) -> Plot:
     rejected, accuracy = rejection_curve(truth, masses)
+    steady = rejected <= 0.9  # the accuracy of the last few rows is mere noise
+    rejected, accuracy = rejected[steady], accuracy[steady]
     step = len(rejected) // _MOST_CURVE_POINTS + 1
     return Plot(
         "Rejection",

@@ -88,13 +88,26 @@ class Findings:
             return f"An outlier: it is far from every {noun}. The nearest is {label}."
         if len(members) == 1:
             (only,) = members
-            support = f" The support for it lies between {bel:.0%} and {pl:.0%}." * (only == label)
+            low, high = f"{bel:.0%}", f"{pl:.0%}"
+            span = f"is about {low}" if low == high else f"lies between {low} and {high}"
+            support = f" The support for it {span}." * (only == label)
             return f"In {noun} {only}: no other is as well supported.{support}"
         if len(members) == len(frame) > 2:
             return f"Undecided: the data rules out none of the {nouns}. It leans to {label}."
         *first, last = (str(frame.labels[k]) for k in frame._positions(members))
         between = f"{listed(first, 4)} and {last}"
         return f"Between {between}: the data does not separate them. It leans to {label}."
+
+    def _truth(self, row: int) -> str:
+        """A cluster's number says nothing of a class's name, so say how typical the class is."""
+        if self.classes is None or not (name := self.classes[row]):
+            return ""
+        if self.result.task == "classification":
+            return f"Its true class is {name}."
+        labels = self.result.labels
+        share = np.mean(self.classes[labels == labels[row]] == name)
+        cluster = self.result.masses.frame.labels[labels[row]]
+        return f"Its true class is {name}, as for {share:.0%} of cluster {cluster}."
 
     def doubtful(self, count: int = 15) -> Listing:
         """The rows with the least belief in their own label."""

@@ -15,6 +15,11 @@ from evframe.belief._frame import set_name
 from evframe.files import SourceTable, parse_table, read_sources
 from evframe.plots import Listing, Plot, interval_plot
 
+_TERMS = (
+    "Belief is the support that is certain, and plausibility adds all that is not against it. "
+    "The pignistic probability is a fair bet between the two."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Fusion:
@@ -40,14 +45,14 @@ class Fusion:
             "plausibility": m.contour(),
             "pignistic": _pignistic(m),
         }
-        return Listing("Hypotheses", columns)
+        return Listing("Hypotheses", columns, _TERMS)
 
     def plot(self) -> Plot:
         """Each hypothesis as a bar from its belief to its plausibility."""
         return interval_plot(MassArray.stack([self.result]), 0)
 
     def decision(self) -> str:
-        """What the evidence supports, in a sentence."""
+        """What interval dominance leaves, in a sentence."""
         return _decision(self.result)
 
     def disagreement(self) -> Listing | None:
@@ -118,5 +123,5 @@ def _decision(m: MassFunction) -> str:
         return "No decision: all the mass is on the empty set."
     left = [str(label) for label, kept in zip(m.frame, m.decide_set(), strict=True) if kept]
     if len(left) == 1:
-        return f"Decide {left[0]}: interval dominance leaves nothing else."
-    return f"Interval dominance leaves {listed(left)}. The best guess is {_best(m)}."
+        return f"Decide {left[0]}: nothing else is as well supported."
+    return f"The evidence leaves {listed(left)}. The best guess is {_best(m)}."

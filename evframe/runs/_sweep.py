@@ -47,13 +47,12 @@ class Sweep:
 
     def plot(self) -> Plot:
         """The criteria as curves."""
-        numeric = all(isinstance(value, int | float) for value in self.values)
-        x = np.array(self.values, float) if numeric else np.arange(len(self.values))
+        x = np.arange(len(self.values))
         lines = [
             Line(x, np.array(values), name, k, marked=True)
             for k, (name, values) in enumerate(self.criteria.items())
         ]
-        ticks = () if numeric else [*map(str, self.values)]
+        ticks = [*map(str, self.values)]
         table = self.listing()
         return Plot(table.title, lines, self.parameter, caption=table.caption, x_ticks=ticks)
 

@@ -62,8 +62,8 @@ class Tally:
         if self.task == "classification":
             return f"{opening}: these features say little about the classes. Try others."
         return (
-            f"{opening}: the clusters overlap on these features. Try fewer clusters, other "
-            "features, settings that favour single clusters, or labelling a few rows."
+            f"{opening}: the clusters overlap. For bolder answers, raise the method's penalty "
+            "on ambiguity if it has one. Or try other features, or another number of clusters."
         )
 
     def name(self, members: frozenset[Any]) -> str:

@@ -156,6 +156,12 @@ class Solver:
                     f"{criterion.delta:g}) is small beside the spread of the data. Raise delta, "
                     "leave it at 'auto', or scale the columns."
                 )
+            if (share := _captured(criterion, costs)) > 0.1:
+                yield (
+                    f"{share:.0%} of the rows are drawn to a group of clusters that leaves out "
+                    "their nearest one, because that group's centre falls inside it. Set the "
+                    "cluster groups (focal_sets) to 'simple', or raise the ambiguity penalty."
+                )
         if span is not None and prototypes.metrics is not None:
             d, rank = span.whitening.shape
             if rank < d:
@@ -170,6 +176,15 @@ class Solver:
                     "its adaptive metric was regularised. Fewer clusters or columns, or the "
                     "Euclidean metric, may suit the data better."
                 )
+
+
+def _captured(criterion: Criterion, costs: Array) -> float:
+    """The share of rows whose cheapest non-empty set does not hold their nearest cluster."""
+    holds = criterion.shares[1:] > 0
+    if not len(singletons := np.flatnonzero(holds.sum(axis=1) == 1)):
+        return 0.0
+    nearest = holds[singletons].argmax(axis=1)[costs[:, 1 + singletons].argmin(axis=1)]
+    return float(np.mean(~holds[costs[:, 1:].argmin(axis=1), nearest]))
 
 
 def _plain_step(criterion: Criterion, prototypes: Prototypes, X: Array, *columns: Array) -> Sums:

@@ -30,7 +30,6 @@ Alpha: TypeAlias = Annotated[
         label="Ambiguity penalty",
         ge=0,
         le=50,
-        advanced=True,
     ),
 ]
 Beta: TypeAlias = Annotated[

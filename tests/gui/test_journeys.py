@@ -35,7 +35,7 @@ def test_first_minute(user, blobs_csv, tmp_path):
         "Comma",
     ]
     assert "row 3 has 'oops'" in preview.problem.text()
-    assert preview.grid.model().index(1, 2).data(Qt.ItemDataRole.BackgroundRole) is not None
+    assert preview.grid.model().index(1, 3).data(Qt.ItemDataRole.BackgroundRole) is not None
     user.type(preview.missing, "oops; -999", enter=True)
     assert "Blank feature cells: 2" in preview.problem.text()
     user.choose(bench.data.missing, "Drop rows")
@@ -136,7 +136,7 @@ def test_understand(user, blobs_csv):
     user.choose(page.color, "Cluster")
     user.press(Qt.Key.Key_Space, widget=page.hulls)
     user.wait()
-    assert sum(isinstance(layer, Line) for layer in figure.shown.layers) == 6
+    assert sum(isinstance(layer, Line) and len(layer.x) > 0 for layer in figure.shown.layers) == 6
 
     user.menu("Rename Clusters")
     dialog = user.window.findChild(RenameDialog)
@@ -157,16 +157,18 @@ def test_choose(user, blobs_csv):
     user.tab(bench.tabs, "Choose")
     user.type(bench.sweep.values, "2..4", enter=True)
     assert legend(bench.sweep.figure) == ["nonspecificity", "silhouette", "stability"]
-    user.click_plot(bench.sweep.figure.canvas, 3, 0.6)
+    user.click_plot(bench.sweep.figure.canvas, 1, 0.6)
     assert legend(bench.scatter.figure)[:3] == ["0", "1", "2"]
     user.tab(bench.tabs, "Choose")
     user.click_cell(bench.sweep.grid, 0)
-    assert "n_clusters 2" in bench.history.list.currentItem().text()
+    assert "Clusters 2" in bench.history.list.currentItem().text()
+
+    assert bench.method.form.editors["n_clusters"].value() == 2
 
     user.tab(bench.tabs, "Compare")
     changed = cells(bench.compare.grid, "name")
     assert re.fullmatch(
-        rf"Credal Rand index 0\.\d+\. {len(changed)} of 90 rows changed\.",
+        rf"Credal Rand index 0\.\d+\. {len(changed)} of 90 rows changed\..*",
         bench.compare.verdict.text(),
     )
     left, right = (
@@ -182,7 +184,7 @@ def test_choose(user, blobs_csv):
 def test_teach(user, blobs_csv):
     bench, page, teacher = user.bench, user.bench.scatter, user.bench.inspector.teacher
     user.open(blobs_csv)
-    user.run()
+    user.run(alpha=2)
     for rows, label in (([0, 3, 6, 4], "A"), ([1, 7, 10], "B"), ([2, 5], "C"), ([8], "B or C")):
         for k, row in enumerate(rows):
             user.click_cell(page.table.grid, row, modifiers=CONTROL if k else PLAIN)
@@ -196,6 +198,8 @@ def test_teach(user, blobs_csv):
 
     user.run("Evidential c-means with labels")
     assert legend(page.figure)[:3] == ["A", "B", "C"]
+    assert user.document.runs[-1].spec.parameters == {"alpha": 2}
+    assert "labelled by you" in legend(page.figure)
     suggestions, doubts = page._suggestions
     user.tab(page.tabs, "label next")
     user.click_cell(suggestions.grid, 0)
@@ -220,7 +224,8 @@ def test_classify(user, blobs_csv, tmp_path):
     user.open(blobs_csv)
     user.give_role("label", "True class")
     user.run("Evidential nearest")
-    assert float(bench.scores.text().split("held-out accuracy")[1]) > 0.9
+    assert float(bench.scores.text().split("held-out accuracy")[1][:6]) > 0.9
+    assert "look surer" in bench.advice.text()
     user.click_cell(bench.scatter.table.grid, 3)
     assert bench.inspector.explanations[0].isVisible()
     assert len(bench.inspector.explanations[0].shown) > 0
@@ -236,7 +241,7 @@ def test_classify(user, blobs_csv, tmp_path):
     (tmp_path / "new.csv").write_text("y;x\n0,1;5,2\n4,4;2,5\n")
     user.menu("Apply Model to Another File", tmp_path / "new.csv")
     dialog = user.window.findChild(PredictionDialog)
-    assert cells(dialog.table.grid, "label") == ["b", "c"]
+    assert cells(dialog.table.grid, "class") == ["b", "c"]
     user.answer(tmp_path / "answers.xlsx")
     user.click(dialog.export_button)
     assert pd.read_excel(tmp_path / "answers.xlsx", engine="calamine")["label"].tolist() == [
@@ -259,6 +264,8 @@ def test_fuse(user, tmp_path):
 
     for _ in range(4):
         user.click(page.editors[0].remove)
+    user.type(page.editors[0].lines[0][0], "road or sky")
+    assert cells(page.masses.grid, "set") == ["*", "road|sky"]
     user.type(page.frame, "flu, cold")
     assert "Unknown label 'road'" in page.problem.text()
     user.click(page.add_button)

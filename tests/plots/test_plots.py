@@ -24,7 +24,7 @@ def test_shape_tells_the_kinds_of_row_apart():
 
 
 def test_hulls_are_the_lower_and_upper_approximations():
-    lower, upper = (
+    lower, upper, *_ = (
         layer for layer in partition_plot(MASSES, X, hulls=True).layers if isinstance(layer, Line)
     )
     assert set(zip(lower.x, lower.y, strict=True)) == {(0, 0), (1, 0), (0, 1)}

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from evframe.plots import Plane, Plot
+from evframe.plots import Plane, Plot, Points
 from evframe.runs import Findings
 
 _MOST_SETS = 64
@@ -18,6 +19,8 @@ class Look(NamedTuple):
     color: Any = "cluster"
     """``"cluster"``, ``"imprecision"``, ``"class"``, or the focal set whose mass is shown."""
     hulls: bool = False
+    labelled: tuple[int, ...] = ()
+    """The table's rows that have a typed label."""
 
 
 def colorings(findings: Findings) -> list[tuple[str, Any]]:
@@ -47,4 +50,8 @@ def scatter(findings: Findings, look: Look) -> Plot:
         options["shade"] = f"mass on {name}", result.masses.mass(look.color)
     names = result.spec.features or ()
     plane = look.axes and Plane.of_columns(findings.features, names, *look.axes, result.centers)
-    return findings.scatter(plane, **options)
+    plot, plane = findings.scatter(plane, **options), plane or findings.plane
+    if not len(rows := np.flatnonzero(np.isin(result.rows, look.labelled))):
+        return plot
+    marks = Points(plane.x[rows], plane.y[rows], "labelled by you", "ink", "triangle", size=0.8)
+    return replace(plot, layers=[*plot.layers, marks])

@@ -58,8 +58,12 @@ QHeaderView::section {{
     background: {base}; color: {quiet}; padding: 3px 5px;
     border: 0; border-bottom: 1px solid {line};
 }}
-QListWidget::item {{ padding: 4px; }}
-QListWidget::item:selected {{ background: {selected}; color: {ink}; }}
+QCheckBox::indicator:unchecked {{ border: 1px solid {off}; background: {base}; }}
+QLineEdit {{ border: 1px solid {line}; border-radius: 2px; padding: 2px; background: {base}; }}
+QLineEdit:focus {{ border-color: {accent}; }}
+QAbstractSpinBox QLineEdit, QComboBox QLineEdit {{ border: 0; padding: 0; }}
+QListWidget::item, QTreeWidget::item {{ padding: 4px; }}
+QListWidget::item:selected, QTreeWidget::item:selected {{ background: {selected}; color: {ink}; }}
 QSplitter::handle {{ background: transparent; }}
 QProgressBar {{ border: 0; background: {line}; }}
 QProgressBar::chunk {{ background: {accent}; }}

@@ -131,6 +131,8 @@ class Canvas(pg.PlotWidget):
     def reset_view(self) -> None:
         if self.shown:
             x, y, padding = _bounds(self.shown)
+            widest = [3 * (high - low) or None for low, high in (self.shown.x_range or x, y)]
+            self._box.setLimits(maxXRange=widest[0], maxYRange=widest[1])
             self._box.setRange(xRange=self.shown.x_range or x, yRange=y, padding=padding)
 
     def mouseDoubleClickEvent(self, event: Any) -> None:
@@ -171,11 +173,13 @@ class Canvas(pg.PlotWidget):
         axis.setTextPen(quiet)
         axis.setLabel(html.escape(text), color=quiet.name())
         axis.showLabel(bool(text))
+        axis.resizeEvent(None)  # centres the new label
         metrics, most = self.fontMetrics(), max(90, self.width() // 3)
         names = [metrics.elidedText(str(tick), Qt.TextElideMode.ElideRight, most) for tick in ticks]
         axis.setTicks([list(enumerate(names))] if names else None)
         axis.setStyle(
             maxTickLevel=1,
+            textFillLimits=[(0, 0.7), (2, 0.4), (4, 0.3)],
             tickLength=0 if names else 4,
             hideOverlappingLabels=side == "left" and not names,
         )

@@ -15,7 +15,7 @@ from evframe_gui._state.document import Rows
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.figure import Figure
 from evframe_gui._widgets.grid import Field, Grid
-from evframe_gui._widgets.history import run_title
+from evframe_gui._widgets.history import run_settings, run_title
 from evframe_gui._widgets.page import Page
 from evframe_gui._widgets.parts import Choice, Label, Notice, button, column, row
 
@@ -72,7 +72,10 @@ class ComparePage(Page):
         runs, index = self.document.runs, self.runner.index
         pair = (index - 1, index) if index > 0 else (0, 1)
         for choice, chosen in zip(self.choices, pair, strict=True):
-            choice.offer((run_title(k, result, settings=True), k) for k, result in enumerate(runs))
+            choice.offer(
+                (f"{run_title(k, result)}: {run_settings(result, self.session.catalog)}", k)
+                for k, result in enumerate(runs)
+            )
             choice.choose(chosen)
         self._start()
 
@@ -91,7 +94,8 @@ class ComparePage(Page):
         total = len(compared.comparison.first.rows)
         self.verdict.setText(
             f"Credal Rand index {compared.comparison.rand_index:.3f}. "
-            f"{len(changed):,} of {total:,} rows changed."
+            f"{len(changed):,} of {total:,} rows changed. "
+            "The clusters on the right are renamed here, to match those on the left."
         )
 
         def side(title: str, findings: Findings) -> Field:

@@ -70,10 +70,9 @@ class DataPage(Page):
         if table is None or self._unread:
             return
         self._show_options(table.options, table.sheets)
-        rows = Field(
-            "row in file", lambda i: str(table.file_rows[i]), lambda: table.file_rows, True
-        )
-        self.grid.fill([rows, *map(self._field, table)], len(table))
+        rows = Field("row", lambda i: str(i + 1), lambda: table.file_rows, True)
+        places = Field("in file", lambda i: str(table.file_rows[i]), lambda: table.file_rows, True)
+        self.grid.fill([rows, places, *map(self._field, table)], len(table))
         problem, first = self._problem(table)
         self.problem.say(problem, kind="warning")
         left = [

@@ -116,7 +116,7 @@ class PluginsDialog(_Dialog):
         with QSignalBlocker(self.tree):
             self.tree.clear()
             for plugin in self._plugins:
-                provided = ", ".join(f"{kind} {name}" for kind, name in plugin.provides)
+                provided = ", ".join(self._title(*entry) for entry in plugin.provides)
                 texts = [
                     plugin.name,
                     plugin.package,
@@ -133,6 +133,10 @@ class PluginsDialog(_Dialog):
         place = next((k for k, plugin in enumerate(self._plugins) if plugin.name == current), 0)
         if first := self.tree.topLevelItem(place):
             self.tree.setCurrentItem(first)
+
+    def _title(self, kind: str, name: str) -> str:
+        algorithms = self._catalog.registry.algorithms
+        return algorithms[name].title if kind == "algorithm" else f"{kind} {name}"
 
     def _explain(self, item: QTreeWidgetItem | None) -> None:
         if item:

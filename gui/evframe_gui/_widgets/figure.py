@@ -28,7 +28,8 @@ class Figure(QWidget):
         self.caption.setContentsMargins(8, 2, 8, 4)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.grid)
-        self.setLayout(column(self.problem, (self._stack, 1), self.legend, self.caption, spacing=0))
+        self._layout = column(self.problem, (self._stack, 1), self.legend, self.caption, spacing=0)
+        self.setLayout(self._layout)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
         self.grid.picked.connect(self._pick_lines)
@@ -47,6 +48,9 @@ class Figure(QWidget):
         self.problem.clear()
         self.legend.describe(item if isinstance(item, Plot) else None)
         self.caption.say(item.caption if item is not None and self._captioned else "")
+        # A table may be short, so its caption goes above it.
+        self._layout.removeWidget(self.caption)
+        self._layout.insertWidget(-1 if isinstance(item, Plot) else 1, self.caption)
         if isinstance(item, Plot):
             self._stack.setCurrentWidget(self.canvas)
             self.canvas.draw(item, keep_view=keep_view)

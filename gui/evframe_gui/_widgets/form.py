@@ -78,7 +78,7 @@ class Form(QWidget):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.FocusIn:
             name = next(name for name, editor in self.editors.items() if editor is watched)
-            self.help.say(_help(self.infos[name]))
+            self.help.say(f"{self.infos[name].label}: {_help(self.infos[name])}")
         return False
 
     def _editor(self, info: ParameterInfo) -> QWidget:

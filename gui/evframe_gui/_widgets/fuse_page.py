@@ -32,6 +32,8 @@ from evframe_gui._widgets.parts import (
 )
 from evframe_gui._widgets.source_editor import SourceEditor, join_labels, split_labels
 
+_BLANK = SourceTable((Source("source 1", (("*", 1.0),)),), ("a", "b", "c"))
+
 
 class FusePage(Page):
     def __init__(self, session: Session) -> None:
@@ -46,12 +48,13 @@ class FusePage(Page):
         files = row(
             self.add_button,
             STRETCH,
+            button("New", partial(self._replace, _BLANK)),
             button("Road scene", partial(self._replace, None)),
             button("Open…", self._open),
             button("Save…", self._save),
         )
         hint = Label(
-            "Write a set as a|b. What a source leaves unassigned goes to *, which "
+            "Write a set as a or b. What a source leaves unassigned goes to *, which "
             "means “I do not know”.",
             "quiet",
             wrap=True,
@@ -83,7 +86,7 @@ class FusePage(Page):
         self.outcome = panel(
             column(
                 self.decision,
-                Label("Each bar runs from belief to plausibility.", "quiet"),
+                Label("By interval dominance. Each bar runs from belief to plausibility.", "quiet"),
                 (self.figure, 2),
                 (self.tabs, 3),
             )
@@ -128,8 +131,9 @@ class FusePage(Page):
         self._combine()
 
     def _store(self, step: str) -> None:
-        sources = tuple(editor.source() for editor in self.editors)
-        self._typed = SourceTable(sources, split_labels(self.frame.text()))
+        labels = split_labels(self.frame.text())
+        sources = tuple(editor.source(labels) for editor in self.editors)
+        self._typed = SourceTable(sources, labels)
         self.document.set_sources(self._typed, merge=step)
 
     def _replace(self, sources: SourceTable | None) -> None:

@@ -126,6 +126,7 @@ class Grid(QTableView):
         self._model.lines = self._shown = np.arange(n_lines)
         self._model.endResetModel()
         self.horizontalHeader().setSortIndicatorShown(False)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
         metrics, sample = self.fontMetrics(), [*range(min(n_lines, 25)), *range(n_lines)[-1:]]
         for k, field in enumerate(fields[:80]):
             texts = [field.name, *map(field.text, sample)]
@@ -165,10 +166,16 @@ class Grid(QTableView):
         self.setFixedHeight(rows + self.horizontalHeader().sizeHint().height() + 2)
 
     def fit_width(self) -> None:
-        """For a narrow panel: the first column gives way, so that the numbers stay in view."""
+        """For a narrow panel: the widest text gives way, so that the numbers stay in view."""
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        if self._model.fields:
-            self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        header, fields = self.horizontalHeader(), self._model.fields
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        for k in range(len(fields)):
+            self.setColumnWidth(k, self.columnWidth(k) - 6)
+        if texts := [k for k, field in enumerate(fields) if not field.numeric]:
+            header.setSectionResizeMode(
+                max(texts, key=self.columnWidth), QHeaderView.ResizeMode.Stretch
+            )
 
     def mousePressEvent(self, event: Any) -> None:
         super().mousePressEvent(event)

@@ -73,15 +73,14 @@ class Inspector(Page):
     def _show_row(self, findings: Findings, row: int) -> None:
         result, name = findings.result, findings.row_names[row]
         self.title.setText(f"{result.spec.id}: {name}" if result.spec.id else f"Row {name}")
-        truth = "" if findings.classes is None else findings.classes[row]
-        self.sentence.setText(findings.sentence(row) + f" Its true class is {truth}." * bool(truth))
+        self.sentence.setText(f"{findings.sentence(row)} {findings._truth(row)}".strip())
         self.intervals.open(
             "From belief to plausibility",
             "Belief is the support that is certain. Plausibility adds all that is not against it.",
         )
         self.intervals.draw(interval_plot(result.masses, row))
         sets, which, masses = result.masses[[row]].largest(_MASSES_SHOWN)
-        kept = masses[0] > 0
+        kept = masses[0] >= min(5e-4, masses.max())
         names = [findings.tally.name(sets[j]) or "none (outlier)" for j in which[0, kept]]
         self.masses.open(
             "Largest masses", "A mass is the share of the evidence for exactly that set."

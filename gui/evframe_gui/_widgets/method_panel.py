@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Any
+
 from PySide6.QtWidgets import QProgressBar, QWidget
 
+from evframe.learning._progress import describe_progress
 from evframe.plugin import ParameterInfo
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.form import Form
@@ -49,6 +53,7 @@ class MethodPanel(QWidget):
         )
         self.form: Form | None = None
         self._editing, self._built_for = False, self._runner.algorithm
+        self._carried: dict[str, tuple[str, Any]] = {}
         self.choice = Choice("Method")
         self.summary, self.citation = Label(kind="quiet", wrap=True), Label(kind="quiet", wrap=True)
         self._form_place = column()
@@ -69,7 +74,7 @@ class MethodPanel(QWidget):
         heading = Label("Method", "heading")
         self.setLayout(column(heading, self.choice, (scrolling(panel(body)), 1), *parts, spacing=5))
 
-        self.choice.activated.connect(lambda: self._document.set(algorithm=self.choice.value))
+        self.choice.activated.connect(self._switch)
         self._document.changed.connect(self._follow)
         self._catalog.changed.connect(self._rebuild)
         self._catalog.described.connect(self._take_forms)
@@ -102,6 +107,24 @@ class MethodPanel(QWidget):
         self._editing = False
         return True
 
+    def _switch(self) -> None:
+        if self.form and self._built_for:
+            given = self._document.parameters(self._built_for.name)
+            self._carried = {
+                self.form.infos[k].help: (k, v) for k, v in given.items() if k in self.form.infos
+            }
+        self._document.set(algorithm=self.choice.value)
+
+    def _carry_over(self, name: str, infos: Sequence[ParameterInfo]) -> None:
+        """What two methods declare alike, such as the number of clusters, keeps its value."""
+        carried, self._carried = self._carried, {}
+        alike = (
+            carried[i.help] for i in infos if i.help and carried.get(i.help, [""])[0] == i.name
+        )
+        self._editing = True
+        self._document.set_parameters(name, {**self._document.parameters(name), **dict(alike)})
+        self._editing = False
+
     def _follow(self, fields: set[str]) -> None:
         algorithm = self._runner.algorithm
         if "table" in fields or algorithm is not self._built_for:
@@ -132,6 +155,8 @@ class MethodPanel(QWidget):
         self.summary.say(algorithm.summary)
         self.citation.setText(algorithm.citation or "The plugin gives none.")
         if forms := self._catalog.forms.get(algorithm.name):
+            if self._carried:
+                self._carry_over(algorithm.name, forms.parameters)
             classifies = algorithm.task == "classification"
             options = [info for name, info in _RUN_OPTIONS.items() if classifies or name != "folds"]
             self.form = Form([*forms.parameters, *options], self._values())
@@ -152,8 +177,7 @@ class MethodPanel(QWidget):
     def _show_state(self) -> None:
         algorithm, busy = self._runner.algorithm, self._runner.busy
         algorithms = self._catalog.registry.algorithms.values()
-        suffixes = {"clustering": "", "classification": " (classifier)"}
-        self.choice.offer((a.title + suffixes[a.task], a.name) for a in algorithms)
+        self.choice.offer((a.title, a.name) for a in algorithms)
         self.choice.choose(algorithm and algorithm.name)
         obstacle = (
             self._catalog.obstacle(algorithm, self._document)
@@ -169,5 +193,5 @@ class MethodPanel(QWidget):
         self.progress.say("Running…" if busy else "")
 
     def _show_progress(self, iteration: int, objective: float | None) -> None:
-        value = "" if objective is None else f", objective {objective:.6g}"
-        self.progress.say(f"Step {iteration:,}{value}")
+        if text := describe_progress(iteration, objective):
+            self.progress.say(text.capitalize())

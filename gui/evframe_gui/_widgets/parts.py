@@ -143,6 +143,7 @@ class Choice(QComboBox):
 
 def _without_flags(message: str) -> str:
     """The core's messages name the command line's option; here they name the control instead."""
+    message = re.sub(r" \(n_\w+=\d+\)", "", message)  # there for scikit-learn's checks
     return re.sub(
         r"\((--[\w-]+)[^()]*\)",
         lambda m: f"({_CONTROLS[m[1]]})" if m[1] in _CONTROLS else m[0],

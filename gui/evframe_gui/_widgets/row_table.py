@@ -9,7 +9,6 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from evframe.runs import Findings
-from evframe.runs._report import format_cell
 from evframe_gui._state.document import NO_ROWS, Rows
 from evframe_gui._widgets.grid import Field, Grid, field_of
 from evframe_gui._widgets.parts import Choice, column
@@ -72,7 +71,11 @@ def _fields(findings: Findings, statuses: np.ndarray) -> list[Field]:
     fields = [
         Field(id or "row", findings.row_names.__getitem__, identifiers),
         Field("status", lambda i: _STATUSES[statuses[i]], lambda: statuses),
-        Field("label", lambda i: labels[result.labels[i]], lambda: result.labels),
+        Field(
+            "cluster" if result.task == "clustering" else "class",
+            lambda i: labels[result.labels[i]],
+            lambda: result.labels,
+        ),
         Field("could be", lambda i: name(sets[which[i]]), lambda: which),
     ]
     if (classes := findings.classes) is not None:
@@ -87,8 +90,8 @@ def _fields(findings: Findings, statuses: np.ndarray) -> list[Field]:
 
     def mass_field(j: int, members: frozenset[Any]) -> Field:
         return Field(
-            f"m({masses.frame.format(members)})",
-            lambda i: format_cell(block(i - i % 256)[i % 256, j]),
+            f"mass: {name(members) or 'none'}",
+            lambda i: f"{block(i - i % 256)[i % 256, j]:.3f}",
             lambda: masses.mass(members),
             numeric=True,
         )

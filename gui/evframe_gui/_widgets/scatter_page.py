@@ -61,6 +61,7 @@ class ScatterPage(Page):
         self.table.grid.picked.connect(self.runner.select)
         self.document.selection_changed.connect(self._highlight)
         self.runner.shown.connect(self.invalidate)
+        self.document.changed.connect(self._follow)
         self.link(self.figure)
 
     def refresh(self) -> None:
@@ -102,7 +103,8 @@ class ScatterPage(Page):
             (self.across.value, self.up.value),
         )
         axes = None if None in chosen else (names.index(chosen[0]), names.index(chosen[1]))
-        look = coloring.Look(axes, self.color.value, self.hulls.isChecked())
+        labelled = tuple(row for row, label in self.document.project.row_labels.items() if label)
+        look = coloring.Look(axes, self.color.value, self.hulls.isChecked(), labelled)
 
         def drawn(plot: Plot) -> None:
             self.figure.draw(plot, keep_view=self._drawn == (findings, axes))
@@ -111,6 +113,12 @@ class ScatterPage(Page):
         self.session.engine.in_thread(
             self, partial(coloring.scatter, findings, look), drawn, self.figure.fail
         )
+
+    def _follow(self, fields: set[str]) -> None:
+        if "table" in fields:
+            self.tabs.setCurrentIndex(0)
+        if fields == {"row_labels"} and not self._stale:
+            self._draw()
 
     def _highlight(self) -> None:
         if not self._stale:

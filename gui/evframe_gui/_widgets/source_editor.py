@@ -78,14 +78,17 @@ class SourceEditor(QFrame):
         self.more.clicked.connect(lambda: self._add("", 0.0).setFocus())
         self.remove.clicked.connect(self.removed)
 
-    def source(self) -> Source:
+    def source(self, labels: Sequence[str] = ()) -> Source:
+        """The word "or" parts a set, unless one of the frame's labels holds it."""
         masses = [(text.text().strip(), mass.value()) for text, mass in self.lines]
+        if not any(" or " in label for label in labels):
+            masses = [(text.replace(" or ", "|"), mass) for text, mass in masses]
         masses = [(text, mass) for text, mass in masses if text not in ("", "*")]
         rest = round(1 - math.fsum(mass for _, mass in masses), 15)
         return Source(self.name.text(), (*masses, *[("*", rest)] * (rest > 0)), self._reliability)
 
     def _add(self, text: str, value: float) -> QLineEdit:
-        members, mass = QLineEdit(text, placeholderText="a set, such as a|b"), _Mass(value)
+        members, mass = QLineEdit(text, placeholderText="a set, such as a or b"), _Mass(value)
         members.setAccessibleName("Set")
         for place, widget in enumerate((members, mass, self.rest, self.more)):
             self._body.addWidget(widget, len(self.lines), place)  # the last two move down
@@ -99,7 +102,8 @@ class SourceEditor(QFrame):
         self.edited.emit()
 
     def _show_rest(self) -> None:
-        self.rest.setText(f"rest on *: {dict(self.source().masses).get('*', 0):.3g}")
+        rest = round(1 - math.fsum(mass for text, mass in self.source().masses if text != "*"), 12)
+        self.rest.setText(f"rest on *: {rest:.3g}" if rest >= 0 else f"{-rest:.3g} too much")
 
     def _slide(self, percent: int) -> None:
         self._reliability = percent / 100

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-import numpy as np
 from PySide6.QtWidgets import QLineEdit
 
 from evframe import InputError
@@ -91,13 +90,13 @@ class SweepPage(Page):
 
     def _open_nearest(self, x: float) -> None:
         if sweep := self.runner.sweep:
-            numeric = all(isinstance(value, int | float) for value in sweep.values)
-            places = np.array(sweep.values) if numeric else np.arange(len(sweep.values))
-            self._open(int(np.abs(places - x).argmin()))
+            self._open(min(max(round(x), 0), len(sweep.values) - 1))
 
     def _open(self, index: int) -> None:
         if sweep := self.runner.sweep:
-            self.runner.open(sweep.results[index])
+            result = sweep.results[index]
+            self.document.set_parameters(result.algorithm, result.spec.parameters)
+            self.runner.open(result)
 
 
 def _allowed(info: ParameterInfo, text: str) -> bool:

@@ -128,6 +128,8 @@ class MainWindow(QMainWindow):
 
     def _say(self, text: str) -> None:
         self.message.setText(text)
+        if text.endswith("…") and self.problem.property("notice") == "error":
+            self.problem.clear()  # the user has moved on to something else
         self._fading.stop() if text.endswith("…") else self._fading.start()
 
     def _fail(self, message: str, details: str) -> None:

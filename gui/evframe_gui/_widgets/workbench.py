@@ -7,6 +7,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QTabWidget
 
+from evframe._errors import counted
 from evframe.plots import Plot
 from evframe.runs._views import has_maps
 from evframe_gui._state.session import Session
@@ -21,6 +22,15 @@ from evframe_gui._widgets.page import Page
 from evframe_gui._widgets.parts import Label, Notice, column, panel, row, tip
 from evframe_gui._widgets.scatter_page import ScatterPage
 from evframe_gui._widgets.sweep_page import SweepPage
+
+_LEARNT = (
+    "The model has learnt these rows, so they look surer here than new rows will. "
+    "Details has the scores on rows that were held out."
+)
+_TERMS = (
+    "Interval dominance calls a row certain when the least support for one answer exceeds the "
+    "most for any other.\nARI is 1 if the clusters match the true classes, and 0 for chance."
+)
 
 
 class Workbench(QSplitter):
@@ -46,6 +56,7 @@ class Workbench(QSplitter):
         self.headline, self.scores = Label(kind="title"), Label(kind="quiet")
         self.scores.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.scores.setMinimumWidth(40)
+        self.scores.setToolTip(tip(_TERMS))
         self.advice = Notice()
 
         self.right = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
@@ -99,10 +110,12 @@ class Workbench(QSplitter):
             self.advice.clear()
             return
         self.headline.setText(findings.tally.headline())
+        groups = counted(
+            len(result.masses.frame), "cluster" if result.task == "clustering" else "class"
+        )
         held_out = "held-out " * (result.task == "classification")
         scores = [f"{held_out}{name} {value:.3f}" for name, value in result.scores.items()][:1]
-        self.scores.setText(" · ".join([f"by {findings.tally.rule}", *scores]))
+        self.scores.setText(" · ".join([groups, *scores]) + f"\nby {findings.tally.rule}")
+        notes = [*result.notes, *[_LEARNT] * (result.task == "classification")]
         warnings = [*result.warnings, *filter(None, [findings.tally.advice()])]
-        self.advice.say(
-            " ".join([*warnings, *result.notes]), kind="warning" if warnings else "info"
-        )
+        self.advice.say(" ".join([*warnings, *notes]), kind="warning" if warnings else "info")

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import warnings
 
 import numpy as np
 import pytest
@@ -178,6 +179,8 @@ def test_hooks_load_no_solver_and_small_fits_no_compiler():
 import sys
 import evframe_ecm.hooks, evframe_fcm.hooks, evframe_secm.hooks
 assert not {"sklearn", "scipy", "pandas"} & {*sys.modules}
+import warnings
+
 import numpy as np
 X = np.random.default_rng(0).normal(size=(400, 8))
 evframe_ecm.ECM(4, metric="adaptive", n_init=1).fit(X)
@@ -185,3 +188,14 @@ evframe_secm.SECM(n_init=1).fit(X, labels=["a", "b"] * 200)
 assert not {"numba", "dask"} & {*sys.modules}
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_pair_whose_centre_lies_in_a_third_cluster_draws_a_warning():
+    rng = np.random.default_rng(0)
+    centers = np.array([[i, j] for i in range(4) for j in range(4)], float)
+    X = np.repeat(centers, 30, axis=0) + rng.normal(scale=0.12, size=(480, 2))
+    with pytest.warns(EvframeWarning, match="leaves out their nearest one"):
+        ECM(16, init=centers).fit(X)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        ECM(16, init=centers, focal_sets="simple").fit(X)
