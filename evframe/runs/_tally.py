@@ -60,7 +60,7 @@ class Tally:
             return ""
         opening = f"Most rows ({share:.0%}) are ambiguous"
         if self.task == "classification":
-            return f"{opening}: these features say little about the classes. Try others."
+            return f"{opening}: this model cannot tell the classes apart. Try another."
         return (
             f"{opening}: the clusters overlap. For bolder answers, raise the method's penalty "
             "on ambiguity if it has one. Or try other features, or another number of clusters."

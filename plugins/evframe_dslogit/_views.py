@@ -71,7 +71,7 @@ def list_doubts(estimator: DSLogit, dataset: Dataset) -> Listing:
         "Lack of evidence": estimator.ignorance(dataset.X),
     }
     caption = "Both run from 0 to 1. Conflict means that a row's features point different ways."
-    return Listing("Conflict and lack of evidence", columns, caption, np.arange(len(dataset.X)))
+    return Listing("Conflict, row by row", columns, caption, np.arange(len(dataset.X)))
 
 
 def plot_doubts(estimator: DSLogit, dataset: Dataset) -> Plot:

@@ -28,7 +28,7 @@ def evframe_algorithms() -> list[Algorithm]:
             ),
             views=[
                 View("explanation", "Evidence for this row", f"{_VIEWS}:explain_row", takes="row"),
-                View("conflict", "Conflict and lack of evidence", f"{_VIEWS}:list_doubts"),
+                View("conflict", "Conflict, row by row", f"{_VIEWS}:list_doubts"),
                 View("conflict-map", "Map of conflict", f"{_VIEWS}:map_conflict", takes="grid"),
                 View("unit-map", "Map of one unit's evidence", f"{_VIEWS}:map_unit", takes="grid"),
             ],

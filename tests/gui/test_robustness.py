@@ -12,8 +12,10 @@ from PySide6.QtWidgets import QApplication, QLabel, QMessageBox
 
 from evframe import CredalPartition, Frame
 from evframe.files import Project, as_table
+from evframe.plots import Plot, Points
 from evframe.runs import RunResult, RunSpec, load_example, run
 from evframe_gui._widgets.appearance import appearance
+from evframe_gui._widgets.canvas import Canvas
 from tests.gui.user import cells
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks for processes in /proc")
@@ -88,6 +90,8 @@ def test_a_late_result_never_meets_a_new_table(user, blobs_csv, tmp_path):
 CRASHING_APP = """
 import sys
 from PySide6.QtWidgets import QApplication
+from evframe.plots import Plot, Points
+from evframe_gui._widgets.canvas import Canvas
 from evframe.runs import RunSpec
 from evframe_gui._state.session import Session
 
@@ -214,3 +218,11 @@ def test_the_theme_follows_the_system_unless_chosen(user, monkeypatch):
     )
     user.menu("Light")
     assert canvas.backgroundBrush().color().name() == appearance().theme.background == "#ffffff"
+
+
+def test_an_axis_keeps_no_scale_from_the_plot_before(qtbot):
+    qtbot.addWidget(canvas := Canvas())
+    for size in (1e-4, 0.5, 1e7, 2.0):
+        canvas.draw(Plot("", [Points([0, size], [0, size])], "x", "y"))
+    for axis in map(canvas.getAxis, ("bottom", "left")):
+        assert axis.tickStrings([1.0], axis.autoSIPrefixScale * axis.scale, 1) == ["1"]

@@ -30,7 +30,7 @@ def test_a_plugins_rule_works_like_a_built_in_one(third_party):
     ("plugin", "cause"),
     [
         (plugin_of(Plain, api_version=2), "plugin API 2, and this evframe has API 1"),
-        (hooks(evframe_algoritms=list), "unknown hook 'evframe_algoritms'"),
+        (hooks(evframe_algoritms=lambda: [None]), "unknown hook 'evframe_algoritms'"),
         (hooks(evframe_algorithms=lambda extra: []), "extra"),
         (hooks(evframe_algorithms=lambda: ["ecm"]), "returned a str, not Algorithm"),
         (

@@ -52,12 +52,16 @@ class Runner(QObject):
 
     def start(self, spec: RunSpec | None = None, then: Callable[[], None] = lambda: None) -> None:
         def done(result: RunResult) -> None:
+            # A run may settle a parameter itself, as for a table of dissimilarities.
+            settled = {k: v for k, v in result.spec.parameters.items() if k not in asked.parameters}
+            shown = self._document.parameters(result.algorithm)
+            self._document.set_parameters(result.algorithm, {**settled, **shown})
             self._document.add_run(result)
             then()
 
         if self.algorithm:
-            call = partial(run, self._document.table, spec or self._document.spec(self.algorithm))
-            self._submit(call, done, self.failed.emit)
+            asked = spec or self._document.spec(self.algorithm)
+            self._submit(partial(run, self._document.table, asked), done, self.failed.emit)
 
     def start_sweep(self, parameter: str, values: Sequence[Any]) -> None:
         def done(found: Sweep) -> None:
@@ -70,6 +74,8 @@ class Runner(QObject):
             self._submit(call, done, self.sweep_failed.emit)
 
     def cancel(self) -> None:
+        if self.busy:
+            self._engine.noticed.emit("Cancelled.")
         self._engine.cancel("run")
         self._set_busy(False)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -30,6 +31,7 @@ class Session(QObject):
     said = Signal(str)
     """A passing message."""
     failed = Signal(str, str)
+    reading = Signal()
     opened = Signal()
     unreadable = Signal(str, str)
     """A table could not be read with these options. ``reread`` can try others."""
@@ -38,6 +40,7 @@ class Session(QObject):
         super().__init__()
         # Collect on this thread only: a Qt object that another thread finalises can crash.
         self._collector = GarbageCollector(interval=2.0)
+        gc.freeze()  # what has been imported never dies, and scanning it would stall the window
         self.preferences = Preferences()
         fixed_off = switched_off_outside()
         apply_switches(self.preferences, fixed_off)
@@ -83,6 +86,7 @@ class Session(QObject):
         if self.reader:
             self.read_options = options
             self.said.emit("Reading…")
+            self.reading.emit()
             self.engine.in_thread(
                 "open", partial(self.reader, **options), done, self.unreadable.emit
             )

@@ -71,6 +71,8 @@ class Canvas(pg.PlotWidget):
         self._rings = pg.ScatterPlotItem()
         self._timer = QTimer(self, singleShot=True, interval=30)
         self._timer.timeout.connect(self._rasterize)
+        for side in ("bottom", "left"):  # now, since it freezes whatever scale an axis has by then
+            self.getAxis(side).enableAutoSIPrefix(False)
         self.getPlotItem().hideButtons()
         self.getPlotItem().layout.setContentsMargins(2, 8, 12, 2)
         self.setFrameShape(self.Shape.NoFrame)
@@ -168,7 +170,6 @@ class Canvas(pg.PlotWidget):
 
     def _label(self, side: str, text: str, ticks: Any) -> None:
         axis, quiet = self.getPlotItem().getAxis(side), appearance().tone("quiet")
-        axis.enableAutoSIPrefix(False)
         axis.setPen(appearance().tone("line"))
         axis.setTextPen(quiet)
         axis.setLabel(html.escape(text), color=quiet.name())

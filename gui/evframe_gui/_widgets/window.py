@@ -55,7 +55,8 @@ class MainWindow(QMainWindow):
         session.said.connect(self._say)
         session.failed.connect(self._fail)
         session.opened.connect(self._show_opened)
-        session.unreadable.connect(self._show_unreadable)
+        session.reading.connect(partial(self.go, "Analyse"))
+        session.unreadable.connect(lambda: self._say(""))
         session.document.changed.connect(self._show_title)
         session.document.saved.connect(self._show_title)
         self._restore_layout()
@@ -141,10 +142,6 @@ class MainWindow(QMainWindow):
         if self.problem.property("notice") == "error":
             self.problem.clear()
         self.go("Fuse" if project.sources and not project.table else "Analyse")
-
-    def _show_unreadable(self) -> None:
-        self._say("")
-        self.go("Analyse")
 
     def _show_title(self) -> None:
         document = self.session.document

@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import check_estimator
 
-from evframe import InputError
+from evframe import EvframeWarning, InputError
 from evframe.learning import Cancelled, RowBlocks, listen_to_progress
 from evframe_ecm import ECM, Solver, hooks
 from tests.support import assert_valid
