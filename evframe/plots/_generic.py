@@ -62,8 +62,9 @@ def interval_plot(masses: MassArray, row: int) -> Plot:
         Bars(np.array([place]), pl[[k]], color=k, starts=bel[[k]], width=0.55, horizontal=True)
         for place, k in enumerate(shown.tolist())
     ]
-    ends, places = np.concatenate([bel[shown], pl[shown]]), np.tile(np.arange(len(shown)), 2)
-    layers.append(Points(ends, places, color="ink", size=0.55))
+    # Squares at the ends keep an interval in sight even when it has no width.
+    for place, k in enumerate(shown.tolist()):
+        layers.append(Points(np.array([bel[k], pl[k]]), np.full(2, place), "", k, "square", 0.6))
     ticks = [str(masses.frame.labels[k]) for k in shown]
     return Plot("Belief and plausibility", layers, y_ticks=ticks, x_range=(0, 1))
 

@@ -215,8 +215,12 @@ def _classes(
     notes: list[str],
 ) -> Array | None:
     classes = None if spec.target is None else class_names(table, spec.target)[rows]
-    if classes is not None and (odd := sorted(filter(is_missing, set(classes[:10_000]) - {""}))):
-        notes.append(f"{odd[0]!r} counts as a class. If it means none, say so (--missing-word).")
+    for name in filter(None, (spec.target, spec.labels)):
+        if odd := sorted(filter(is_missing, set(class_names(table, name)[:10_000]) - {""})):
+            notes.append(
+                f"In column {name!r}, {odd[0]!r} counts as a class. If it means that there is "
+                "none, say so (--missing-word)."
+            )
     if algorithm.task != "classification":
         return classes
     for soft in (value for entry, value in inputs if entry.kind == "soft_labels"):

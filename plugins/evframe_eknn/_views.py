@@ -67,7 +67,8 @@ def neighbors(estimator: EKNN, dataset: Dataset, row: int) -> Listing:
             "Distance": found.distances[0],
             "Weight": found.weights[0],
         },
-        caption=caption + " The row itself is left out." * len(itself),
+        caption=caption
+        + " The row, which also backs its own class, is left out here." * len(itself),
         rows=rows,
     )
 

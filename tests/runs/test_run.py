@@ -65,6 +65,11 @@ def test_dropped_rows_keep_every_input_and_result_aligned():
     assert columns["status"].tolist() == ["ambiguous", "dropped", *["ambiguous"] * 3]
 
 
+def test_rs_blank_label_is_pointed_out():
+    result = run(parse_table("x,hint\n1,a\n2,NA\n"), RunSpec("spy", labels="hint"), registry=SPY)
+    assert "In column 'hint', 'NA' counts as a class" in result.notes[0]
+
+
 def test_imputing_and_constant_columns():
     table = parse_table("x,one\n0,0.1\n,0.1\n2,0.1\n10,0.1\n")
     seen = run(table, RunSpec("spy", missing="impute"), registry=SPY).model.state["X_"]

@@ -60,6 +60,8 @@ class RenameDialog(_Dialog):
         try:
             if not all(names):
                 raise InputError("Every cluster needs a name.")
+            if twice := [name for name in names if names.count(name) > 1]:
+                raise InputError(f"The name {twice[0]!r} is repeated.")
             renamed = self._result.renamed(names)
         except InputError as error:
             self.problem.say(str(error))

@@ -126,8 +126,12 @@ class Grid(QTableView):
         self._model.lines = self._shown = np.arange(n_lines)
         self._model.endResetModel()
         self.horizontalHeader().setSortIndicatorShown(False)
+        self.scrollToTop()
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
-        metrics, sample = self.fontMetrics(), [*range(min(n_lines, 25)), *range(n_lines)[-1:]]
+        metrics, sample = (
+            self.fontMetrics(),
+            [*range(n_lines)[:: n_lines // 25 + 1], *range(n_lines)[-1:]],
+        )
         for k, field in enumerate(fields[:80]):
             texts = [field.name, *map(field.text, sample)]
             self.setColumnWidth(k, min(max(map(metrics.horizontalAdvance, texts)) + 18, 380))

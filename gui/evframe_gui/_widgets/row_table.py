@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -84,14 +84,14 @@ def _fields(findings: Findings, statuses: np.ndarray) -> list[Field]:
     if masses.n_focal_sets > _MOST_MASS_COLUMNS:
         return fields
 
-    @cache
-    def block(start: int) -> np.ndarray:  # closed-form masses are built only where they are seen
-        return masses[start : start + 256].masses
+    @lru_cache(maxsize=256)
+    def line(row: int) -> np.ndarray:  # closed-form masses are built only where they are seen
+        return masses[row : row + 1].masses[0]
 
     def mass_field(j: int, members: frozenset[Any]) -> Field:
         return Field(
             f"mass: {name(members) or 'none'}",
-            lambda i: f"{block(i - i % 256)[i % 256, j]:.3f}",
+            lambda i: f"{line(i)[j]:.3f}",
             lambda: masses.mass(members),
             numeric=True,
         )

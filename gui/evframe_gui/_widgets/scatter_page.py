@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QSplitter, QTabWidget
 
-from evframe.plots import Plot
+from evframe.plots import Listing, Plot
 from evframe_gui._state import coloring
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.figure import Figure
@@ -34,7 +34,7 @@ class ScatterPage(Page):
         self.tabs.addTab(self.table, "Table")
         self.tabs.addTab(self.taught, "Your labels")
         self.tabs.setCornerWidget(self.table.filter)
-        self.tabs.currentChanged.connect(self._show_tab)
+        self.tabs.currentChanged.connect(lambda place: self.table.filter.setVisible(place == 0))
         self._suggestions: list[Figure] = []
         self._drawn: object = None
 
@@ -117,6 +117,8 @@ class ScatterPage(Page):
     def _follow(self, fields: set[str]) -> None:
         if "table" in fields:
             self.tabs.setCurrentIndex(0)
+            for choice in (self.across, self.up, self.color, self.table.filter):
+                choice.offer([])
         if fields == {"row_labels"} and not self._stale:
             self._draw()
 
@@ -130,15 +132,14 @@ class ScatterPage(Page):
             self._suggestions.append(figure := Figure(captioned=False))
             self.link(figure)
             self.tabs.addTab(figure, "")
-        for k in range(len(self._suggestions)):
+        for k, figure in enumerate(self._suggestions):
             self.tabs.setTabVisible(_OWN_TABS + k, k < len(views))
-            self.tabs.setTabText(_OWN_TABS + k, literal(views[k].title) if k < len(views) else "")
-        self._show_tab()
+            if k < len(views):
+                show = partial(self._show_suggestion, k, views[k].title)
+                show(None)
+                self.runner.ask(figure, views[k].name, {}, show, figure.fail)
 
-    def _show_tab(self) -> None:
-        self.table.filter.setVisible(self.tabs.currentIndex() == 0)
-        views = [view for view in self.runner.views(None) if view.in_summary]
-        if 0 <= (k := self.tabs.currentIndex() - _OWN_TABS) < len(views):
-            figure = self._suggestions[k]
-            figure.wait()
-            self.runner.ask(figure, views[k].name, {}, figure.draw, figure.fail)
+    def _show_suggestion(self, k: int, title: str, item: Plot | Listing | None) -> None:
+        count = f" ({len(item):,})" if isinstance(item, Listing) else ""
+        self.tabs.setTabText(_OWN_TABS + k, literal(title) + count)
+        self._suggestions[k].draw(item)

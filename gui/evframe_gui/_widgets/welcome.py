@@ -64,6 +64,7 @@ class Welcome(QWidget):
         self.cards: dict[str, Card] = {}
         self.recent, self._grid = column(spacing=4), QGridLayout()
         self._grid.setSpacing(10)
+        self._grid.setContentsMargins(0, 0, 10, 0)
         self.recovery = Notice()
         self.restore_button = button("Restore", lambda: self.restore.emit(self._orphans[0]))
         self.recovery.buttons.addWidget(self.restore_button)
