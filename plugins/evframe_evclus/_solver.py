@@ -12,8 +12,8 @@ from sklearn.utils import gen_batches
 from evframe.learning import PairwiseProblem, report_progress
 from evframe_evclus._dissimilarities import Array, Dissimilarities, wanted_conflict
 
-ROWS_PER_TASK = 4096
-ROWS_PER_BLOCK = 64
+ROWS_PER_TASK = 2048
+ROWS_PER_BLOCK = 256
 SAME_STRESS = 1e-6
 """Starts this close have found one minimum. The first is kept, so rounding renumbers nothing."""
 
