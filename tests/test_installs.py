@@ -82,7 +82,7 @@ class Environment:
 def assert_it_works(environment, blobs_csv):
     assert "certain" in environment.evframe(f"run ecm {blobs_csv} --report report.html")
     assert "Decide tree" in environment.evframe("combine example:road-scene")
-    assert "5 outliers" in environment.app("example:four-groups")
+    assert "ambiguous" in environment.app("example:four-groups")
 
 
 def test_from_a_wheel_with_other_peoples_plugins(tmp_path, blobs_csv):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from evframe._errors import InputError
-from evframe.files._numbers import cell_text, is_date, is_missing, is_number, read_number
+from evframe.files._numbers import cell_text, is_missing, is_number, read_number
 
 Row: TypeAlias = Sequence[Any]
 
@@ -129,7 +129,7 @@ class _Sample:
 def _is_name(cell: Any) -> bool:
     text = cell_text(cell)
     broken = re.fullmatch(r"#[A-Z/0]+[!?]?|[-+]?inf(inity)?", text, re.IGNORECASE)
-    return not (is_missing(cell) or is_number(cell) or broken or is_date(text))
+    return not (is_missing(cell) or is_number(cell) or broken)
 
 
 def _is_comment(row: Row) -> bool:

@@ -39,7 +39,7 @@ class Session(QObject):
     def __init__(self) -> None:
         super().__init__()
         # Collect on this thread only: a Qt object that another thread finalises can crash.
-        self._collector = GarbageCollector(interval=2.0)
+        self._collector = GarbageCollector(interval=0.1)
         gc.freeze()  # what has been imported never dies, and scanning it would stall the window
         self.preferences = Preferences()
         fixed_off = switched_off_outside()

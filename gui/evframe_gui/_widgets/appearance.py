@@ -43,6 +43,8 @@ QPushButton[link="true"] {{ border: 0; color: {accent}; text-align: left; paddin
 QPushButton[link="true"]:hover, QPushButton[link="true"]:focus {{ text-decoration: underline; }}
 QPushButton[card="true"] {{ background: {base}; border: 1px solid {line}; border-radius: 8px; }}
 QPushButton[card="true"]:hover, QPushButton[card="true"]:focus {{ border-color: {accent}; }}
+QToolButton[fold="true"] {{ border: 0; padding: 2px 0; }}
+QToolButton[fold="true"]:focus {{ color: {accent}; }}
 QToolBar {{ border: 0; border-bottom: 1px solid {line}; padding: 2px 6px; spacing: 2px; }}
 QToolBar QToolButton {{ padding: 3px 9px; border: 1px solid transparent; border-radius: 5px; }}
 QToolBar QToolButton:hover, QToolBar QToolButton:focus {{ border-color: {line}; }}

@@ -127,7 +127,9 @@ class MethodPanel(QWidget):
 
     def _follow(self, fields: set[str]) -> None:
         algorithm = self._runner.algorithm
-        if "table" in fields or algorithm is not self._built_for:
+        if "table" in fields:
+            self.problem.clear()
+        if algorithm is not self._built_for:
             self._rebuild()
         elif "settings" in fields and self.form and not self._editing:
             self.form.show_values(self._values())

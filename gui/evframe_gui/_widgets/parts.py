@@ -97,9 +97,7 @@ class Fold(QToolButton):
     def __init__(self, title: str, content: QWidget) -> None:
         super().__init__()
         self.setCheckable(True)
-        self.setStyleSheet(
-            "QToolButton { border: 0; padding: 2px 0; } :focus { font-weight: 600; }"
-        )
+        self.setProperty("fold", True)
         self._title, self._content = title, content
         self.toggled.connect(self._follow)
         self._follow(False)

@@ -30,7 +30,7 @@ class MainWindow(QMainWindow):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session, self._closing = session, False
-        appearance().choose(session.preferences.get("theme", "system"))
+        appearance().choice = session.preferences.get("theme", "system")
         self.commands = Commands(self, session)
         self.message, self.problem = Label(kind="quiet"), Notice(closable=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -59,6 +59,8 @@ class MainWindow(QMainWindow):
         session.unreadable.connect(lambda: self._say(""))
         session.document.changed.connect(self._show_title)
         session.document.saved.connect(self._show_title)
+        # Only now: under a style sheet, Qt restyles every child each time a panel is nested.
+        appearance().choose(appearance().choice)
         self._restore_layout()
         self._show_title()
         self.go("Home")
