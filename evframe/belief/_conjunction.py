@@ -187,13 +187,13 @@ def _split_product(a: Array, b: Array) -> Array:
 
 
 @cache
-def _split_matrices(width: int) -> tuple[Array, Array, Array]:
+def _split_matrices(width: int) -> list[Array]:
     """The same split on several labels at once, as tables of 0 and 1: for a, for b, and back."""
     steps = [[1, 0], [0, 1], [0, 1]], [[1, 1], [1, 0], [0, 1]], [[1, 1, 0], [0, 0, 1]]
-    left, right, gather = (
-        reduce(np.kron, [np.array(step)] * width, np.ones((1, 1))) for step in steps
-    )
-    return left, right, gather
+    tables: list[Array] = [np.ones((1, 1))] * 3
+    for _ in range(width):
+        tables = [np.kron(table, step) for table, step in zip(tables, steps, strict=True)]
+    return tables
 
 
 def _multiply_logs(a: Table, b: Table, width: int) -> Table:

@@ -31,6 +31,8 @@ class Theme:
     ambiguous: str
     outlier: str
     palette: Sequence[str]
+    ramp_start: float = 0.0
+    """How much of the scale's dark end to leave out, where it would sink into the background."""
 
     def color(self, color: Color) -> str:
         """A layer's colour as ``#rrggbb``."""
@@ -41,7 +43,10 @@ class Theme:
     def shades(self, diverging: bool = False) -> Array:
         """The scale for values, as ``SHADES`` rows of red, green and blue."""
         stops = np.array([_rgb(color) for color in (_DIVERGING if diverging else _RAMP)])
-        at, known = np.linspace(0, 1, SHADES), np.linspace(0, 1, len(stops))
+        at, known = (
+            np.linspace(0 if diverging else self.ramp_start, 1, SHADES),
+            np.linspace(0, 1, len(stops)),
+        )
         return np.column_stack([np.interp(at, known, part) for part in stops.T]).astype(np.uint8)
 
     def blend(self, colors: Sequence[Color]) -> Array:
@@ -108,6 +113,7 @@ DARK = Theme(
     neutral="#6f7785",
     ambiguous="#aab1bd",
     outlier="#ffffff",
+    ramp_start=0.2,
     palette=(
         *["#3d9be0", "#e69f00", "#1fb98c", "#cc79a7", "#9ad6f7", "#f0732a", "#8f83f0", "#bbbb44"],
         *["#d0578f", "#66ccbb", "#eedd88", "#c46fd0", "#4fae62", "#ee8899", "#7f9fc9", "#c08060"],

@@ -94,8 +94,10 @@ class Findings:
             return f"In {noun} {only}: no other is as well supported.{support}"
         if len(members) == len(frame) > 2:
             return f"Undecided: the data rules out none of the {nouns}. It leans to {label}."
+        if len(members) > 4:
+            return f"Undecided: the data leaves {len(members)} {nouns} open. It leans to {label}."
         *first, last = (str(frame.labels[k]) for k in frame._positions(members))
-        between = f"{listed(first, 4)} and {last}"
+        between = f"{listed(first)} and {last}"
         return f"Between {between}: the data does not separate them. It leans to {label}."
 
     def _truth(self, row: int) -> str:

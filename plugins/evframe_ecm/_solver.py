@@ -181,8 +181,8 @@ class Solver:
 def _captured(criterion: Criterion, costs: Array) -> float:
     """The share of rows whose cheapest non-empty set does not hold their nearest cluster."""
     holds = criterion.shares[1:] > 0
-    if not len(singletons := np.flatnonzero(holds.sum(axis=1) == 1)):
-        return 0.0
+    if len(singletons := np.flatnonzero(holds.sum(axis=1) == 1)) < len(criterion.frame):
+        return 0.0  # the nearest cluster is not known
     nearest = holds[singletons].argmax(axis=1)[costs[:, 1 + singletons].argmin(axis=1)]
     return float(np.mean(~holds[costs[:, 1:].argmin(axis=1), nearest]))
 

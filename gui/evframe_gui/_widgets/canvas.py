@@ -180,11 +180,12 @@ class Canvas(pg.PlotWidget):
         axis.setTicks([list(enumerate(names))] if names else None)
         axis.setStyle(
             maxTickLevel=1,
-            textFillLimits=[(0, 0.7), (2, 0.4), (4, 0.3)],
             tickLength=0 if names else 4,
             hideOverlappingLabels=side == "left" and not names,
         )
-        if side == "left":
+        if side == "bottom":  # numbers side by side need more air than numbers above each other
+            axis.setStyle(textFillLimits=[(0, 0.7), (2, 0.4), (4, 0.3)])
+        else:
             widest = max(map(metrics.horizontalAdvance, names), default=0)
             axis.setWidth(widest + 14 + 18 * bool(text) if names else None)
 

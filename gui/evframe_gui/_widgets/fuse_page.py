@@ -54,7 +54,7 @@ class FusePage(Page):
             button("Save…", self._save),
         )
         hint = Label(
-            "Write a set as a or b. What a source leaves unassigned goes to *, which "
+            "Write a set as “a or b”, or a|b. What a source leaves unassigned goes to *, which "
             "means “I do not know”.",
             "quiet",
             wrap=True,

@@ -37,10 +37,12 @@ class Gallery(Page):
         self.form: Form | None = None
         self.list = QListWidget()
         self.list.setWordWrap(True)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
+        self.list.setStyleSheet("QListWidget::item { padding: 4px 0; }")  # or wrapping miscounts
         self.list.setAccessibleName("What to show")
         self.list.setFrameShape(QFrame.Shape.NoFrame)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 19)
+        self.list.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 21)
         self.figure, self._form_place = Figure(), column()
         body = column(self._form_place, (self.figure, 1))
         self.setLayout(row(self.list, body, margin=6, spacing=10))
