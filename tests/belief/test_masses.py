@@ -123,6 +123,16 @@ def test_consonant():
     assert many.possibilistic() == approx(possibility)
 
 
+def test_bayesian():
+    m = MassFunction.bayesian(ABC, {"a": 0.5, "b": 0.25, "c": 0.25})
+    assert m == MassFunction(ABC, {"a": 0.5, "b": 0.25, "c": 0.25})
+    assert (m.pignistic_entropy(), m.deng_entropy(), m.nonspecificity()) == (1.5, 1.5, 0)
+    memberships = [[0.2, 0.3, 0.5], [1, 0, 0]]
+    assert CredalPartition.bayesian(ABC, memberships).fuzzy().tolist() == memberships
+    with pytest.raises(InputError, match=r"row 1 sum to 0\.9"):
+        MassArray.bayesian(ABC, [[1, 0, 0], [0.5, 0.4, 0]])
+
+
 def test_contextual_discounting():
     m = MassFunction.logical(ABC, "a").discount_contextually({"b": 0.6, "c": 0.9})
     expected = {"a": 0.54, ("a", "b"): 0.36, ("a", "c"): 0.06, ABC.omega: 0.04}
