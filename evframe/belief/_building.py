@@ -32,7 +32,8 @@ def listed(frame: Frame, sets: list[list[int]], masses: Any, rescale: bool, copy
     values = as_numbers(masses, "masses", copy=copy or None)
     _check_shape(values.shape, len(sets))
     check_entries(values, describe)
-    if (sums := divisors(values @ np.ones(len(sets)), rescale, many=True)) is not None:
+    # Not by BLAS, whose threads would go on spinning against those of the caller's next pass.
+    if (sums := divisors(np.einsum("ij->i", values), rescale, many=True)) is not None:
         values = values / sums[:, None]
     return Dense(_family(frame, sets), values)
 

@@ -5,19 +5,18 @@ from __future__ import annotations
 import copy
 import operator
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from functools import partial, reduce
 from itertools import pairwise
 from typing import Any, Self, TypeVar
 
 import numpy as np
-from joblib import effective_n_jobs
 from numpy.typing import DTypeLike
 
 from evframe._errors import InputError
 from evframe.belief._sets import Array
 from evframe.learning._checks import check_features
+from evframe.learning._threads import on_threads
 
 BLOCK_ROWS = 32_768
 
@@ -29,7 +28,8 @@ class RowBlocks:
 
     The blocks depend on the rows alone and their results are added in order, so no result
     depends on ``n_jobs`` (``None`` for all cores). The blocks of a Dask array are its chunks,
-    and run on the active scheduler.
+    and run on the active scheduler. In memory a block has at most ``block_rows`` rows: lower it
+    where a row costs far more than a microsecond.
     """
 
     X: Any
@@ -37,12 +37,14 @@ class RowBlocks:
     columns: tuple[Any, ...]
     """Further arrays with an entry per row. See :meth:`beside`."""
 
-    def __init__(self, X: Any, *, n_jobs: int | None = None) -> None:
+    def __init__(self, X: Any, *, n_jobs: int | None = None, block_rows: int = BLOCK_ROWS) -> None:
         if n_jobs == 0:
             raise InputError("n_jobs cannot be 0. Use None for all cores.")
+        if block_rows < 1:
+            raise InputError(f"block_rows must be at least 1, not {block_rows}.")
         self.X = _in_row_chunks(X) if _is_dask(X) else X
         self.columns = ()
-        self._n_jobs = -1 if n_jobs is None else n_jobs
+        self._n_jobs, self._block_rows = n_jobs, block_rows
 
     @classmethod
     def checked(cls, estimator: Any, X: Any, *, reset: bool) -> Self:
@@ -124,7 +126,7 @@ class RowBlocks:
             X, *columns = map(np.concatenate, parts)
         else:
             X, *columns = _taken(positions, 0, self.X, *self.columns)
-        return RowBlocks(X, n_jobs=self._n_jobs).beside(*columns)
+        return RowBlocks(X, n_jobs=self._n_jobs, block_rows=self._block_rows).beside(*columns)
 
     def _each(self, function: Callable[..., Result]) -> Iterator[Result]:
         """``function(start, X, *columns)`` for each block; ``start`` is its first row."""
@@ -137,16 +139,16 @@ class RowBlocks:
             blocks = zip(starts, *(part.to_delayed().ravel() for part in arrays), strict=True)
             task = delayed(function, pure=False)
             return iter(compute(*(task(*block) for block in blocks)))
-        if len(self) <= BLOCK_ROWS:
+        if len(self) <= self._block_rows:
             return iter([function(0, *arrays)])
         # An even number of equal blocks shares out evenly between two threads, and well among more.
-        count = 2 * -(-len(self) // (2 * BLOCK_ROWS))
+        count = min(2 * -(-len(self) // (2 * self._block_rows)), len(self))
         edges = [len(self) * k // count for k in range(count + 1)]
         works = [
             partial(function, start, *(part[start:stop] for part in arrays))
             for start, stop in pairwise(edges)
         ]
-        return _on_threads(works, min(effective_n_jobs(self._n_jobs), count))
+        return on_threads(works, self._n_jobs)
 
     def _aligned(self, column: Any) -> Any:
         if _is_dask(column):
@@ -159,15 +161,6 @@ class RowBlocks:
 
         chunks = (self.X.chunks[0], *column.shape[1:])
         return column.rechunk(chunks) if _is_dask(column) else da.from_array(column, chunks)
-
-
-def _on_threads(works: Iterable[Callable[[], Result]], n_threads: int) -> Iterator[Result]:
-    if n_threads == 1:
-        yield from map(operator.call, works)
-    else:
-        # joblib polls for results every 10 ms, which is as long as a pass over a million rows.
-        with ThreadPoolExecutor(n_threads) as pool:
-            yield from pool.map(operator.call, works)
 
 
 def _without_start(function: Callable[..., Result], start: int, *blocks: Array) -> Result:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from evframe._errors import EvframeError, InputError, InputTypeError, counted
 from evframe.belief import _pairwise
 from evframe.belief._sets import Array, row_blocks
+from evframe.learning._threads import on_threads
 
 check_pairs = _pairwise.check_pairs
 
@@ -43,7 +45,7 @@ def check_features(estimator: Any, X: Any, *, reset: bool, min_rows: int = 1) ->
         # Column names first, then cells, then the count: each error is the most telling one.
         validate_data(estimator, X, reset=reset, skip_check_array=True, ensure_2d=False)
         table = check_array(X, estimator=estimator, ensure_min_samples=min_rows, **options)
-        _check_finite(table, getattr(X, "columns", None))
+        _check_finite(table, getattr(X, "columns", None), getattr(estimator, "n_jobs", 1))
     if reset:
         estimator.n_features_in_ = table.shape[1]
     elif table.shape[1] != (expected := getattr(estimator, "n_features_in_", table.shape[1])):
@@ -54,10 +56,15 @@ def check_features(estimator: Any, X: Any, *, reset: bool, min_rows: int = 1) ->
     return table
 
 
-def _check_finite(table: Array, names: Any) -> None:
+def _has_finite_sum(table: Array) -> bool:
     with np.errstate(over="ignore", invalid="ignore"):
-        suspect = not np.isfinite(table.sum())
-    if suspect and (bad := ~np.isfinite(table)).any():
+        return bool(np.isfinite(table.sum()))
+
+
+def _check_finite(table: Array, names: Any, n_jobs: int | None) -> None:
+    blocks = row_blocks(len(table), table.shape[1], 2**20)
+    works = [partial(_has_finite_sum, table[rows]) for rows in blocks]
+    if not all(on_threads(works, n_jobs)) and (bad := ~np.isfinite(table)).any():
         row, column = np.unravel_index(bad.argmax(), bad.shape)
         name = column if names is None else repr(names[column])
         value = "NaN" if np.isnan(table[row, column]) else "infinity"

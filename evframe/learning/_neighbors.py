@@ -1,25 +1,25 @@
-"""Nearest neighbours by scikit-learn's search, made safe for evidential methods."""
+"""Nearest neighbours by SciPy's tree or scikit-learn's scan, made safe for evidential methods."""
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
 from sklearn.metrics import pairwise_distances
 from sklearn.metrics.pairwise import PAIRWISE_BOOLEAN_FUNCTIONS
-from sklearn.neighbors import VALID_METRICS, KDTree, NearestNeighbors
+from sklearn.neighbors import VALID_METRICS, NearestNeighbors
 from threadpoolctl import ThreadpoolController
 
 from evframe._errors import InputError, check_choice
 from evframe.belief._sets import Array, row_blocks
 from evframe.learning._checks import _as_input_errors, check_dissimilarities
 from evframe.learning._progress import report_progress
+from evframe.learning._threads import on_threads
 
 _ALIASES = {
     "l2": "euclidean",
@@ -31,8 +31,8 @@ _ALIASES = {
     "sokalmichener": "rogerstanimoto",
 }
 _NAMES = sorted({*VALID_METRICS["brute"], *_ALIASES})
-_TREE_METRICS = ("euclidean", "manhattan", "chebyshev", "minkowski")
-_ORIGIN_FREE = (*_TREE_METRICS, "sqeuclidean", "seuclidean", "mahalanobis")
+_TREE_POWERS = {"euclidean": 2, "manhattan": 1, "chebyshev": np.inf, "minkowski": 2}
+_ORIGIN_FREE = (*_TREE_POWERS, "sqeuclidean", "seuclidean", "mahalanobis")
 _MOST_TREE_FEATURES = 15
 _SPREAD_SAMPLE = 500
 
@@ -135,9 +135,10 @@ class NeighborIndex:
     def _build(self) -> None:
         metric, params, width = self._metric, dict(self._params), self._points.shape[1]
         power = params.pop("p", 2) if metric == "minkowski" else 2
-        if metric in _TREE_METRICS and width <= _MOST_TREE_FEATURES and power >= 1 and not params:
+        if metric in _TREE_POWERS and width <= _MOST_TREE_FEATURES and power >= 1 and not params:
+            self._power = power if metric == "minkowski" else _TREE_POWERS[metric]
             self._order = _by_place(self._points)
-            self._tree = KDTree(self._points[self._order], 30, metric, **self._params)
+            self._tree = KDTree(self._points[self._order], 32)
             return
         # A ball tree misses neighbours under a metric that breaks the triangle inequality.
         self._scan = NearestNeighbors(
@@ -167,11 +168,10 @@ class NeighborIndex:
                 found = _without(exclude[rows], *found)
             distances[rows], neighbors[rows] = found
 
-        blocks = list(row_blocks(len(X), 1, self._block_rows()))
-        threads = min(effective_n_jobs(self._n_jobs or -1), len(blocks))
+        works = [partial(search, block) for block in row_blocks(len(X), 1, self._block_rows())]
         # scikit-learn's scan limits BLAS and then restores it, which goes wrong across threads.
         with nullcontext() if self._scan is None else _one_thread("blas"):
-            Parallel(threads, require="sharedmem")(map(delayed(search), blocks))
+            list(on_threads(works, self._n_jobs))
         if (undefined := np.isnan(distances[:, -1])).any():
             raise InputError(
                 f"The metric {self._metric!r} gives no distance (NaN) for row {undefined.argmax()}."
@@ -189,9 +189,9 @@ class NeighborIndex:
 
     def _nearest(self, X: Array, count: int) -> tuple[Array, Array]:
         if self._tree is not None:
-            # A tree counts its distances as it goes. A shallow copy keeps threads off one counter.
-            distances, places = copy.copy(self._tree).query(X, count)
-            return distances, self._order[places]
+            distances, places = self._tree.query(X, np.arange(1, count + 1), p=self._power)
+            # Where a distance overflows, the tree gives infinity and a place past its end.
+            return distances, self._order.take(places, mode="clip")
         if self._scan is None:
             neighbors = np.argpartition(X, count - 1, axis=1)[:, :count]
             return _in_order(np.take_along_axis(X, neighbors, axis=1), neighbors)
@@ -230,7 +230,7 @@ def _check_extent(values: Array) -> None:
 
 def _by_place(X: Array) -> Array:
     """An order that keeps near rows together, so that a search finds them in the cache."""
-    return np.asarray(KDTree(X, leaf_size=128).get_arrays()[1])
+    return np.asarray(KDTree(X, 128, compact_nodes=False).indices)
 
 
 def _in_order(distances: Array, neighbors: Array) -> tuple[Array, Array]:

@@ -27,6 +27,11 @@ def report_progress(iteration: int, objective: float | None = None) -> None:
         thread = getattr(thread, "_parent", None)
 
 
+def report_as(parent: threading.Thread) -> None:
+    """Let this thread's reports reach the listener of ``parent``, as those of joblib's do."""
+    vars(threading.current_thread())["_parent"] = parent
+
+
 @contextmanager
 def listen_to_progress(listener: Listener) -> Iterator[None]:
     """Call ``listener(iteration, objective)`` for fits in this thread and in its joblib threads."""

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
@@ -14,6 +14,7 @@ from evframe._errors import InputError, TooLargeError, byte_size, check_choice
 from evframe.belief._sets import Array
 from evframe.learning._focal_sets import MAX_TABLE_BYTES
 from evframe.learning._progress import report_progress
+from evframe.learning._threads import on_threads
 
 MAX_COUPLED_SETS = 512
 PAIRS_PER_BLOCK = 2**15
@@ -115,10 +116,8 @@ class PairwiseProblem:
         if self._sampled:
             self._partners = _draw_partners(n_rows, self.n_partners, random_state)
         self._targets = np.zeros(shape)
-        blocks = list(self._blocks(PAIRS_PER_BLOCK))
-        Parallel(n_jobs=(n_jobs or -1) if len(blocks) > 1 else 1, require="sharedmem")(
-            delayed(self._ask)(targets, rows) for rows in blocks
-        )
+        works = [partial(self._ask, targets, rows) for rows in self._blocks(PAIRS_PER_BLOCK)]
+        list(on_threads(works, n_jobs))
         self.target_norm = float(np.einsum("ijt,ijt->", self._targets, self._targets)) / 2
 
     def solve(

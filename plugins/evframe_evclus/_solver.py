@@ -9,10 +9,9 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.utils import gen_batches
 
-from evframe.learning import PairwiseProblem, report_progress
+from evframe.learning import PairwiseProblem, RowBlocks, report_progress
 from evframe_evclus._dissimilarities import Array, Dissimilarities, wanted_conflict
 
-ROWS_PER_TASK = 2048
 ROWS_PER_BLOCK = 256
 SAME_STRESS = 1e-6
 """Starts this close have found one minimum. The first is kept, so rounding renumbers nothing."""
@@ -56,10 +55,8 @@ class Anchors(NamedTuple):
 
     def place(self, data: Dissimilarities, n_jobs: int) -> Placement:
         """Each row's masses of least stress with the anchors."""
-        tasks = list(gen_batches(len(data), ROWS_PER_TASK))
-        parts = Parallel(n_jobs=min(n_jobs, len(tasks)), require="sharedmem")(
-            delayed(self._place_rows)(data, rows) for rows in tasks
-        )
+        blocks = RowBlocks(data.table, n_jobs=n_jobs, block_rows=ROWS_PER_BLOCK)
+        parts = blocks.map(self._place_rows, data.precomputed)
         masses, errors, norms = zip(*parts, strict=True)
         return Placement(np.concatenate(masses), sum(errors), sum(norms))
 
@@ -72,15 +69,10 @@ class Anchors(NamedTuple):
             nearest[block] = (data.to_anchors(rows[block], self.rows) @ weights).argmin(axis=1)
         return used[nearest]
 
-    def _place_rows(self, data: Dissimilarities, rows: slice) -> Placement:
-        conflict_with_sets = self.forms[0] @ self.masses.T
-        masses, squared_error, target_norm = [], 0.0, 0.0
-        for first in range(rows.start, rows.stop, ROWS_PER_BLOCK):
-            report_progress(0)
-            block = slice(first, min(first + ROWS_PER_BLOCK, rows.stop))
-            targets = wanted_conflict(data.to_anchors(block, self.rows), self.d0)
-            masses.append(PairwiseProblem.place(self.forms, self.masses, targets[..., None]))
-            errors = masses[-1] @ conflict_with_sets - targets
-            squared_error += float(np.vdot(errors, errors))
-            target_norm += float(np.vdot(targets, targets))
-        return Placement(np.concatenate(masses), squared_error, target_norm)
+    def _place_rows(self, precomputed: bool, table: Array) -> Placement:
+        report_progress(0)
+        distances = Dissimilarities(table, precomputed).to_anchors(slice(None), self.rows)
+        targets = wanted_conflict(distances, self.d0)
+        masses = PairwiseProblem.place(self.forms, self.masses, targets[..., None])
+        errors = masses @ (self.forms[0] @ self.masses.T) - targets
+        return Placement(masses, float(np.vdot(errors, errors)), float(np.vdot(targets, targets)))

@@ -154,3 +154,9 @@ FLAT_ROW = np.array([[1.0, 2, 4], [3, 1, 2], [2, 5, 1], [7, 7, 7]])
 def test_bad_input(work, message):
     with pytest.raises(InputError, match=message):
         work()
+
+
+def test_a_row_too_far_for_its_distances_to_be_squared_has_neighbours_at_infinity():
+    distances, neighbors = NeighborIndex(np.eye(3)).query(np.array([[1e200, 0, 0]]), 2)
+    assert np.isinf(distances).all()
+    assert ((neighbors >= 0) & (neighbors < 3)).all()

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 from sklearn.base import BaseEstimator
 
 from evframe import InputError
-from evframe.learning import RowBlocks
+from evframe.learning import Cancelled, RowBlocks, listen_to_progress, report_progress
 
 X = np.random.default_rng(0).normal(size=(100_001, 3))
 NUMBERS = np.arange(len(X))
@@ -80,11 +80,53 @@ def test_an_error_in_a_block_passes_and_leaves_no_thread():
     assert threading.active_count() <= before
 
 
+def test_the_error_of_the_earliest_block_is_raised_though_a_later_one_fails_first():
+    later_failed = threading.Event()
+
+    def fail(X, numbers):
+        if numbers[0]:
+            later_failed.set()
+        assert later_failed.wait(30)
+        raise ValueError(f"row {numbers[0]}")
+
+    with pytest.raises(ValueError, match=r"row 0$"):
+        RowBlocks(X, n_jobs=2).beside(NUMBERS).sum(fail)
+
+
+def test_every_thread_reaches_the_listener_and_a_cancel_spares_the_other_blocks():
+    meeting, heard = threading.Barrier(2, timeout=30), []
+
+    def cancel(iteration, objective):
+        heard.append(threading.get_ident())
+        meeting.wait()
+        raise Cancelled
+
+    with listen_to_progress(cancel), pytest.raises(Cancelled):
+        list(RowBlocks(X, n_jobs=2, block_rows=100).map(lambda X: report_progress(0)))
+    assert len(heard) == len(set(heard)) == 2
+
+
+@pytest.mark.parametrize(("n_rows", "most"), [(1, 1), (3, 1), (10, 3), (1000, 256)])
+def test_blocks_keep_to_the_size_asked_for(n_rows, most):
+    sizes = list(RowBlocks(X[:n_rows], block_rows=most).map(len))
+    assert sum(sizes) == n_rows
+    assert 1 <= min(sizes) <= max(sizes) <= most
+
+
+def test_a_bad_cell_far_down_a_large_table_is_found():
+    table = np.zeros((400_000, 8))
+    table[399_999, 7] = np.nan
+    with pytest.raises(InputError, match="NaN at row 399999, column 7"):
+        Model().fit(table)
+
+
 def test_no_rows_make_one_empty_block():
     assert list(RowBlocks(X[:0]).map(len)) == [0]
 
 
-def test_zero_jobs_are_refused():
+def test_zero_jobs_and_empty_blocks_are_refused():
+    with pytest.raises(InputError, match="block_rows must be at least 1"):
+        RowBlocks(X, block_rows=0)
     with pytest.raises(InputError, match="n_jobs cannot be 0"):
         RowBlocks(X, n_jobs=0)
 

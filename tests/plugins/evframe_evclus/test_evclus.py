@@ -35,7 +35,7 @@ def stress(partition, D, d0):
 def few_anchors(monkeypatch):
     """Take the path of large tables on small ones."""
     monkeypatch.setattr(estimator, "MAX_ANCHORS", 100)
-    monkeypatch.setattr(_solver, "ROWS_PER_TASK", 100)
+    monkeypatch.setattr(_solver, "ROWS_PER_BLOCK", 50)
 
 
 @parametrize_with_checks([EVCLUS(n_init=2)])

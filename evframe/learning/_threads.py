@@ -1,0 +1,56 @@
+"""Short pieces of work, shared out among threads."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from threading import current_thread
+from typing import TypeVar
+
+from joblib import effective_n_jobs
+
+from evframe.learning._progress import report_as
+
+Result = TypeVar("Result")
+
+
+def on_threads(works: Sequence[Callable[[], Result]], n_jobs: int | None) -> Iterator[Result]:
+    """The results of the works in order, from ``n_jobs`` threads (``None`` for all cores).
+
+    The calling thread is one of them. If it only waited, it would take a core and the GIL from
+    the others for each result. joblib polls every 10 ms, which is a pass over a million rows.
+    """
+    n_helpers = min(effective_n_jobs(n_jobs or -1), len(works)) - 1 if len(works) > 1 else 0
+    if not n_helpers:
+        yield from (work() for work in works)
+        return
+    results: deque[Future[Result]] = deque(Future() for _ in works)
+    waiting = deque(zip(works, results, strict=True))
+
+    def do_next() -> bool:
+        try:
+            work, result = waiting.popleft()
+        except IndexError:
+            return False
+        try:
+            result.set_result(work())
+        except BaseException as error:  # raised in its turn, so the earliest error is reported
+            waiting.clear()
+            result.set_exception(error)
+        return True
+
+    def help_out() -> None:
+        while do_next():
+            pass
+
+    with ThreadPoolExecutor(n_helpers, initializer=partial(report_as, current_thread())) as pool:
+        try:
+            for _ in range(n_helpers):
+                pool.submit(help_out)
+            while results:
+                if results[0].done() or not do_next():
+                    yield results.popleft().result()
+        finally:
+            waiting.clear()
