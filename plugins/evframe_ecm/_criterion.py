@@ -10,7 +10,7 @@ import numpy as np
 
 from evframe import CredalPartition, Frame, InputError
 from evframe.learning import LazyPartition, RowBlocks
-from evframe_ecm._passes import LARGEST_COST, Geometry
+from evframe_ecm._passes import LARGEST_COST, Geometry, roots_of
 from evframe_ecm._prototypes import Array, Prototypes, Sums, mixed
 
 COMPILED_FROM = 2_000_000
@@ -62,19 +62,20 @@ class Criterion:
         self._penalties = np.where(sizes, sizes ** float(alpha), 0)
         outlier_cost = min(max(self.delta * self.delta, SMALLEST_COST), LARGEST_COST)
         self._constants = np.where(sizes, 0, outlier_cost)
+        self._latest: tuple[list[bytes], Any] | None = None
 
     def costs(self, prototypes: Prototypes, X: Array) -> Array:
         """The n x f table of ``a_ij``. It is positive, even for a row that lies on a centre."""
-        return self._passes().costs(self._geometry(prototypes, X), X)
+        return self._passes().costs(self._plan(prototypes, X), X)
 
     def masses(self, prototypes: Prototypes, X: Array) -> Array:
         """The mass step: the n x f masses that minimise J."""
-        return self._passes().masses(self._geometry(prototypes, X), X, self.beta)
+        return self._passes().masses(self._plan(prototypes, X), X, self.beta)
 
     def sums(self, prototypes: Prototypes, X: Array, skip: Array | None = None) -> Sums:
         """The mass step reduced to its sums, leaving out the rows where ``skip`` is true."""
         skip = np.empty(0, dtype=bool) if skip is None else np.asarray(skip, bool).reshape(len(X))
-        return Sums(*self._passes().sums(self._geometry(prototypes, X), X, self.beta, skip))
+        return Sums(*self._passes().sums(self._plan(prototypes, X), X, self.beta, skip))
 
     def sums_of(self, prototypes: Prototypes, X: Array, masses: Array) -> Sums:
         """The sums for n x f masses that were found in some other way."""
@@ -84,7 +85,7 @@ class Criterion:
                 f"{len(X):,} rows and {len(self.focal_sets)} focal sets cannot have masses of "
                 f"the shape {masses.shape}."
             )
-        return Sums(*self._passes().sums_of(self._geometry(prototypes, X), X, self.beta, masses))
+        return Sums(*self._passes().sums_of(self._plan(prototypes, X), X, self.beta, masses))
 
     def partition(self, prototypes: Prototypes, rows: RowBlocks, masses: Any = None) -> Any:
         """The rows' ``CredalPartition``, or ``LazyPartition``; from the mass step, unless given."""
@@ -101,8 +102,10 @@ class Criterion:
         return rows.stack(self._labels, prototypes, dtype=np.int64)
 
     def _labels(self, prototypes: Prototypes, X: Array, masses: Array | None = None) -> Array:
-        masses = self.masses(prototypes, X) if masses is None else masses
-        labels = self._passes().most_probable(self.shares, masses)
+        if masses is None:
+            labels = self._passes().labels(self._plan(prototypes, X), X, self.beta)
+        else:
+            labels = self._passes().most_probable(self.shares, masses)
         if (lost := labels < 0).any():
             singletons = Criterion(self.frame, [(k,) for k in range(len(self.frame))])
             labels[lost] = singletons.costs(prototypes, X[lost]).argmin(axis=1)
@@ -111,16 +114,27 @@ class Criterion:
     def _passes(self) -> Any:
         return import_module("evframe_ecm._kernels" if self.compiled else "evframe_ecm._passes")
 
-    def _geometry(self, prototypes: Prototypes, X: Array) -> Geometry:
+    def _plan(self, prototypes: Prototypes, X: Array) -> Any:
+        """Worked out once for all the blocks of a pass, since threads cannot share this work."""
+        if X.shape[1:] != prototypes.origin.shape:  # the kernels check no bounds
+            raise InputError(
+                f"X has the shape {X.shape}, and the centres {prototypes.offsets.shape}."
+            )
+        key = [part.tobytes() for part in prototypes if part is not None]
+        if (latest := self._latest) is None or latest[0] != key:
+            latest = self._latest = key, self._passes().plan(self._geometry(prototypes), prototypes)
+        return latest[1]
+
+    def _geometry(self, prototypes: Prototypes) -> Geometry:
         origin, offsets, metrics = prototypes
-        if X.shape[1:] != origin.shape:  # the kernels check no bounds
-            raise InputError(f"X has the shape {X.shape}, and the centres {offsets.shape}.")
+        if len(offsets) != len(self.frame):
+            raise InputError(f"{len(self.frame)} clusters cannot have {len(offsets)} centres.")
         if metrics is None:
             roots: Array = np.empty((0, len(origin), len(origin)))
         else:
-            of_sets, identity = mixed(self.shares, metrics), np.eye(len(origin))
-            of_sets[self._penalties == 0] = identity
-            roots = np.linalg.cholesky(of_sets * (1 + 1e-13 * identity))
+            of_sets = mixed(self.shares, metrics)
+            of_sets[self._penalties == 0] = np.eye(len(origin))
+            roots = roots_of(of_sets)
         # Centres nearer than their rounding error all count as the place where the row is.
         reach = np.abs(offsets).max(axis=0)
         squares = reach @ reach if metrics is None else (metrics.diagonal(0, 1, 2) @ reach**2).max()

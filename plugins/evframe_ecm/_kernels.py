@@ -10,10 +10,12 @@ import math
 from typing import Any
 
 import numpy as np
+from numba.extending import register_jitable
 
 from evframe.learning import kernel
 from evframe_ecm._lanes import (
     LANES,
+    any_below,
     exponent,
     larger,
     load,
@@ -24,38 +26,47 @@ from evframe_ecm._lanes import (
     total,
     two_to,
 )
-from evframe_ecm._passes import LARGEST_COST, Geometry
+from evframe_ecm._passes import LARGEST_COST
+from evframe_ecm._plan import Lists, Plan
+from evframe_ecm._plan import plan as plan
 from evframe_ecm._prototypes import Array
 
 TILE = 64
 CACHE_LINE = 8  # doubles
+CLOSE = 1e-4
+"""A squared distance under this share of a set's spread would keep fewer than 12 digits."""
 # Series, highest term first: log2(m) / s in s^2, where s = (m - 1) / (m + 1); and 2^x in x.
 LOG2_SERIES = tuple(2 / math.log(2) / (2 * k + 1) for k in reversed(range(10)))
 EXP2_SERIES = tuple(math.log(2) ** k / math.factorial(k) for k in reversed(range(13)))
 
+_step: Any = register_jitable(_nrt=False, error_model="numpy")
+"""For steps that allocate nothing. Counting references to their arrays costs a tenth of a pass."""
+_inlined: Any = register_jitable(_nrt=False, error_model="numpy", forceinline=True)
 
-def costs(geometry: Geometry, X: Array) -> Array:
+
+def costs(plan: Plan, X: Array) -> Array:
     """The n x f table of costs."""
-    return _table(geometry, _frozen(X), 0.0)
+    return _table(plan, _frozen(X), 0.0)
 
 
-def masses(geometry: Geometry, X: Array, beta: float) -> Array:
+def masses(plan: Plan, X: Array, beta: float) -> Array:
     """The n x f masses that cost least."""
-    return _table(geometry, _frozen(X), beta)
+    return _table(plan, _frozen(X), beta)
 
 
-def sums(
-    geometry: Geometry, X: Array, beta: float, skip: Array
-) -> tuple[float, Array, Array, Array]:
+def sums(plan: Plan, X: Array, beta: float, skip: Array) -> tuple[float, Array, Array, Array]:
     """The fields of ``Sums`` for the masses that cost least. ``skip`` may be empty."""
-    return _sums(geometry, _frozen(X), beta, _frozen(skip), _frozen(np.empty((0, 0))))
+    return _sums(plan, _frozen(X), beta, _frozen(skip), _frozen(np.empty((0, 0))))
 
 
-def sums_of(
-    geometry: Geometry, X: Array, beta: float, masses: Array
-) -> tuple[float, Array, Array, Array]:
+def sums_of(plan: Plan, X: Array, beta: float, masses: Array) -> tuple[float, Array, Array, Array]:
     """The fields of ``Sums`` for given masses."""
-    return _sums(geometry, _frozen(X), beta, _frozen(np.empty(0, bool)), _frozen(masses))
+    return _sums(plan, _frozen(X), beta, _frozen(np.empty(0, bool)), _frozen(masses))
+
+
+def labels(plan: Plan, X: Array, beta: float) -> Array:
+    """:func:`most_probable` for the masses that cost least."""
+    return _labels(plan, _frozen(X), beta)
 
 
 def most_probable(shares: Array, masses: Array) -> Array:
@@ -71,81 +82,106 @@ def _frozen(array: Array) -> Array:
 
 
 @kernel
-def _table(geometry: Geometry, X: Array, beta: float) -> Array:
+def _table(plan: Plan, X: Array, beta: float) -> Array:
     """The masses; or the costs, if ``beta`` is 0."""
-    f, d = geometry.centers.shape
-    out = np.empty((len(X), f))
-    Z, R, tile = np.zeros((d, TILE)), np.zeros((d, TILE)), np.zeros((f, TILE))
+    (Z, R, squares, tile), out = _tiles(plan), np.empty((len(X), len(plan.factors)))
     for start in range(0, len(X), TILE):
-        count = _transpose(X, start, geometry.origin, Z)
-        _costs(geometry, Z, R, tile, X, start + TILE)
+        count = _costs(plan, X, start, Z, R, squares, tile)
         if beta:
             _masses(tile, beta)
         for i in range(count):
-            for j in range(f):
+            for j in range(len(tile)):
                 out[start + i, j] = tile[j, i]
     return out
 
 
 @kernel
 def _sums(
-    geometry: Geometry, X: Array, beta: float, skip: Array, masses: Array
+    plan: Plan, X: Array, beta: float, skip: Array, masses: Array
 ) -> tuple[float, Array, Array, Array]:
     """The sums for ``masses``; or, if that is empty, for the masses that cost least."""
-    origin, shares, centers, roots, penalties, _, _ = geometry
-    (f, c), d = shares.shape, len(origin)
-    objective, weights, scatter = 0.0, np.zeros(f), np.zeros(roots.shape)
+    origin, shares, centers, roots, penalties, _, _ = plan.geometry
+    (f, c), d, (Z, R, squares, tile) = shares.shape, len(origin), _tiles(plan)
+    objective, weights, scatter = 0.0, np.zeros(f), np.zeros(plan.roots.shape)
     residuals = np.zeros((f if len(roots) else c, d))
-    Z, R, tile = np.zeros((d, TILE)), np.zeros((d + 1, TILE)), np.zeros((f, TILE))
-    counted, given, zeros = np.zeros((1, TILE)), np.zeros((f, TILE)), np.zeros(f)
+    scale, given, zeros = _tile(np.int64(1)), _tile(f), np.zeros(f)
     for start in range(0, len(X), TILE):
-        count = _transpose(X, start, origin, Z)
+        count = _costs(plan, X, start, Z, R, squares, tile)
         for i in range(TILE):
-            counted[0, i] = i < count
+            scale[0, i] = i < count
         for i in range(count if len(skip) else 0):
-            counted[0, i] = not skip[start + i]
-        _costs(geometry, Z, R, tile, X, start + TILE)
+            scale[0, i] = not skip[start + i]
         if len(masses):
             _transpose(masses, start, zeros, given)
-            objective += _given_powers(tile, beta, counted, given)
+            objective += _given_powers(tile, beta, scale, given)
         else:
-            objective += _cheapest_powers(tile, beta, counted)
+            objective += _cheapest_powers(tile, beta, scale)
         for j in range(f):
-            weights[j] += penalties[j] * _dot(tile, j, counted, 0)
+            weights[j] += penalties[j] * _dot(tile, j, scale, 0)
+        _weights_by_cluster(plan.holders, plan.factors, tile, scale, squares)
         if len(roots):
-            _add_by_set(centers, penalties, Z, tile, R, residuals, scatter)
+            _add_residuals(centers, penalties, tile, scale, Z, residuals)
+            _add_scatter(plan.centers, squares, Z, R, scatter)
         else:
-            _add_by_cluster(shares, penalties, Z, tile, R, residuals)
-    for j in range(0 if len(roots) else f):  # from sums of rows to sums of residuals
-        for k in range(c):
-            for a in range(d):
-                residuals[k, a] -= shares[j, k] * weights[j] * centers[j, a]
+            _add_rows(squares, Z, residuals)
+    _to_set_centers(shares, centers, plan.centers, weights, residuals, scatter)
     return objective, weights, residuals, scatter
+
+
+@kernel
+def _labels(plan: Plan, X: Array, beta: float) -> Array:
+    (Z, R, squares, tile), labels = _tiles(plan), np.empty(len(X), np.int64)
+    for start in range(0, len(X), TILE):
+        _costs(plan, X, start, Z, R, squares, tile)
+        _masses(tile, beta)
+        _choose(plan.geometry.shares, tile, squares, labels[start : start + TILE])
+    return labels
 
 
 @kernel
 def _most_probable(shares: Array, masses: Array) -> Array:
     f, c = shares.shape
-    labels, zeros = np.empty(len(masses), np.int64), np.zeros(f)
-    tile, pignistic = np.zeros((f, TILE)), np.zeros((c, TILE))
+    labels, zeros, tile, scratch = np.empty(len(masses), np.int64), np.zeros(f), _tile(f), _tile(c)
     for start in range(0, len(masses), TILE):
-        count = _transpose(masses, start, zeros, tile)
-        for k in range(c):
-            for i in range(0, TILE, LANES):
-                share = repeated(0)
-                for j in range(f):
-                    share += shares[j, k] * load(tile, j, i)
-                store(pignistic, k, i, share)
-        for i in range(count):
-            label, largest = -1, 0.0
-            for k in range(c):
-                label = k if pignistic[k, i] > largest else label
-                largest = max(largest, pignistic[k, i])
-            labels[start + i] = label
+        _transpose(masses, start, zeros, tile)
+        _choose(shares, tile, scratch, labels[start : start + TILE])
     return labels
 
 
 @kernel
+def _tiles(plan: Plan) -> tuple[Array, Array, Array, Array]:
+    """A tile for the rows, one for scratch, one by cluster and one by focal set."""
+    c, d = plan.centers.shape
+    return _tile(d), _tile(d + 1), _tile(c), _tile(len(plan.factors))
+
+
+@kernel
+def _tile(n_lines: int) -> Array:
+    """Zeros that start on a cache line, so that no load straddles two."""
+    cells = np.zeros(n_lines * TILE + CACHE_LINE)
+    first = -np.int64(cells.ctypes.data) // 8 % CACHE_LINE
+    return cells[first : first + n_lines * TILE].reshape(n_lines, TILE)
+
+
+@_step
+def _choose(shares: Array, tile: Array, pignistic: Array, labels: Array) -> None:
+    """Fill ``pignistic`` and ``labels`` from a tile of masses."""
+    f, c = shares.shape
+    for k in range(c):
+        for i in range(0, TILE, LANES):
+            share = repeated(0)
+            for j in range(f):
+                share += shares[j, k] * load(tile, j, i)
+            store(pignistic, k, i, share)
+    for i in range(len(labels)):
+        label, largest = -1, 0.0
+        for k in range(c):
+            label = k if pignistic[k, i] > largest else label
+            largest = max(largest, pignistic[k, i])
+        labels[i] = label
+
+
+@_step
 def _transpose(X: Array, start: int, origin: Array, Z: Array) -> int:
     """Put a tile of rows, less the origin, in the columns of ``Z``, and count them."""
     rows = X[start : start + TILE]
@@ -156,37 +192,74 @@ def _transpose(X: Array, start: int, origin: Array, Z: Array) -> int:
     return len(rows)
 
 
-@kernel
-def _costs(geometry: Geometry, Z: Array, R: Array, tile: Array, X: Array, following: int) -> None:
-    """Each set's costs into its line of the tile. ``R`` is scratch.
+@_step
+def _costs(
+    plan: Plan, X: Array, start: int, Z: Array, R: Array, to_clusters: Array, tile: Array
+) -> int:
+    """Put the rows from ``start`` in ``Z`` and their costs in the tile, and count them.
 
-    Meanwhile it fetches the tile of ``X`` from row ``following``, a little with each set.
+    Only the clusters are measured: see ``_plan``. Close to a set's centre that shortcut loses
+    digits, so there the set is measured too.
     """
-    _, _, centers, roots, penalties, constants, floor = geometry
-    part = -(-Z.size // (CACHE_LINE * len(centers)))
-    for j in range(len(centers)):
-        for line in range(j * part, (j + 1) * part):
-            prefetch(X, following, line * CACHE_LINE)
-        d = len(Z) if penalties[j] else 0
+    origin, _, centers, roots, penalties, constants, floor = plan.geometry
+    _, _, _, (starts, members), _, factors, spreads, tilts = plan
+    count = _transpose(X, start, origin, Z)
+    for k in range(len(to_clusters)):
+        _measure(plan.centers, plan.roots, k, Z, R, to_clusters)
+    part = -(-Z.size // (CACHE_LINE * len(tile)))
+    for j in range(len(tile)):
+        for line in range(j * part, (j + 1) * part):  # the next rows, a little with each set
+            prefetch(X, start + TILE, line * CACHE_LINE)
+        first, last, penalty, factor = starts[j], starts[j + 1], penalties[j], factors[j]
+        tilted = len(roots) > 0 and spreads[j] > 0
+        if tilted:
+            _project(centers, tilts, j, Z, tile)
+        base, least = constants[j] - penalty * spreads[j], repeated(np.inf)
         for i in range(0, TILE, LANES):
-            squares = repeated(0)
-            if len(roots):
-                for a in range(d):
-                    store(R, a, i, load(Z, a, i) - centers[j, a])
-                for b in range(d):
-                    stretched = repeated(0)
-                    for a in range(b, d):
-                        stretched += roots[j, a, b] * load(R, a, i)
-                    squares += stretched * stretched
-            else:
-                for a in range(d):
-                    residual = load(Z, a, i) - centers[j, a]
-                    squares += residual * residual
-            cost = penalties[j] * larger(floor, squares) + constants[j]
+            cost = base - penalty * load(tile, j, i) if tilted else repeated(base)
+            for rank in range(first, last):
+                cost += factor * load(to_clusters, members[rank], i)
+            least = smaller(cost, least)
             store(tile, j, i, smaller(cost, LARGEST_COST))
+        if any_below(least, penalty * max(CLOSE * spreads[j], floor)):
+            _measure(centers, roots, j, Z, R, tile)
+            for i in range(0, TILE, LANES):
+                store(tile, j, i, smaller(penalty * larger(floor, load(tile, j, i)), LARGEST_COST))
+    return count
 
 
-@kernel
+@_step
+def _project(centers: Array, directions: Array, j: int, Z: Array, out: Array) -> None:
+    """The product of direction j with each row less centre j, into line j of ``out``."""
+    for i in range(0, TILE, LANES):
+        product = repeated(0)
+        for a in range(len(Z)):
+            product += directions[j, a] * (load(Z, a, i) - centers[j, a])
+        store(out, j, i, product)
+
+
+@_step
+def _measure(centers: Array, roots: Array, j: int, Z: Array, R: Array, out: Array) -> None:
+    """The squared distances to centre j, into line j of ``out``. ``R`` is scratch."""
+    d = len(Z)
+    for i in range(0, TILE, LANES):
+        squares = repeated(0)
+        if len(roots):
+            for a in range(d):
+                store(R, a, i, load(Z, a, i) - centers[j, a])
+            for b in range(d):
+                stretched = repeated(0)
+                for a in range(b, d):
+                    stretched += roots[j, a, b] * load(R, a, i)
+                squares += stretched * stretched
+        else:
+            for a in range(d):
+                residual = load(Z, a, i) - centers[j, a]
+                squares += residual * residual
+        store(out, j, i, squares)
+
+
+@_step
 def _masses(tile: Array, beta: float) -> None:
     """Turn costs into the masses that cost least."""
     for i in range(0, TILE, LANES):
@@ -200,9 +273,11 @@ def _masses(tile: Array, beta: float) -> None:
             store(tile, j, i, load(tile, j, i) * scale)
 
 
-@kernel
-def _cheapest_powers(tile: Array, beta: float, counted: Array) -> float:
-    """Turn costs into ``m^beta`` for the masses that cost least, and return that cost.
+@_step
+def _cheapest_powers(tile: Array, beta: float, scale: Array) -> float:
+    """Make ``tile * scale`` the ``m^beta`` of the masses that cost least, and return that cost.
+
+    It takes the costs in the tile, and in ``scale`` 1 for each row that counts and otherwise 0.
 
     With ``w = (least / cost)^(1 / (beta - 1))`` and ``W`` their sum, ``m = w / W``. So ``m^beta``
     is ``w (least / cost) / W^beta``, with no second power per set, and the row costs
@@ -223,62 +298,92 @@ def _cheapest_powers(tile: Array, beta: float, counted: Array) -> float:
                 store(tile, j, i, share * ratio)
                 shares += share
         inverse = 1 / shares
-        saving = _power(inverse, beta - 1) * load(counted, 0, i)
+        saving = _power(inverse, beta - 1) * load(scale, 0, i)
         objective += least * saving
-        for j in range(len(tile)):
-            store(tile, j, i, load(tile, j, i) * (saving * inverse))
+        store(scale, 0, i, saving * inverse)
     return total(objective)
 
 
-@kernel
-def _given_powers(tile: Array, beta: float, counted: Array, masses: Array) -> float:
-    """Turn costs into ``m^beta`` for these masses, and return what they cost."""
+@_step
+def _given_powers(tile: Array, beta: float, scale: Array, masses: Array) -> float:
+    """The same for these masses."""
     objective = repeated(0)
     for j in range(len(tile)):
         for i in range(0, TILE, LANES):
-            power = _power(load(masses, j, i), beta) * load(counted, 0, i)
+            power = _power(load(masses, j, i), beta) * load(scale, 0, i)
             objective += load(tile, j, i) * power
             store(tile, j, i, power)
     return total(objective)
 
 
-@kernel
-def _add_by_cluster(
-    shares: Array, penalties: Array, Z: Array, tile: Array, R: Array, sums: Array
+@_step
+def _weights_by_cluster(
+    holders: Lists, factors: Array, tile: Array, scale: Array, U: Array
 ) -> None:
-    """Add up ``sum_j h_jk u_ij z_i`` for each cluster k. ``R`` is scratch."""
-    for k in range(shares.shape[1]):
+    """``U_ik = sum_j shares_jk u_ij``."""
+    starts, sets = holders
+    for k in range(len(U)):
         for i in range(0, TILE, LANES):
             u = repeated(0)
-            for j in range(len(tile)):
-                if shares[j, k]:
-                    u += shares[j, k] * penalties[j] * load(tile, j, i)
-            store(R, 0, i, u)
+            for rank in range(starts[k], starts[k + 1]):
+                u += factors[sets[rank]] * load(tile, sets[rank], i)
+            store(U, k, i, u * load(scale, 0, i))
+
+
+@_step
+def _add_rows(U: Array, Z: Array, sums: Array) -> None:
+    """Add up ``U_ik z_i`` for each cluster."""
+    for k in range(len(U)):
         for a in range(len(Z)):
-            sums[k, a] += _dot(R, 0, Z, a)
+            sums[k, a] += _dot(U, k, Z, a)
 
 
-@kernel
-def _add_by_set(
-    centers: Array, penalties: Array, Z: Array, tile: Array, R: Array, first: Array, second: Array
+@_step
+def _add_residuals(
+    centers: Array, penalties: Array, tile: Array, scale: Array, Z: Array, sums: Array
 ) -> None:
-    """Add up ``u r`` and ``u r r^T`` for each set. ``R`` is scratch."""
-    d = len(Z)
+    """Add up ``u_ij r_ij`` for each set."""
     for j in range(len(tile)):
-        for a in range(d if penalties[j] else 0):
-            center, penalty, pull = centers[j, a], penalties[j], repeated(0)
+        for i in range(0, TILE, LANES):
+            store(tile, j, i, load(tile, j, i) * load(scale, 0, i))
+        for a in range(len(Z) if penalties[j] else 0):
+            pull = repeated(0)
             for i in range(0, TILE, LANES):
-                residual = load(Z, a, i) - center
-                weighted = penalty * load(tile, j, i) * residual
+                pull += load(tile, j, i) * (load(Z, a, i) - centers[j, a])
+            sums[j, a] += penalties[j] * total(pull)
+
+
+@_step
+def _add_scatter(centers: Array, U: Array, Z: Array, R: Array, sums: Array) -> None:
+    """Add up the lower triangle of ``U_ik r r^T`` for each cluster, with r from its own centre."""
+    d = len(Z)
+    for k in range(len(U)):
+        for a in range(d):
+            for i in range(0, TILE, LANES):
+                residual = load(Z, a, i) - centers[k, a]
                 store(R, a, i, residual)
-                store(R, d, i, weighted)
-                pull += weighted
-            first[j, a] += total(pull)
+                store(R, d, i, residual * load(U, k, i))
             for b in range(a + 1):
-                second[j, a, b] = second[j, b, a] = second[j, a, b] + _dot(R, d, R, b)
+                sums[k, a, b] += _dot(R, d, R, b)
 
 
-@kernel(inline="always")
+@_step
+def _to_set_centers(
+    shares: Array, centers: Array, clusters: Array, weights: Array, first: Array, second: Array
+) -> None:
+    """Turn sums of rows, or scatter around the clusters, into those around the sets' centres."""
+    for j in range(len(shares)):
+        for k in range(len(clusters)):
+            for a in range(centers.shape[1] if shares[j, k] else 0):
+                if not len(second):
+                    first[k, a] -= shares[j, k] * weights[j] * centers[j, a]
+                for b in range(a + 1 if len(second) else 0):
+                    e_a, e_b = centers[j, a] - clusters[k, a], centers[j, b] - clusters[k, b]
+                    excess = first[j, a] * e_b + e_a * first[j, b] + weights[j] * e_a * e_b
+                    second[k, a, b] = second[k, b, a] = second[k, a, b] - shares[j, k] * excess
+
+
+@_inlined
 def _least(tile: Array, i: int) -> Any:
     least = load(tile, 0, i)
     for j in range(1, len(tile)):
@@ -286,7 +391,7 @@ def _least(tile: Array, i: int) -> Any:
     return least
 
 
-@kernel(inline="always")
+@_inlined
 def _dot(A: Array, a: int, B: Array, b: int) -> float:
     """The product of line a of one tile and line b of another."""
     products = load(A, a, 0) * load(B, b, 0)
@@ -295,13 +400,13 @@ def _dot(A: Array, a: int, B: Array, b: int) -> float:
     return total(products)
 
 
-@kernel(inline="always")
+@_inlined
 def _power(x: Any, p: float) -> Any:
     """``x^p`` for x in [0, 1] and p > 0."""
     return x if p == 1 else x * x if p == 2 else _any_power(x, p)
 
 
-@kernel
+@_step
 def _any_power(x: Any, p: float) -> Any:
     """``2^(p log2 x)`` by series, since the C library's power takes one number at a time."""
     whole = exponent(x * math.sqrt(2))

@@ -61,7 +61,7 @@ def _overload(instruction: str, *operators: Any) -> None:
 
 
 _overload("fadd", operator.add, operator.iadd)
-_overload("fsub", operator.sub)
+_overload("fsub", operator.sub, operator.isub)
 _overload("fmul", operator.mul, operator.imul)
 _overload("fdiv", operator.truediv)
 
@@ -71,6 +71,11 @@ def _total(builder: Any, a: Any) -> Any:
     name = f"llvm.vector.reduce.fadd.v{LANES}f64"
     add = cgutils.get_or_insert_function(builder.module, kind, name)
     return builder.call(add, [ir.DoubleType()(-0.0), a], fastmath=("reassoc",))
+
+
+def _any_below(builder: Any, a: Any, b: Any) -> Any:
+    bits = builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(LANES))
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
 def _exponent(builder: Any, a: Any) -> Any:
@@ -88,6 +93,7 @@ repeated = _operation(lambda ops, a: a)
 smaller = _operation(lambda ops, a, b: ops.select(ops.fcmp_ordered("<", a, b), a, b))
 larger = _operation(lambda ops, a, b: ops.select(ops.fcmp_ordered(">", a, b), a, b))
 total = _operation(_total, types.float64)
+any_below = _operation(_any_below, types.boolean)
 exponent = _operation(_exponent)
 """``floor(log2(a))`` of a positive number, and -1023 of 0."""
 two_to = _operation(_two_to)

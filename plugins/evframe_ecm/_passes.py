@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from evframe_ecm._prototypes import Array
+from evframe_ecm._prototypes import Array, Prototypes, mixed
 
 LARGEST_COST = 1e300
 
@@ -28,6 +28,15 @@ class Geometry(NamedTuple):
     penalties: Array
     constants: Array
     floor: float
+
+
+def roots_of(metrics: Array) -> Array:
+    return np.linalg.cholesky(metrics * (1 + 1e-13 * np.eye(metrics.shape[1])))
+
+
+def plan(geometry: Geometry, prototypes: Prototypes) -> Geometry:
+    """What the passes below take first."""
+    return geometry
 
 
 def costs(geometry: Geometry, X: Array) -> Array:
@@ -64,6 +73,11 @@ def sums_of(
     return _sums(geometry, X, costs(geometry, X), masses**beta)
 
 
+def labels(geometry: Geometry, X: Array, beta: float) -> Array:
+    """:func:`most_probable` for the masses that cost least."""
+    return most_probable(geometry.shares, masses(geometry, X, beta))
+
+
 def most_probable(shares: Array, masses: Array) -> Array:
     """Each row's cluster of largest pignistic probability, or -1 if all have none."""
     pignistic = masses @ shares
@@ -90,4 +104,4 @@ def _sums(
     if not geometry.roots.size:
         return objective, weights, geometry.shares.T @ residuals, np.zeros(geometry.roots.shape)
     each = _residuals(geometry, X)
-    return objective, weights, residuals, (each * u[:, None]) @ each.mT
+    return objective, weights, residuals, mixed(geometry.shares.T, (each * u[:, None]) @ each.mT)

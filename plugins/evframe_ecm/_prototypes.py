@@ -55,7 +55,7 @@ class Sums:
     residuals: Array
     """The sum of ``u_ij r_ij`` (f x d); if Euclidean, shared out among the clusters (c x d)."""
     scatter: Array
-    """The sum of ``u_ij r_ij r_ij^T`` (f x d x d); empty for Euclidean distances."""
+    """The sum of ``u_ij r_ij r_ij^T``, shared out likewise (c x d x d); empty if Euclidean."""
 
     def __add__(self, other: Sums) -> Sums:
         return Sums(
@@ -142,10 +142,9 @@ def improved(prototypes: Prototypes, sums: Sums, shares: Array, span: Span | Non
     weighted = shares.T * sums.weights
     if metrics is None or span is None:
         return Prototypes(origin, offsets + _solve(weighted @ shares, sums.residuals), None)
-    scatter = mixed(shares.T, sums.scatter)
-    best = span.metrics_for(scatter)
+    best = span.metrics_for(sums.scatter)
     # A metric held back at FLATTEST need not be the best, so it has to beat the one before.
-    better = ((best - metrics) * scatter).sum(axis=(1, 2)) <= 0
+    better = ((best - metrics) * sums.scatter).sum(axis=(1, 2)) <= 0
     metrics = np.where(better[:, None, None], best, metrics)
     of_sets = mixed(shares, metrics)
     blocks = mixed(weighted[:, None] * shares.T, of_sets)

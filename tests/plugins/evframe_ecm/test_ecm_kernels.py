@@ -55,6 +55,33 @@ def test_every_pass_agrees(seed, n, d, c, beta, adaptive, empty):
     )
 
 
+@pytest.mark.parametrize("adaptive", [False, True])
+@pytest.mark.parametrize("gap", [0, 1e-12, 1e-7, 1e-3, 0.02])
+def test_rows_close_to_the_centre_of_a_set_keep_their_digits(gap, adaptive):
+    rng = np.random.default_rng(0)
+    centers, roots = np.array([[0.0, 0], [8, 2], [2, 16]]), rng.normal(size=(3, 2, 2))
+    at = Prototypes.at(centers, roots @ roots.mT + np.eye(2) if adaptive else None)
+    X = np.array([[4, 1], [1, 8], [5, 9]]) + gap * rng.normal(size=(3, 2))
+    compiled, plain = twins(3, delta=5)
+    assert_allclose(compiled.costs(at, X), plain.costs(at, X), rtol=1e-11)
+    assert_same_sums(compiled.sums(at, X), plain.sums(at, X))
+
+
+def test_labels_found_directly_are_those_of_the_masses():
+    rng = np.random.default_rng(0)
+    rows, at = RowBlocks(rng.normal(size=(1000, 3))), Prototypes.at(rng.normal(size=(4, 3)))
+    compiled, plain = twins(4, delta=2)
+    assert_array_equal(compiled.labels(at, rows), plain.labels(at, rows, plain.masses(at, rows.X)))
+
+
+def test_prototypes_that_were_changed_in_place_are_read_again():
+    at = Prototypes.at([[0.0], [2.0]])
+    for place, criterion in enumerate(twins(2, empty=False), start=3):
+        criterion.costs(at, np.zeros((1, 1)))
+        at.offsets[0] = -place - at.origin
+        assert criterion.costs(at, np.zeros((1, 1)))[0, 0] == place**2
+
+
 @pytest.mark.parametrize("empty", [True, False])
 @pytest.mark.parametrize("beta", [1.001, 1.7, 2])
 def test_extreme_rows_agree(beta, empty):
@@ -67,6 +94,8 @@ def test_arrays_that_would_be_read_out_of_bounds_are_refused():
     (compiled, _), at = twins(2), Prototypes.at([[0], [2]])
     with pytest.raises(InputError, match=r"shape \(3, 2\)"):
         compiled.sums(at, np.zeros((3, 2)))
+    with pytest.raises(InputError, match="2 clusters cannot have 3 centres"):
+        compiled.sums(Prototypes.at([[0], [1], [2]]), np.zeros((3, 1)))
     with pytest.raises(InputError, match=r"shape \(2, 4\)"):
         compiled.sums_of(at, np.zeros((3, 1)), np.zeros((2, 4)))
 
