@@ -8,6 +8,7 @@ The rows must be standardised, which keeps those raw sums accurate and gives the
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,7 +23,7 @@ RIDGE = 1e-6
 """Added to every variance, as a share of the data's own."""
 LEAST_LOG_RATIO = -300.0
 """A floor on log posteriors. No cluster is ever quite empty, and no product is subnormal."""
-CELLS_PER_BLOCK = 2**16
+CELLS_PER_BLOCK = 2**19
 LEAST_ROWS_PER_BLOCK = 128
 
 
@@ -58,25 +59,25 @@ class Mixtures(NamedTuple):
     def posteriors(self, Z: Array) -> Array:
         """Each row's probability of each component under each mixture: n x c x B."""
         table = np.empty((len(Z), *self.weights.shape[::-1]))
-        for rows, _, posteriors, _ in self.expectations(Z):
-            table[rows] = posteriors.T
+        for rows, _, joint in self.log_joints(Z):
+            table[rows] = to_posteriors(joint).T
         return table
 
-    def expectations(self, Z: Array) -> Iterator[tuple[slice, Array, Array, Array]]:
-        """Blocks of r rows: statistics (q x r), posteriors (B x c x r), log densities (B x r)."""
+    def log_joints(self, Z: Array) -> Iterator[tuple[slice, Array, Array]]:
+        """Blocks of r rows: their statistics (q x r), and ``log(weight * density)`` (B x c x r).
+
+        Each block overwrites the one before, since fresh memory would cost a fifth of the time.
+        """
         coefficients = self._coefficients()
         step = max(CELLS_PER_BLOCK // max(coefficients.shape), LEAST_ROWS_PER_BLOCK)
+        cells = np.empty(len(coefficients) * min(step, len(Z)))
         for first in range(0, len(Z), step):
             report_progress(0)
             rows = slice(first, first + step)
             statistics = _statistics(Z[rows], self.diagonal)
-            joint = (coefficients @ statistics).reshape(*self.weights.shape, -1)
-            largest = joint.max(axis=1, keepdims=True)
-            joint -= largest
-            np.exp(np.maximum(joint, LEAST_LOG_RATIO, out=joint), out=joint)
-            total = joint.sum(axis=1, keepdims=True)
-            joint /= total
-            yield rows, statistics, joint, (largest + np.log(total))[:, 0]
+            joint = cells[: len(coefficients) * statistics.shape[1]].reshape(len(coefficients), -1)
+            np.matmul(coefficients, statistics, out=joint)
+            yield rows, statistics, joint.reshape(*self.weights.shape, -1)
 
     def flat_directions(self) -> Array:
         """In how many directions each component has no more spread than the ridge: B x c."""
@@ -90,7 +91,7 @@ class Mixtures(NamedTuple):
             linear, quadratic = self.means / self.covariances, -0.5 / self.covariances
             log_det = np.log(self.covariances).sum(axis=-1)
         else:
-            precisions, (a, b) = np.linalg.inv(self.covariances), np.triu_indices(d)
+            precisions, (a, b) = np.linalg.inv(self.covariances), _upper_triangle(d)
             precisions = (precisions + precisions.swapaxes(-1, -2)) / 2
             linear = np.einsum("...ab,...b->...a", precisions, self.means)
             quadratic = precisions[..., a, b] * np.where(a == b, -0.5, -1)
@@ -99,6 +100,14 @@ class Mixtures(NamedTuple):
         constant = np.log(self.weights) - offset / 2
         table = np.concatenate([constant[..., None], linear, quadratic], axis=-1)
         return table.reshape(self.weights.size, -1)
+
+
+def to_posteriors(joint: Array) -> Array:
+    """Turn log joint densities (B x c x r) into posteriors, in place."""
+    joint -= joint.max(axis=1, keepdims=True)
+    np.exp(np.maximum(joint, LEAST_LOG_RATIO, out=joint), out=joint)
+    joint /= joint.sum(axis=1, keepdims=True)
+    return joint
 
 
 class Fitted(NamedTuple):
@@ -115,7 +124,7 @@ def fit_mixtures(
 
     A mixture leaves the batch once its mean log-likelihood changes by less than ``tol``.
     """
-    active = np.arange(len(counts))
+    active, counts = np.arange(len(counts)), counts.astype(np.uint16, copy=False)
     mixtures, scores = starts.take(active), np.full(len(counts), -np.inf)
     for _ in range(max_iter):
         improved, score = _em_step(Z, counts[active], mixtures.take(active), kind)
@@ -131,15 +140,20 @@ def fit_mixtures(
 def _em_step(
     Z: Array, counts: Array, mixtures: Mixtures, kind: CovarianceType
 ) -> tuple[Mixtures, Array]:
+    from evframe_bootstrap._kernels import to_counted_posteriors
+
     sums: Any = 0.0
     log_likelihoods = np.zeros(len(counts))
-    for rows, statistics, posteriors, log_densities in mixtures.expectations(Z):
-        weights = counts[:, rows].astype(float)
-        posteriors *= weights[:, None]
-        sums += posteriors.reshape(mixtures.weights.size, -1) @ statistics.T
-        log_likelihoods += np.einsum("br,br->b", weights, log_densities)
+    for rows, statistics, joint in mixtures.log_joints(Z):
+        to_counted_posteriors(joint, counts[:, rows].copy(), LEAST_LOG_RATIO, log_likelihoods)
+        sums += joint.reshape(mixtures.weights.size, -1) @ statistics.T
     sums = sums.reshape(*mixtures.weights.shape, -1)
     return _estimates(sums, Z.shape[1], kind), log_likelihoods / sums[..., 0].sum(axis=1)
+
+
+@cache
+def _upper_triangle(d: int) -> tuple[Array, Array]:
+    return np.triu_indices(d)
 
 
 def _statistics(Z: Array, diagonal: bool) -> Array:
@@ -159,7 +173,7 @@ def _estimates(sums: Array, d: int, kind: CovarianceType) -> Mixtures:
         if kind == "spherical" and d:
             variances[:] = variances.mean(axis=-1, keepdims=True)
         return Mixtures(weights, means, variances + RIDGE)
-    covariances, (a, b) = np.empty((*means.shape, d)), np.triu_indices(d)
+    covariances, (a, b) = np.empty((*means.shape, d)), _upper_triangle(d)
     covariances[..., a, b] = covariances[..., b, a] = products - means[..., a] * means[..., b]
     if kind == "tied":
         covariances[:] = np.einsum("bk,bkij->bij", weights, covariances)[:, None]

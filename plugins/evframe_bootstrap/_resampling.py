@@ -70,7 +70,8 @@ class EM(NamedTuple):
     def resample(self, start: Mixtures, seeds: Array, n_jobs: int) -> tuple[Mixtures, Array]:
         """A refit from ``start`` for each seed, and whether each converged."""
         # Batches depend on the data alone, so that rounding never depends on the workers.
-        batches = gen_batches(len(seeds), 100 if len(self.Z) <= 500 else 25)
+        size = 100 if len(self.Z) <= 500 else 50 if len(self.Z) <= 10_000 else 25
+        batches = gen_batches(len(seeds), size)
         fits = Parallel(n_jobs=n_jobs, prefer="threads")(
             delayed(self._refit)(start, seeds[batch]) for batch in batches
         )

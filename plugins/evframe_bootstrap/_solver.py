@@ -6,15 +6,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
-from sklearn.utils import gen_batches
 
-from evframe.learning import PairwiseProblem
+from evframe.learning import PairwiseProblem, RowBlocks
 from evframe_bootstrap._intervals import intervals_across
 from evframe_bootstrap._mixtures import Array, Mixtures
 
 N_ANCHORS = 60
-ROWS_PER_TASK = 512
+ROWS_PER_BLOCK = 256
 
 
 def interval_forms(focal_sets: Sequence[Any]) -> Array:
@@ -32,13 +30,12 @@ class Anchors(NamedTuple):
     def place(self, Z: Array, mixtures: Mixtures, confidence: float, n_jobs: int) -> Array:
         """Each row's masses that best match its intervals with the anchors."""
 
-        def place_rows(rows: slice) -> Array:
-            bounds = intervals_across(mixtures.posteriors(Z[rows]), self.posteriors, confidence)
+        def place_rows(block: Array) -> Array:
+            bounds = intervals_across(mixtures.posteriors(block), self.posteriors, confidence)
             return PairwiseProblem.place(self.forms, self.masses, bounds)
 
-        tasks = list(gen_batches(len(Z), ROWS_PER_TASK))
-        pool = Parallel(n_jobs=n_jobs if len(tasks) > 1 else 1, require="sharedmem")
-        return np.concatenate(pool(map(delayed(place_rows), tasks)))
+        blocks = RowBlocks(Z, n_jobs=n_jobs, block_rows=ROWS_PER_BLOCK)
+        return np.concatenate([*blocks.map(place_rows)])
 
 
 def choose_anchors(shares: Array) -> Array:

@@ -114,7 +114,7 @@ def test_sampled_partners_come_close_to_all_pairs(iris_fit):
 
 
 def test_predictions_on_the_fitted_rows_repeat_the_partition(iris_fit, monkeypatch):
-    monkeypatch.setattr(_solver, "ROWS_PER_TASK", 64)
+    monkeypatch.setattr(_solver, "ROWS_PER_BLOCK", 64)
     assert_allclose(iris_fit.predict_mass(IRIS).masses, iris_fit.partition_.masses, atol=0.05)
     assert_array_equal(iris_fit.predict(IRIS[::10]), iris_fit.labels_[::10])
 

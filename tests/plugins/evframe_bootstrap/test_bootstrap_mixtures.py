@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import logsumexp
 from sklearn.datasets import load_iris
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import scale
 
-from evframe_bootstrap import _mixtures
+from evframe_bootstrap import _kernels, _mixtures
 from evframe_bootstrap._mixtures import RIDGE, Mixtures, fit_mixtures
 from evframe_bootstrap._resampling import EM, draw_counts
 
@@ -55,3 +56,12 @@ def test_a_component_that_no_resampled_row_supports_stays_finite():
     mixtures = fit_mixtures(rows, counts, start, "full", 100, 1e-5).mixtures
     assert_allclose(mixtures.posteriors(rows)[:, 0], 1)
     assert EM(rows, "full", 100, 1e-5).collapsed(mixtures).all()
+
+
+def test_the_kernel_matches_numpy():
+    rng = np.random.default_rng(0)
+    joint, counts = rng.normal(0, 200, (3, 4, 50)), rng.poisson(1, (3, 50)).astype(np.uint16)
+    compiled, log_likelihoods = joint.copy(), np.zeros(3)
+    _kernels.to_counted_posteriors(compiled, counts, _mixtures.LEAST_LOG_RATIO, log_likelihoods)
+    assert_allclose(log_likelihoods, (counts * logsumexp(joint, axis=1)).sum(axis=1), rtol=1e-12)
+    assert_allclose(compiled, counts[:, None] * _mixtures.to_posteriors(joint), rtol=1e-12)
