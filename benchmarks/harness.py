@@ -6,12 +6,15 @@ import multiprocessing
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+
+Times: TypeAlias = Any
+"""The seconds of each turn, or of a single one."""
 
 
 @dataclass(frozen=True)
@@ -41,23 +44,30 @@ class Figure:
         return "" if self.at_most is None else f"at most {self.at_most:.4g}"
 
 
-def best_times(*works: Callable[[], Any], repeats: int = 5, warm: bool = True) -> list[float]:
-    """The least time of each work. They take turns, so that a busy machine slows them alike."""
+def take_turns(*works: Callable[[], Any], repeats: int = 5, warm: bool = True) -> list[Times]:
+    """The times of each work. They take turns, so that a busy machine slows them alike."""
     for work in works if warm else ():
         work()
-    times = [[_time(work) for work in works] for _ in range(repeats)]
-    return np.min(times, axis=0).tolist()
+    return list(np.transpose([[_time(work) for work in works] for _ in range(repeats)]))
 
 
-def cost(work: str, ours: float, baseline: float, at_most: float | None = None) -> Figure:
+def cost(work: str, ours: Times, baseline: Times, at_most: float | None = None) -> Figure:
     """Our time as a multiple of the baseline's."""
-    return Figure(work, ours / baseline, at_most=at_most, unit="x", detail=_both(ours, baseline))
+    detail = _both(ours, baseline)
+    return Figure(work, _ratio(ours, baseline), at_most=at_most, unit="x", detail=detail)
 
 
-def speedup(work: str, ours: float, peer: float, at_least: float | None = None) -> Figure:
+def speedup(work: str, ours: Times, peer: Times, at_least: float | None = None) -> Figure:
     """How many times faster than the peer."""
     detail = _both(ours, peer)
-    return Figure(work, peer / ours, at_least=at_least, unit="x faster", detail=detail)
+    return Figure(work, _ratio(peer, ours), at_least=at_least, unit="x faster", detail=detail)
+
+
+def two_threads(work: str, two: Times, one: Times, at_least: float | None = 1.6) -> Figure:
+    """The gain from a second thread, with its quartiles, since a shared machine sways it most."""
+    figure = speedup(f"{work}, two threads against one", two, one, at_least)
+    low, high = np.quantile(one / two, [0.25, 0.75])
+    return replace(figure, detail=f"{figure.detail}; quartiles {low:.2f} and {high:.2f}")
 
 
 @dataclass(frozen=True)
@@ -113,8 +123,20 @@ def seconds(value: float) -> str:
     return f"{value * scale:.3g} {unit}"
 
 
-def _both(ours: float, theirs: float) -> str:
-    return f"{seconds(ours)} against {seconds(theirs)}"
+def _ratio(above: Times, below: Times) -> float:
+    """The median over the turns.
+
+    Least times would mislead. A shared core runs at one of two speeds, by what its other hardware
+    thread is doing, and a short work on one core meets the higher speed far more often than a
+    long one does, or one that needs it on two cores at once.
+    """
+    if np.shape(above) != np.shape(below):
+        above, below = np.median(above), np.median(below)
+    return float(np.median(above / below))
+
+
+def _both(ours: Times, theirs: Times) -> str:
+    return f"{seconds(float(np.median(ours)))} against {seconds(float(np.median(theirs)))}"
 
 
 def _time(work: Callable[[], Any]) -> float:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.datasets import make_blobs
 
-from benchmarks.harness import best_times
+from benchmarks.harness import Times, take_turns
 
 
 def blobs(n_rows: int) -> tuple[Any, Any]:
@@ -26,11 +26,11 @@ def fixed_start(X: Any, max_iter: int) -> dict[str, Any]:
     return {"n_clusters": 4, "init": X[:4], "tol": 0, "max_iter": max_iter}
 
 
-def iteration_times(*fits: Callable[[int], Any], extra: int, repeats: int = 3) -> list[float]:
+def iteration_times(*fits: Callable[[int], Any], extra: int, repeats: int = 9) -> list[Times]:
     """The time of one iteration of each ``fit(max_iter)``: what ``extra`` more of them add."""
     counts = (1, 1 + extra)
     for fit in fits:
         assert fit(counts[1]).n_iter_ == counts[1]
     works = [lambda fit=fit, count=count: fit(count) for fit in fits for count in counts]
-    times = best_times(*works, repeats=repeats, warm=False)
+    times = take_turns(*works, repeats=repeats, warm=False)
     return [(long - short) / extra for short, long in zip(times[::2], times[1::2], strict=True)]

@@ -10,7 +10,7 @@ import pyds
 from evtools.combinations import dempster as evtools_dempster
 from evtools.dsvector import DSVector
 
-from benchmarks.harness import Figure, best_times, cost, speedup
+from benchmarks.harness import Figure, cost, speedup, take_turns
 from evframe import Frame, MassArray, MassFunction, combine
 
 
@@ -48,7 +48,7 @@ def _sparse() -> Figure:
     sources = _pair(20, 50)
     a, b = map(_pybelief, sources)
     _check(combine(sources), a.combine_dempster(b).focal_sets())
-    times = best_times(lambda: combine(sources), lambda: a.combine_dempster(b), repeats=200)
+    times = take_turns(lambda: combine(sources), lambda: a.combine_dempster(b), repeats=200)
     return speedup("Dempster, 2 sources, 20 labels, 50 focal sets each: pybelief", *times, 3)
 
 
@@ -60,7 +60,7 @@ def _dense() -> Figure:
         return evtools_dempster(a, b, method="dense")
 
     _check(combine(sources), peer().sparse)
-    times = best_times(lambda: combine(sources), peer, repeats=30)
+    times = take_turns(lambda: combine(sources), peer, repeats=30)
     return speedup("Dempster, 2 dense sources, 10 labels: evtools-dst", *times, 3)
 
 
@@ -77,7 +77,7 @@ def _many_simple() -> Figure:
         return reduce(lambda a, b: a & b, theirs)
 
     _check(combine(sources), peer())
-    times = best_times(lambda: combine(sources), peer)
+    times = take_turns(lambda: combine(sources), peer)
     return speedup("Dempster, 1,000 simple masses, 8 labels: py-dempster-shafer", *times, 30)
 
 
@@ -85,7 +85,7 @@ def _rows() -> Figure:
     arrays = [MassArray.random(_frame(4), 10_000, random_state=seed) for seed in (0, 1)]
     pairs = [(_pybelief(a), _pybelief(b)) for a, b in zip(*arrays, strict=True)]
     _check(combine(arrays)[0], pairs[0][0].combine_dempster(pairs[0][1]).focal_sets())
-    times = best_times(lambda: combine(arrays), lambda: [a.combine_dempster(b) for a, b in pairs])
+    times = take_turns(lambda: combine(arrays), lambda: [a.combine_dempster(b) for a, b in pairs])
     return speedup(
         "Dempster, 10,000 pairs, 4 labels, 15 focal sets: pybelief in a loop", *times, 100
     )
@@ -101,9 +101,12 @@ def _small() -> Figure:
         lambda: c & d,
         lambda: evtools_dempster(e, f),
     ]
-    ours, *peers = (time / 1000 for time in best_times(*map(_repeated, works), repeats=15))
+    ours, *peers = (time / 1000 for time in take_turns(*map(_repeated, works), repeats=15))
     return cost(
-        "Dempster, 2 sources, 5 labels, 3 focal sets: the fastest peer", ours, min(peers), 2
+        "Dempster, 2 sources, 5 labels, 3 focal sets: the fastest peer",
+        ours,
+        min(peers, key=np.median),
+        2,
     )
 
 

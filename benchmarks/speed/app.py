@@ -16,7 +16,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from benchmarks.harness import Figure, best_times, cost, write_numbers
+from benchmarks.harness import Figure, cost, take_turns, write_numbers
 from evframe_gui._app import SWITCH_INTERVAL
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.window import MainWindow
@@ -102,8 +102,8 @@ def _million_rows(folder: Path) -> Iterator[Figure]:
         bare.grab()
 
     works = partial(recolor, 2), partial(recolor, 0), select
-    shaded, drawn, selected = best_times(*works)
-    (baseline,) = best_times(plain, repeats=2)
+    shaded, drawn, selected = take_turns(*works)
+    (baseline,) = take_turns(plain, repeats=2)
     yield cost("App, drawing 1,000,000 rows: a plain pyqtgraph scatter", drawn, baseline, 0.2)
     yield cost("App, recolouring them by a mass: the same", shaded, baseline, 0.2)
     yield cost("App, selecting 100 of them: a redraw", selected, drawn, 1)
@@ -115,7 +115,7 @@ def measure() -> Iterator[Figure]:
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["EVFRAME_HOME"] = folder
-        ours, bare = np.min([[*map(_time_to_window, (_OURS, _BARE))] for _ in range(6)], axis=0)
+        ours, bare = np.transpose([[*map(_time_to_window, (_OURS, _BARE))] for _ in range(7)])
         yield cost("App, start to a usable window: a bare window with one plot", ours, bare, 2)
         _app = QApplication.instance() or QApplication([])
         sys.setswitchinterval(SWITCH_INTERVAL)

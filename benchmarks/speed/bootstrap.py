@@ -11,7 +11,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import Figure, best_times, cost, speedup
+from benchmarks.harness import Figure, cost, take_turns, two_threads
 from evframe.learning import PairwiseProblem
 from evframe_bootstrap import BootstrapClustering
 from evframe_bootstrap._intervals import intervals_along
@@ -34,7 +34,7 @@ def plain_intervals(X: Any, n_resamples: int = 200) -> Any:
 def measure() -> Iterator[Figure]:
     iris = load_iris().data
     fit = partial(BootstrapClustering(random_state=0).fit, iris)
-    ours, peer = best_times(fit, partial(plain_intervals, iris), repeats=2)
+    ours, peer = take_turns(fit, partial(plain_intervals, iris), repeats=3)
     work = "Bootstrap, Iris, 200 resamples, against warm-started GaussianMixture and np.quantile"
     yield cost(work, ours, peer, at_most=0.5)
 
@@ -53,6 +53,6 @@ def measure() -> Iterator[Figure]:
     }
     for name, loop in loops.items():
         with threadpool_limits(1):
-            two, one = best_times(partial(loop, 2), partial(loop, 1), repeats=3, warm=False)
+            two, one = take_turns(partial(loop, 2), partial(loop, 1), repeats=15, warm=False)
         target = None if name == "whole fit" else 1.6  # the sweeps over the masses are sequential
-        yield speedup(f"Bootstrap, 4,000 x 2, {name}, two threads against one", two, one, target)
+        yield two_threads(f"Bootstrap, 4,000 x 2, {name}", two, one, target)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from benchmarks.growth.cecm import linked_blobs
-from benchmarks.harness import Figure, best_times, cost
+from benchmarks.harness import Figure, cost, take_turns
 from evframe_cecm import CECM
 from evframe_ecm import ECM
 
@@ -12,7 +12,7 @@ from evframe_ecm import ECM
 def measure() -> Iterator[Figure]:
     X, pairs = linked_blobs(50_000)
     for beta in (2, 1.5):
-        ours, plain = best_times(
+        ours, plain = take_turns(
             partial(CECM(4, beta=beta, random_state=0).fit, X, **pairs),
             partial(ECM(4, beta=beta, random_state=0).fit, X),
             repeats=2,

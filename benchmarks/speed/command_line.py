@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import Figure, best_times, cost, write_numbers
+from benchmarks.harness import Figure, cost, take_turns, write_numbers
 
 _K_MEANS = """
 import sys, pandas, sklearn.cluster
@@ -23,5 +23,5 @@ def measure() -> Iterator[Figure]:
             ["-c", _K_MEANS, path],
         )
         run = partial(subprocess.run, check=True, capture_output=True)
-        times = best_times(*(partial(run, [sys.executable, *command]) for command in commands))
+        times = take_turns(*(partial(run, [sys.executable, *command]) for command in commands))
     yield cost("`evframe run ecm` on 400 rows, whole process: pandas and KMeans", *times, 1.5)

@@ -8,7 +8,7 @@ from sklearn.datasets import make_blobs
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
-from benchmarks.harness import Figure, best_times, cost, speedup
+from benchmarks.harness import Figure, cost, take_turns, two_threads
 from evframe_dslogit import DSLogit
 
 
@@ -16,7 +16,7 @@ def measure() -> Iterator[Figure]:
     X, y = make_blobs(200_000, 20, centers=5, cluster_std=12, random_state=0)
     X = scale(X)
     model = DSLogit().fit(X[:20_000], y[:20_000])
-    baseline, lazy, table, sets = best_times(
+    baseline, lazy, table, sets = take_turns(
         lambda: model.estimator_.predict_proba(X),
         lambda: model.predict_mass(X),
         lambda: model.predict_mass(X).masses,
@@ -39,7 +39,7 @@ def measure() -> Iterator[Figure]:
         detail=f"{peak / 1e6:.0f} MB",
     )
 
-    ours, plain = best_times(
+    ours, plain = take_turns(
         lambda: DSLogit().fit(X, y), lambda: LogisticRegression().fit(X, y), repeats=1, warm=False
     )
     yield cost("DS-logit fit on those rows, against `LogisticRegression`", ours, plain)
@@ -49,16 +49,17 @@ def measure() -> Iterator[Figure]:
     peer.classes_, peer.intercept_ = np.arange(1000), np.zeros(1000)
     peer.coef_ = rng.normal(0, 0.1, (1000, 128))
     wide = DSLogit.from_coefficients(peer.coef_, peer.intercept_, np.zeros(128))
-    ours, plain = best_times(lambda: wide.predict_set(X), lambda: peer.predict_proba(X), repeats=3)
+    ours, plain = take_turns(lambda: wide.predict_set(X), lambda: peer.predict_proba(X), repeats=3)
     yield cost(
         "DS-logit `predict_set`, 2,000 x 128, 1,000 classes, against `predict_proba`", ours, plain
     )
 
     X = rng.normal(size=(200_000, 128))
     model = DSLogit.from_coefficients(peer.coef_[:10], np.zeros(10), np.zeros(128))
-    two, one = best_times(
+    two, one = take_turns(
         lambda: model.set_params(n_jobs=2).predict_mass(X),
         lambda: model.set_params(n_jobs=1).predict_mass(X),
+        repeats=21,
     )
-    work = "DS-logit `predict_mass`, 200,000 x 128, 10 classes, two threads against one"
-    yield speedup(work, two, one, at_least=1.6)
+    work = "DS-logit `predict_mass`, 200,000 x 128, 10 classes"
+    yield two_threads(work, two, one)

@@ -12,7 +12,7 @@ from evclust.ecm import ecm as evclust_ecm
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import Figure, best_times, cost, speedup, usage
+from benchmarks.harness import Figure, cost, speedup, take_turns, two_threads, usage
 from benchmarks.speed._c_means import blobs, fixed_start, iteration_times
 from evframe_ecm import ECM
 
@@ -34,34 +34,35 @@ def measure() -> Iterator[Figure]:
         *(partial(ecm, n_jobs=threads) for threads in (1, 2)),
         *(partial(k_means, threads=threads) for threads in (1, 2)),
         extra=20,
+        repeats=15,
     )
     yield cost(f"{work}, against k-means with 15 centres, 1 thread", one, peer_one, 1.2)
     yield cost(f"{work}, against k-means with 15 centres, 2 threads", two, peer_two, 1.2)
-    yield speedup(f"{work}, 2 threads against 1", two, one, 1.6)
+    yield two_threads(work, two, one)
 
-    sharp, general, adaptive, adaptive_one = iteration_times(
+    plain, sharp, general, adaptive, adaptive_one = iteration_times(
+        partial(ecm, n_jobs=2),
         partial(ecm, beta=1.5, n_jobs=2),
         partial(ecm, beta=1.7, n_jobs=2),
         partial(ecm, metric="adaptive", n_jobs=2),
         partial(ecm, metric="adaptive", n_jobs=1),
-        extra=6,
-        repeats=2,
+        extra=10,
     )
-    yield cost("The same with beta 1.5, against beta 2", sharp, two, 3)
-    yield cost("The same with beta 1.7, against beta 2", general, two)
-    yield cost("The same with the adaptive metric, against the Euclidean", adaptive, two, 6)
-    yield speedup("The adaptive iteration, 2 threads against 1", adaptive, adaptive_one, 1.6)
+    yield cost("The same with beta 1.5, against beta 2", sharp, plain, 3)
+    yield cost("The same with beta 1.7, against beta 2", general, plain)
+    yield cost("The same with the adaptive metric, against the Euclidean", adaptive, plain, 6)
+    yield two_threads("The adaptive iteration", adaptive, adaptive_one)
 
     fitted = ECM(4, random_state=0)
-    ours, peer = best_times(
+    ours, peer = take_turns(
         lambda: fitted.fit(X),
         lambda: KMeans(4, n_init=10, random_state=0).fit(X),
-        repeats=2,
+        repeats=3,
         warm=False,
     )
     yield cost("ECM at its defaults on those rows, against KMeans(4, n_init=10)", ours, peer, 3)
-    two, one = best_times(*(partial(_predict, fitted, X, threads) for threads in (2, 1)))
-    yield speedup("ECM predict on those rows, 2 threads against 1", two, one, 1.6)
+    two, one = take_turns(*(partial(_predict, fitted, X, n) for n in (2, 1)), repeats=41)
+    yield two_threads("ECM predict on those rows", two, one)
 
     held, table = X.nbytes, 16 * 8 * ROWS
     peak = held + usage(prepare_fit, ROWS).added
@@ -98,7 +99,7 @@ def _against_evclust() -> Figure:
         with contextlib.redirect_stdout(_SevenLines()), contextlib.suppress(InterruptedError):
             evclust_ecm(X, 4, g0=centers.copy(), delta=10, epsi=0, disp=True)
 
-    (peer,) = best_times(theirs, repeats=1, warm=False)
+    (peer,) = take_turns(theirs, repeats=1, warm=False)
     model = ECM(4, delta=10, init=centers, tol=0, max_iter=7)
-    (ours,) = best_times(lambda: model.fit(X), repeats=20)
+    (ours,) = take_turns(lambda: model.fit(X), repeats=20)
     return speedup("Seven ECM iterations, 2,000 x 8, against evclust", ours, peer, 300)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sklearn.datasets import make_blobs
 from sklearn.neighbors import KNeighborsClassifier
 
-from benchmarks.harness import Figure, best_times, cost, speedup
+from benchmarks.harness import Figure, cost, take_turns, two_threads
 from evframe_eknn import EKNN
 
 
@@ -14,7 +14,7 @@ def measure() -> Iterator[Figure]:
     train, new = (X[:50_000], y[:50_000]), X[50_000:]
     one, two, voting = EKNN(10, n_jobs=1), EKNN(10, n_jobs=2), KNeighborsClassifier(10)
 
-    fit, fit_on_two, search = best_times(
+    fit, fit_on_two, search = take_turns(
         lambda: one.fit(*train),
         lambda: two.fit(*train),
         lambda: voting.fit(*train).kneighbors(),
@@ -24,14 +24,14 @@ def measure() -> Iterator[Figure]:
     yield cost(
         "EKNN fit, gamma learnt, 50,000 x 8, against the leave-one-out search", fit, search, 2
     )
-    yield speedup("EKNN fit, two threads against one", fit_on_two, fit)
+    yield two_threads("EKNN fit", fit_on_two, fit, None)
 
-    judge, judge_on_two, vote = best_times(
+    judge, judge_on_two, vote = take_turns(
         lambda: one.predict_mass(new),
         lambda: two.predict_mass(new),
         lambda: voting.predict_proba(new),
-        repeats=2,
+        repeats=7,
         warm=False,
     )
     yield cost("EKNN predict_mass, 20,000 rows, against KNeighborsClassifier", judge, vote, 1.3)
-    yield speedup("EKNN predict_mass, two threads against one", judge_on_two, judge, 1.6)
+    yield two_threads("EKNN predict_mass", judge_on_two, judge)

@@ -7,7 +7,7 @@ from typing import Any
 from sklearn.datasets import make_blobs
 from sklearn.neighbors import NearestNeighbors
 
-from benchmarks.harness import Figure, best_times, cost, speedup
+from benchmarks.harness import Figure, cost, take_turns, two_threads
 from evframe.learning import NeighborIndex
 from evframe_eknnclus import EKNNClus
 
@@ -20,13 +20,13 @@ def measure() -> Iterator[Figure]:
     X, _ = make_blobs(200_000, 2, centers=15, random_state=0)
     one, two = (EKNNClus(50, random_state=0, n_jobs=n_jobs) for n_jobs in (1, 2))
     one.fit(X[:100])
-    for rows, repeats in ((X[:20_000], 5), (X, 1)):
+    for rows, repeats in ((X[:20_000], 15), (X, 3)):
         works = (partial(work, rows) for work in (one.fit, two.fit, search))
-        fit, fit_on_two, baseline = best_times(*works, repeats=repeats, warm=False)
+        fit, fit_on_two, baseline = take_turns(*works, repeats=repeats, warm=False)
         name = f"EK-NNclus fit, 5 runs, {len(rows):,} x 2, 50 neighbours"
         yield cost(f"{name}, against the search alone, one thread each", fit, baseline, 2)
-        yield speedup(f"{name}, two threads against one", fit_on_two, fit)
+        yield two_threads(name, fit_on_two, fit, None)
 
     searches = (partial(NeighborIndex(X, n_jobs=n).leave_one_out, 50) for n in (2, 1))
-    on_two, on_one = best_times(*searches, repeats=2, warm=False)
-    yield speedup("Neighbour search, 200,000 x 2, two threads against one", on_two, on_one, 1.6)
+    on_two, on_one = take_turns(*searches, repeats=9, warm=False)
+    yield two_threads("Neighbour search, 200,000 x 2", on_two, on_one)

@@ -8,7 +8,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import Figure, best_times, cost, speedup
+from benchmarks.harness import Figure, cost, speedup, take_turns, two_threads
 from evframe.learning import RowBlocks
 from evframe_enn import EvidentialNetwork, _kernels, _network
 from evframe_enn.estimator import network_of
@@ -24,22 +24,24 @@ def measure() -> Iterator[Figure]:
     network, (alone, paired) = network_of(model), (RowBlocks(X, n_jobs=n).beside(y) for n in (1, 2))
 
     with threadpool_limits(1, "blas"):
-        one, two = best_times(
+        one, two = take_turns(
             lambda: alone.sum(_kernels.error_and_gradient, network),
             lambda: paired.sum(_kernels.error_and_gradient, network),
+            repeats=31,
         )
-        (plain,) = best_times(
+        (plain,) = take_turns(
             lambda: alone.sum(_network.error_and_gradient, network), repeats=1, warm=False
         )
     work = "Prototype network, error and gradient"
     yield speedup(f"{work}, 500,000 x 8, 12 prototypes, one thread, against NumPy", one, plain)
-    yield speedup(f"{work}, two threads against one", two, one, at_least=1.6)
+    yield two_threads(work, two, one)
 
-    one, two = best_times(
+    one, two = take_turns(
         lambda: model.set_params(n_jobs=1).predict_mass(X),
         lambda: model.set_params(n_jobs=2).predict_mass(X),
+        repeats=31,
     )
-    (baseline,) = best_times(lambda: peer.predict_proba(X))
+    (baseline,) = take_turns(lambda: peer.predict_proba(X))
     work = "Prototype network `predict_mass`"
     yield cost(f"{work} on those rows, against `MLPClassifier` with 12 units", two, baseline)
-    yield speedup(f"{work}, two threads against one", two, one, at_least=1.6)
+    yield two_threads(work, two, one)

@@ -8,7 +8,7 @@ from sklearn.datasets import make_blobs
 from sklearn.manifold import smacof
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import Figure, best_times, cost, speedup
+from benchmarks.harness import Figure, cost, take_turns, two_threads
 from evframe_evclus import EVCLUS
 
 
@@ -16,16 +16,16 @@ def measure() -> Iterator[Figure]:
     X, _ = make_blobs(50_000, 8, centers=4, cluster_std=3, random_state=0)
     D = cdist(X[:500], X[:500])
     with threadpool_limits(1):
-        ours, peer = best_times(
+        ours, peer = take_turns(
             partial(EVCLUS(4, metric="precomputed", random_state=0, n_jobs=1).fit, D),
             partial(smacof, D, n_init=1, random_state=0),
-            repeats=2,
+            repeats=3,
         )
     yield cost("EVCLUS, 500 x 500, 10 starts, against one of SMACOF, one thread", ours, peer)
 
     models = [EVCLUS(4, random_state=0, n_jobs=n_jobs) for n_jobs in (2, 1)]
-    two, one = best_times(*(partial(model.fit, X) for model in models), repeats=2, warm=False)
-    yield speedup("EVCLUS, 50,000 x 8, whole fit, two threads against one", two, one)
+    two, one = take_turns(*(partial(model.fit, X) for model in models), repeats=3, warm=False)
+    yield two_threads("EVCLUS, 50,000 x 8, whole fit", two, one, None)
     works = (partial(model.predict_mass, X) for model in models)
-    two, one = best_times(*works, repeats=3, warm=False)
-    yield speedup("EVCLUS, 50,000 x 8, placing the rows, two threads against one", two, one, 1.6)
+    two, one = take_turns(*works, repeats=15, warm=False)
+    yield two_threads("EVCLUS, 50,000 x 8, placing the rows", two, one)

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 from skfuzzy import cmeans
 
-from benchmarks.harness import Figure, speedup
+from benchmarks.harness import Figure, speedup, two_threads
 from benchmarks.speed._c_means import blobs, fixed_start, iteration_times
 from evframe_fcm import FCM
 
@@ -25,9 +25,11 @@ def measure() -> Iterator[Figure]:
 
     (two,), (peer,) = (
         iteration_times(partial(ours, X, 2), extra=100),
-        iteration_times(theirs, extra=8),
+        iteration_times(theirs, extra=8, repeats=3),
     )
     yield speedup("FCM iteration, 200,000 x 8, against scikit-fuzzy", two, peer, 3)
     large, _ = blobs(1_000_000)
-    two, one = iteration_times(partial(ours, large, 2), partial(ours, large, 1), extra=30)
-    yield speedup("FCM iteration, 1,000,000 x 8, 2 threads against 1", two, one, 1.6)
+    two, one = iteration_times(
+        partial(ours, large, 2), partial(ours, large, 1), extra=30, repeats=15
+    )
+    yield two_threads("FCM iteration, 1,000,000 x 8", two, one)

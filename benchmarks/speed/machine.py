@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.harness import Figure, best_times, speedup
+from benchmarks.harness import Figure, take_turns, two_threads
 
 
 def _spread(work: Callable[[Any], Any], parts: Any, n_threads: int) -> None:
@@ -19,5 +19,5 @@ def measure() -> Iterator[Figure]:
     table = np.random.default_rng(0).random((32, 1_000_000))
     works = {"sorting, which needs the processor": np.sort, "summing, which needs memory": np.sum}
     for name, work in works.items():
-        times = best_times(*(partial(_spread, work, table, n) for n in (2, 1)))
-        yield speedup(f"NumPy alone, {name}, two threads against one", *times)
+        times = take_turns(*(partial(_spread, work, table, n) for n in (2, 1)), repeats=15)
+        yield two_threads(f"NumPy alone, {name}", *times, None)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.harness import Figure, best_times, cost, write_numbers
+from benchmarks.harness import Figure, cost, take_turns, write_numbers
 from evframe import TooLargeError
 from evframe.files import read_table
 
@@ -22,10 +22,10 @@ def _refused(path: Path) -> None:
 def measure() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         path = write_numbers(Path(folder, "clean.csv"), 1_000_000, 10)
-        times = best_times(lambda: read_table(path), lambda: pd.read_csv(path), repeats=3)
+        times = take_turns(lambda: read_table(path), lambda: pd.read_csv(path), repeats=9)
         yield cost("Reading 1,000,000 x 10 numbers: pandas.read_csv", *times, 2)
         with path.open("wb") as file:
             file.write(b"1,2,3\n" * 200_000)
             file.truncate(10**9)
-        (elapsed,) = best_times(lambda: _refused(path), repeats=1, warm=False)
-        yield Figure("Refusing a file of 500 million cells", elapsed, at_most=2, unit="s")
+        (elapsed,) = take_turns(lambda: _refused(path), repeats=1, warm=False)
+        yield Figure("Refusing a file of 500 million cells", elapsed[0], at_most=2, unit="s")

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.stats import zscore
 from sklearn.datasets import load_wine
 
-from benchmarks.harness import Figure, best_times, cost, speedup
+from benchmarks.harness import Figure, cost, take_turns, two_threads
 from benchmarks.speed._c_means import blobs, fixed_start, iteration_times, some_labels
 from evframe_ecm import ECM
 from evframe_secm import SECM
@@ -30,12 +30,12 @@ def measure() -> Iterator[Figure]:
         partial(secm, n_jobs=1),
         partial(secm, n_jobs=2, solver="heuristic"),
         extra=40,
-        repeats=4,
+        repeats=15,
     )
     work = "SECM iteration, 200,000 x 8, 10% labelled"
     yield cost(f"{work}, against ECM's", exact, plain, 2)
     yield cost(f"{work}, exact against heuristic", exact, heuristic, 1.5)
-    yield speedup(f"{work}, 2 threads against 1", exact, one, 1.6)
+    yield two_threads(work, exact, one)
 
     wine, cultivars = load_wine(return_X_y=True)
     wine = zscore(wine, ddof=1)
@@ -44,5 +44,5 @@ def measure() -> Iterator[Figure]:
         SECM(gamma=8 / 0.3, delta=1000**0.5, solver=solver, random_state=0)
         for solver in ("exact", "heuristic")
     ]
-    exact, heuristic = best_times(*(partial(m.fit, wine, labels=known) for m in models), repeats=10)
+    exact, heuristic = take_turns(*(partial(m.fit, wine, labels=known) for m in models), repeats=10)
     yield cost("SECM fit, Wine, 30% labelled, exact against heuristic", exact, heuristic, 1.5)
