@@ -11,7 +11,7 @@ import threading
 import time
 from typing import Any, BinaryIO
 
-from evframe.learning._progress import Cancelled, listen_to_progress
+from evframe.learning._progress import Cancelled, describe_progress, listen_to_progress
 from evframe.runs._failure import describe_failure
 
 _PROGRESS_INTERVAL = 0.05
@@ -53,6 +53,8 @@ class _Server(logging.Handler):
     def progress(self, iteration: int, objective: float | None) -> None:
         if self.cancelled == self.current:
             raise Cancelled
+        if not describe_progress(iteration, objective):  # it would crowd out the real steps
+            return
         if (now := time.monotonic()) > self.reported + _PROGRESS_INTERVAL:
             self.reported = now
             self.send("progress", iteration, objective)

@@ -73,7 +73,7 @@ class EM(NamedTuple):
         size = 100 if len(self.Z) <= 500 else 50 if len(self.Z) <= 10_000 else 25
         batches = gen_batches(len(seeds), size)
         fits = Parallel(n_jobs=n_jobs, prefer="threads")(
-            delayed(self._refit)(start, seeds[batch]) for batch in batches
+            delayed(self._refit)(start, seeds[batch], batch.start) for batch in batches
         )
         converged = np.concatenate([fit.converged for fit in fits])
         return Mixtures.joined([fit.mixtures for fit in fits]), converged
@@ -96,7 +96,8 @@ class EM(NamedTuple):
             return np.zeros((1, self.Z.shape[1]))
         return KMeans(n_clusters, n_init=1, random_state=random).fit(self.Z).cluster_centers_
 
-    def _refit(self, start: Mixtures, seeds: Array) -> Fitted:
+    def _refit(self, start: Mixtures, seeds: Array, n_before: int) -> Fitted:
+        report_progress(n_before + 1)
         counts = np.array([draw_counts(len(self.Z), seed) for seed in seeds])
         return self._fit(counts, start.take([0] * len(seeds)))
 

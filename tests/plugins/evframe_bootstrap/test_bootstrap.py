@@ -215,6 +215,13 @@ def test_the_seed_decides_and_threads_do_not(iris_fit):
     assert BootstrapClustering(random_state=1).fit(IRIS).objective_ != iris_fit.objective_
 
 
+def test_resampling_says_how_far_it_is():
+    reports = []
+    with listen_to_progress(lambda *report: reports.append(report)):
+        quick(n_resamples=250, n_jobs=1).fit(IRIS)
+    assert [step for step, objective in reports if step and objective is None] == [1, 101, 201]
+
+
 def test_resampling_can_be_cancelled():
     def cancel(iteration, objective):
         if threading.current_thread() is not threading.main_thread():
