@@ -50,7 +50,7 @@ class Body:
                 sep=self.delimiter,
                 header=None,
                 skip_blank_lines=False,
-                skipinitialspace=True,
+                skipinitialspace=self.data.find(b" ", self.offset) >= 0,  # it slows the parser
                 keep_default_na=False,
                 **options,
             )

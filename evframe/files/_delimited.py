@@ -97,10 +97,9 @@ def _read_regular(
     plain = re.compile(rf"\s*([-+]?(?!0\d)[\d{decimal}]+([eE][-+]?\d+)?)?\s*")
     wordy = [k for k in range(width) if not all(plain.fullmatch(row[k]) for row in sample[:40])]
     body = Body.below(start, data, head, delimiter)
+    dtypes = dict.fromkeys(wordy, object) or None  # even an empty dict makes pandas join serially
     try:
-        parsed = body.parse(
-            path, decimal=decimal, na_values=[""], dtype=dict.fromkeys(wordy, object)
-        )
+        parsed = body.parse(path, decimal=decimal, na_values=[""], dtype=dtypes)
     except ValueError:
         return None
 
