@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import io
 from collections.abc import Callable, Iterator
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Figure, cost, speedup, take_turns, two_threads, usage
 from benchmarks.speed._c_means import blobs, fixed_start, iteration_times
+from evframe.learning import RowBlocks
 from evframe_ecm import ECM
 
 ROWS = 1_000_000
@@ -34,7 +36,7 @@ def measure() -> Iterator[Figure]:
         *(partial(ecm, n_jobs=threads) for threads in (1, 2)),
         *(partial(k_means, threads=threads) for threads in (1, 2)),
         extra=20,
-        repeats=15,
+        repeats=31,
     )
     yield cost(f"{work}, against k-means with 15 centres, 1 thread", one, peer_one, 1.2)
     yield cost(f"{work}, against k-means with 15 centres, 2 threads", two, peer_two, 1.2)
@@ -47,6 +49,7 @@ def measure() -> Iterator[Figure]:
         partial(ecm, metric="adaptive", n_jobs=2),
         partial(ecm, metric="adaptive", n_jobs=1),
         extra=10,
+        repeats=15,
     )
     yield cost("The same with beta 1.5, against beta 2", sharp, plain, 3)
     yield cost("The same with beta 1.7, against beta 2", general, plain)
@@ -61,8 +64,7 @@ def measure() -> Iterator[Figure]:
         warm=False,
     )
     yield cost("ECM at its defaults on those rows, against KMeans(4, n_init=10)", ours, peer, 3)
-    two, one = take_turns(*(partial(_predict, fitted, X, n) for n in (2, 1)), repeats=41)
-    yield two_threads("ECM predict on those rows", two, one)
+    yield from _on_new_rows(fitted, X)
 
     held, table = X.nbytes, 16 * 8 * ROWS
     peak = held + usage(prepare_fit, ROWS).added
@@ -78,8 +80,17 @@ def prepare_fit(n_rows: int) -> Callable[[], Any]:
     return lambda: ECM(4, random_state=0).fit(X)
 
 
-def _predict(fitted: ECM, X: Any, threads: int) -> Any:
-    return fitted.set_params(n_jobs=threads).predict(X)
+def _on_new_rows(fitted: ECM, X: Any) -> Iterator[Figure]:
+    models = [copy(fitted).set_params(n_jobs=threads) for threads in (2, 1)]
+    times = take_turns(*(partial(model.predict, X) for model in models), repeats=201)
+    yield two_threads("ECM `predict` on those rows", *times)
+
+    criterion = fitted._criterion(RowBlocks(X))
+    step = criterion.masses, fitted._prototypes()
+    tables = [partial(RowBlocks(X, n_jobs=threads).stack, *step, width=16) for threads in (2, 1)]
+    yield two_threads("ECM's table of masses for those rows", *take_turns(*tables, repeats=61))
+    times = take_turns(*(partial(model.predict_mass, X) for model in models), repeats=31)
+    yield two_threads("ECM `predict_mass`, which then checks the table serially", *times, None)
 
 
 class _SevenLines(io.StringIO):

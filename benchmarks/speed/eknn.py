@@ -30,7 +30,7 @@ def measure() -> Iterator[Figure]:
         lambda: one.predict_mass(new),
         lambda: two.predict_mass(new),
         lambda: voting.predict_proba(new),
-        repeats=7,
+        repeats=15,
         warm=False,
     )
     yield cost("EKNN predict_mass, 20,000 rows, against KNeighborsClassifier", judge, vote, 1.3)

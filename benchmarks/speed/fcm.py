@@ -30,6 +30,6 @@ def measure() -> Iterator[Figure]:
     yield speedup("FCM iteration, 200,000 x 8, against scikit-fuzzy", two, peer, 3)
     large, _ = blobs(1_000_000)
     two, one = iteration_times(
-        partial(ours, large, 2), partial(ours, large, 1), extra=30, repeats=15
+        partial(ours, large, 2), partial(ours, large, 1), extra=20, repeats=41
     )
     yield two_threads("FCM iteration, 1,000,000 x 8", two, one)

@@ -30,7 +30,7 @@ def measure() -> Iterator[Figure]:
         partial(secm, n_jobs=1),
         partial(secm, n_jobs=2, solver="heuristic"),
         extra=40,
-        repeats=15,
+        repeats=41,
     )
     work = "SECM iteration, 200,000 x 8, 10% labelled"
     yield cost(f"{work}, against ECM's", exact, plain, 2)

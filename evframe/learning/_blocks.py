@@ -47,13 +47,14 @@ class RowBlocks:
         self._n_jobs, self._block_rows = n_jobs, block_rows
 
     @classmethod
-    def checked(cls, estimator: Any, X: Any, *, reset: bool) -> Self:
+    def checked(cls, estimator: Any, X: Any, *, reset: bool, block_rows: int = BLOCK_ROWS) -> Self:
         """:func:`check_features` for an estimator with ``n_jobs`` that takes Dask tables too.
 
         The cells of a Dask table are checked as each block is read.
         """
         if not _is_dask(X):
-            return cls(check_features(estimator, X, reset=reset), n_jobs=estimator.n_jobs)
+            X = check_features(estimator, X, reset=reset)
+            return cls(X, n_jobs=estimator.n_jobs, block_rows=block_rows)
         check_features(estimator, _stand_in(X), reset=reset)
         names = list(getattr(X, "columns", range(X.shape[1])))
         table = _in_row_chunks(X)
@@ -61,7 +62,8 @@ class RowBlocks:
             raise InputError("X has no rows.")
         starts = np.cumsum([0, *table.chunks[0]])
         check = partial(_checked_block, starts, names)
-        return cls(table.map_blocks(check, meta=np.empty((0, 0))), n_jobs=estimator.n_jobs)
+        table = table.map_blocks(check, meta=np.empty((0, 0)))
+        return cls(table, n_jobs=estimator.n_jobs, block_rows=block_rows)
 
     def __len__(self) -> int:
         return len(self.X)

@@ -27,9 +27,15 @@ def report_progress(iteration: int, objective: float | None = None) -> None:
         thread = getattr(thread, "_parent", None)
 
 
-def report_as(parent: threading.Thread) -> None:
+@contextmanager
+def reporting_as(parent: threading.Thread) -> Iterator[None]:
     """Let this thread's reports reach the listener of ``parent``, as those of joblib's do."""
-    vars(threading.current_thread())["_parent"] = parent
+    attributes = vars(threading.current_thread())
+    attributes["_parent"] = parent
+    try:
+        yield
+    finally:
+        del attributes["_parent"]
 
 
 @contextmanager

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
-from threading import current_thread
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import cache
+from threading import Thread, current_thread
 from typing import TypeVar
 
 from joblib import effective_n_jobs
 
-from evframe.learning._progress import report_as
+from evframe.learning._progress import reporting_as
+
+MOST_HELPERS = 1024
 
 Result = TypeVar("Result")
 
@@ -41,16 +44,26 @@ def on_threads(works: Sequence[Callable[[], Result]], n_jobs: int | None) -> Ite
             result.set_exception(error)
         return True
 
-    def help_out() -> None:
-        while do_next():
-            pass
+    def help_out(caller: Thread) -> None:
+        with reporting_as(caller):
+            while do_next():
+                pass
 
-    with ThreadPoolExecutor(n_helpers, initializer=partial(report_as, current_thread())) as pool:
-        try:
-            for _ in range(n_helpers):
-                pool.submit(help_out)
-            while results:
-                if results[0].done() or not do_next():
-                    yield results.popleft().result()
-        finally:
-            waiting.clear()
+    helpers = [_pool().submit(help_out, current_thread()) for _ in range(n_helpers)]
+    try:
+        while results:
+            if results[0].done() or not do_next():
+                yield results.popleft().result()
+    finally:
+        waiting.clear()
+        wait([helper for helper in helpers if not helper.cancel()])
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    """Threads start as they are needed, and are kept: a new one is a millisecond late."""
+    return ThreadPoolExecutor(MOST_HELPERS, "evframe")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)

@@ -13,6 +13,9 @@ from evframe_ecm import Criterion, Prototypes, Sums
 from evframe_secm import _simplex
 from evframe_secm._labels import UNLABELED, Array
 
+ROWS_PER_BLOCK = 65_536
+"""Twice ECM's, since the labelled rows take several short calls, and threads queue for each."""
+
 
 class MassStep:
     """Minimises ``J_ECM + gamma * sum_i (1 - T_i)`` over the masses, for one block of rows.

@@ -13,7 +13,7 @@ from evframe.learning import Parameter, RowBlocks, check_parameters
 from evframe_ecm import ECM, Solver, parameters
 from evframe_secm import _ranking
 from evframe_secm._labels import Array, read_labels
-from evframe_secm._solver import MassStep, aligned_starts
+from evframe_secm._solver import ROWS_PER_BLOCK, MassStep, aligned_starts
 
 GAMMA_IN_ROW_COSTS = 5
 
@@ -103,7 +103,7 @@ class SECM(ECM):
             raise InputError(
                 f"The heuristic solver needs beta = 2, not {self.beta:g}. Use solver='exact'."
             )
-        rows = RowBlocks.checked(self, X, reset=True)
+        rows = RowBlocks.checked(self, X, reset=True, block_rows=ROWS_PER_BLOCK)
         if y is not None and labels is None:
             message = "SECM ignores y. To guide the clusters, use fit(X, labels=...)."
             warnings.warn(message, EvframeWarning, stacklevel=2)

@@ -1,4 +1,8 @@
+import os
+import subprocess
+import sys
 import threading
+import time
 
 import dask.array as da
 import dask.dataframe as dd
@@ -73,11 +77,46 @@ def test_blocks_run_side_by_side_or_in_the_calling_thread():
     assert {*RowBlocks(X, n_jobs=1).map(lambda X: threading.get_ident())} == {threading.get_ident()}
 
 
-def test_an_error_in_a_block_passes_and_leaves_no_thread():
-    before = threading.active_count()
+def test_an_error_in_a_block_passes_once_no_other_block_is_running():
+    meeting, failed, finished = threading.Barrier(2, timeout=30), threading.Event(), []
+
+    def work(X, numbers):
+        meeting.wait()
+        if not numbers[0]:
+            failed.set()
+            raise ZeroDivisionError
+        assert failed.wait(30)
+        time.sleep(0.05)
+        finished.append(numbers[0])
+
     with pytest.raises(ZeroDivisionError):
-        RowBlocks(X, n_jobs=2).sum(lambda X: 1 // 0)
-    assert threading.active_count() <= before
+        RowBlocks(X, n_jobs=2).beside(NUMBERS).sum(work)
+    assert finished == [25_000]
+
+
+def test_blocks_may_work_on_blocks_of_their_own():
+    def count(block):
+        return RowBlocks(block, n_jobs=3, block_rows=1000).sum(len)
+
+    assert RowBlocks(X, n_jobs=3).sum(count) == len(X)
+
+
+FORKED = """
+import os, threading, numpy
+from evframe.learning import RowBlocks
+
+meeting = threading.Barrier(2, timeout=30)
+rows = RowBlocks(numpy.zeros(2), n_jobs=2, block_rows=1)
+rows.sum(lambda X: meeting.wait())
+if os.fork():
+    raise SystemExit(bool(os.wait()[1]))
+rows.sum(lambda X: meeting.wait())
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_process_gets_threads_of_its_own():
+    assert subprocess.run([sys.executable, "-c", FORKED], timeout=60).returncode == 0
 
 
 def test_the_error_of_the_earliest_block_is_raised_though_a_later_one_fails_first():
