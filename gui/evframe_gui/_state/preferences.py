@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +18,22 @@ class Preferences:
     def __init__(self) -> None:
         usual = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
         self.folder = Path(os.environ.get(HOME_VARIABLE) or Path(usual, "evframe"))
-        self._settings = QSettings(str(self.folder / "settings.ini"), QSettings.Format.IniFormat)
+        settings = self._settings()
+        self._texts = {name: str(settings.value(name)) for name in settings.allKeys()}
+        self._writer = ThreadPoolExecutor(1)  # a busy disk would stall the window
 
     def get(self, name: str, default: Any = None) -> Any:
         try:
-            return json.loads(str(self._settings.value(name)))
+            return json.loads(self._texts.get(name, ""))
         except ValueError:
             return default
 
     def set(self, name: str, value: Any) -> None:
-        self._settings.setValue(name, json.dumps(value))
-        self._settings.sync()
+        self._texts[name] = json.dumps(value)
+        self._writer.submit(self._write, name, self._texts[name])
+
+    def finish_writing(self) -> None:
+        self._writer.submit(lambda: None).result()
 
     def recent(self) -> list[Path]:
         return [path for path in map(Path, self.get("recent", [])) if path.is_file()]
@@ -35,3 +41,11 @@ class Preferences:
     def remember(self, path: Path) -> None:
         paths = dict.fromkeys([path.resolve(), *self.recent()])
         self.set("recent", [*map(str, paths)][:_MOST_RECENT])
+
+    def _settings(self) -> QSettings:
+        return QSettings(str(self.folder / "settings.ini"), QSettings.Format.IniFormat)
+
+    def _write(self, name: str, text: str) -> None:
+        settings = self._settings()
+        settings.setValue(name, text)
+        settings.sync()

@@ -135,6 +135,7 @@ class Session(QObject):
         self._collector.timer.stop()
         self.engine.close()
         self.recovery.close()
+        self.preferences.finish_writing()
 
     def _open_project(self, path: Path, on_done: Callable[[Project], None]) -> None:
         self.said.emit("Opening…")
