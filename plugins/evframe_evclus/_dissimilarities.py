@@ -49,12 +49,16 @@ class Dissimilarities:
         return np.minimum(distances, FARTHEST, out=distances)
 
 
-def default_d0(square: Array) -> float:
-    """1.1 times the 0.9 quantile, leaving out the zeros if they would make it zero."""
+def default_d0(square: Array, n_clusters: int) -> float:
+    """1.1 times a quantile, leaving out the zeros if they would make it zero.
+
+    It is 0.9 up to 4 clusters, and then falls with the share of pairs that lie in one cluster.
+    """
     values = squareform(square, checks=False)
     if not values.any():
         return 1.0
-    return 1.1 * float(np.quantile(values, 0.9) or np.quantile(values[values > 0], 0.9))
+    share = 0.9 * 3 / max(n_clusters - 1, 3)
+    return 1.1 * float(np.quantile(values, share) or np.quantile(values[values > 0], share))
 
 
 def wanted_conflict(dissimilarities: Array, d0: float) -> Array:

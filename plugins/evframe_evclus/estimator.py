@@ -160,7 +160,8 @@ class EVCLUS(EvidentialClusterer):
         rows = self.anchor_rows_ = np.sort(random.permutation(n)[:MAX_ANCHORS])
         self.anchors_ = data.as_anchors(rows)
         sample = Dissimilarities(data.to_anchors(rows, self.anchors_), precomputed=True)
-        self.d0_ = default_d0(sample.table) if self.d0 == "auto" else float(self.d0)
+        auto = self.d0 == "auto"
+        self.d0_ = default_d0(sample.table, self.n_clusters) if auto else float(self.d0)
         draws = random.dirichlet(np.ones(self.n_clusters), (self.n_init, len(rows)))
         starts = [PairwiseProblem.start(focal_sets, shares) for shares in draws]
         fit = self._fit_pairs(sample, forms, starts, random)

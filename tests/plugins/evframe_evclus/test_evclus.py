@@ -229,3 +229,11 @@ def test_the_example_shows_what_it_says_and_has_a_shepard_diagram():
     points = plot.layers[0]
     drawn = np.sum((points.y - points.x) ** 2) / np.sum(points.x**2)
     assert drawn == pytest.approx(model.objective_, rel=0.15)
+
+
+def test_the_default_d0_keeps_many_clusters_apart():
+    grid = [[i, j] for i in range(4) for j in range(3)]
+    X, groups = make_blobs(180, centers=grid, cluster_std=0.08, random_state=0)
+    model = EVCLUS(12, random_state=0).fit(X)
+    assert model.d0_ == pytest.approx(1.1 * np.quantile(pdist(X), 2.7 / 11))
+    assert adjusted_rand_score(groups, model.labels_) > 0.9
