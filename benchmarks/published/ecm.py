@@ -20,6 +20,11 @@ def measure(data: Path) -> Iterator[Figure]:
     worst = min(_ari(ECM(4, random_state=seed), zscore(X), y) for seed in range(20))
     yield Figure("ECM, fourclass: worst ARI of 20 seeds", worst, at_least=0.70)
 
+    X, y = read_data(data, "s2")
+    for sets in ("auto", "pairs"):
+        ari = _ari(ECM(15, focal_sets=sets, random_state=0), zscore(X), y)
+        yield Figure(f"ECM, s2, 15 clusters, focal sets {sets!r}: ARI", ari)
+
     X, _ = read_data(data, "butterfly")
     right = [_reads_butterfly(rows, seed) for rows in (X, zscore(X)) for seed in range(200)]
     work = (

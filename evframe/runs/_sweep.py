@@ -25,7 +25,8 @@ _SILHOUETTE_ROWS = 2000
 _ADVICE = {
     "clustering": (
         "Look for low nonspecificity, and a high silhouette and stability. They disagree at "
-        "times, so look at each candidate too."
+        "times, so look at each candidate too. Nonspecificity also falls wherever the method "
+        "allows fewer groups of clusters."
     ),
     "classification": "Scores on held-out rows. Higher is better.",
 }

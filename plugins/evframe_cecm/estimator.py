@@ -81,6 +81,7 @@ class CECM(ECM):
         links = Links.checked(must_link, cannot_link, len(X))
         _warn_of_contradictions(links)
         solver = Solver(RowBlocks(X, n_jobs=self.n_jobs), self.get_params())
+        solver.add_pairs()
         solution, masses = solver.solve(), None
         self.pair_cost_ = self.pair_weight * solution.objective / len(X)
         if self.pair_weight and len(links.must) + len(links.cannot):

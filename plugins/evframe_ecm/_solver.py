@@ -17,11 +17,15 @@ from sklearn.utils import check_random_state
 from evframe import EvframeWarning, Frame, InputError
 from evframe.learning import RowBlocks, check_cluster_count, choose_focal_sets, report_progress
 from evframe_ecm import _starts
+from evframe_ecm._advice import advice
 from evframe_ecm._alternation import Alternation, Solution
 from evframe_ecm._criterion import Criterion
+from evframe_ecm._neighbor_pairs import neighbor_pairs
 from evframe_ecm._prototypes import Array, Prototypes, Span, Sums
 
 SAMPLE_ROWS = 10_000
+MOST_FOR_ALL_SETS = 5
+"""With more clusters, the centres of most sets fall inside other clusters."""
 
 
 class Solver:
@@ -52,9 +56,11 @@ class Solver:
         pool = _with_distinct_rows(self.sample.X, rows, c)
         frame = Frame(range(c)) if frame is None else frame
         held = max(rows.X.chunks[0]) if rows.lazy else len(rows)
-        sets = choose_focal_sets(
-            settings["focal_sets"], frame, n_rows=held, empty=delta is not None
+        self._choose_sets = partial(
+            choose_focal_sets, frame=frame, n_rows=held, empty=delta is not None
         )
+        self._awaits_pairs = _means_neighbors(settings["focal_sets"], c)
+        sets = self._choose_sets("simple" if self._awaits_pairs else settings["focal_sets"])
 
         origin = np.partition(pool, len(pool) // 2, axis=0)[len(pool) // 2]
         pool = _checked_spread(pool, origin)
@@ -70,15 +76,31 @@ class Solver:
         span = Span.of(rows.beside(), origin) if adaptive else None
         metrics = np.tile(np.eye(d), (c, 1, 1)) if adaptive else None
         self.starts = [Prototypes(origin, each, metrics) for each in offsets]
-        self.criterion = Criterion(
+        self._criterion_for = partial(
+            Criterion,
             frame,
-            sets,
             alpha=settings["alpha"],
             beta=settings["beta"],
             delta=delta or np.inf,
             n_cells=len(rows) * d,
         )
+        self.criterion = self._criterion_for(sets)
         self._loop = Alternation(self.criterion.shares, span, settings["max_iter"], settings["tol"])
+
+    def add_pairs(self, mass_step: Callable[..., Sums] | None = None) -> None:
+        """Complete ``focal_sets="neighbors"``, which begins as ``"simple"``; otherwise do nothing.
+
+        The best solution of :meth:`screen` becomes the only start, and a new :attr:`criterion`
+        gains the pairs of its neighbouring clusters.
+        """
+        if not self._awaits_pairs:
+            return
+        self._awaits_pairs, self.starts = False, [self.screen(mass_step).prototypes]
+        sets = sorted([*self.criterion.focal_sets, *neighbor_pairs(self.starts[0])], key=len)
+        labels = self.criterion.frame.labels
+        sets = self._choose_sets([{labels[k] for k in A} for A in sets])
+        self.criterion = self._criterion_for(sets)
+        self._loop = self._loop._replace(shares=self.criterion.shares)
 
     def solve(
         self,
@@ -143,48 +165,13 @@ class Solver:
                 ConvergenceWarning,
                 stacklevel=3,
             )
-        for advice in self._advice(final):
-            warnings.warn(advice, EvframeWarning, stacklevel=3)
-
-    def _advice(self, prototypes: Prototypes) -> Iterator[str]:
-        criterion, X, span = self.criterion, self.sample.X, self._loop.span
-        if () in criterion.focal_sets:
-            costs = criterion.costs(prototypes, X[:: -(-len(X) // 1000)])
-            if (share := np.mean(costs[:, 0] <= costs.min(axis=1))) > 0.5:
-                yield (
-                    f"{share:.0%} of the rows are outliers, because the outlier distance (delta = "
-                    f"{criterion.delta:g}) is small beside the spread of the data. Raise delta, "
-                    "leave it at 'auto', or scale the columns."
-                )
-            if (share := _captured(criterion, costs)) > 0.1:
-                yield (
-                    f"{share:.0%} of the rows are drawn to a group of clusters that leaves out "
-                    "their nearest one, because that group's centre falls inside it. Set the "
-                    "cluster groups (focal_sets) to 'simple', or raise the ambiguity penalty."
-                )
-        if span is not None and prototypes.metrics is not None:
-            d, rank = span.whitening.shape
-            if rank < d:
-                yield (
-                    f"The rows vary in only {rank} of {d} directions: some columns are constant or "
-                    "follow from the others, or the rows are too few. The adaptive metric was "
-                    "regularised, by learning it in those directions alone."
-                )
-            for k in np.flatnonzero(span.flat(prototypes.metrics))[:1]:
-                yield (
-                    f"The rows of cluster {criterion.frame.labels[k]} lie almost in a plane, so "
-                    "its adaptive metric was regularised. Fewer clusters or columns, or the "
-                    "Euclidean metric, may suit the data better."
-                )
+        for text in advice(criterion, final, self.sample.X, self._loop.span):
+            warnings.warn(text, EvframeWarning, stacklevel=3)
 
 
-def _captured(criterion: Criterion, costs: Array) -> float:
-    """The share of rows whose cheapest non-empty set does not hold their nearest cluster."""
-    holds = criterion.shares[1:] > 0
-    if len(singletons := np.flatnonzero(holds.sum(axis=1) == 1)) < len(criterion.frame):
-        return 0.0  # the nearest cluster is not known
-    nearest = holds[singletons].argmax(axis=1)[costs[:, 1 + singletons].argmin(axis=1)]
-    return float(np.mean(~holds[costs[:, 1:].argmin(axis=1), nearest]))
+def _means_neighbors(choice: Any, n_clusters: int) -> bool:
+    names = ("neighbors", "auto") if n_clusters > MOST_FOR_ALL_SETS else ("neighbors",)
+    return isinstance(choice, str) and choice in names
 
 
 def _plain_step(criterion: Criterion, prototypes: Prototypes, X: Array, *columns: Array) -> Sums:

@@ -62,6 +62,7 @@ class ECM(EvidentialClusterer):
         """Find the clusters and each row's masses. ``y`` is ignored."""
         check_parameters(self)
         solver = Solver(RowBlocks.checked(self, X, reset=True), self.get_params())
+        solver.add_pairs()
         solver.finish(self, solver.solve())
         return self
 

@@ -59,10 +59,11 @@ Metric: TypeAlias = Annotated[
     ),
 ]
 FocalSets: TypeAlias = Annotated[
-    Literal["auto", "full", "pairs", "simple"] | Sequence[Any],
+    Literal["auto", "full", "pairs", "neighbors", "simple"] | Sequence[Any],
     Parameter(
-        "Which groups of clusters a row may lie between: any (full), two or all (pairs), or only "
-        "all (simple). Auto takes full up to 5 clusters, and pairs up to 20.",
+        "Which groups of clusters a row may lie between: any (full), two or all (pairs), two "
+        "adjacent ones or all (neighbors), or only all (simple). Auto takes full up to 5 clusters, "
+        "and neighbors beyond.",
         label="Cluster groups",
         advanced=True,
     ),

@@ -111,17 +111,23 @@ class SECM(ECM):
         rows = rows.beside(codes)
         solver = Solver(rows, self.get_params(), frame)
 
-        starts, gamma = solver.starts, self.gamma
+        gamma = self.gamma
         if gamma == "auto":
             gamma = GAMMA_IN_ROW_COSTS * solver.screen().objective / len(solver.sample)
-        step = MassStep(solver.criterion, allowed, gamma, self.r, self.solver == "heuristic")
+
+        def mass_step() -> MassStep:
+            return MassStep(solver.criterion, allowed, gamma, self.r, self.solver == "heuristic")
+
         if len(allowed):
             if isinstance(self.init, str):
-                starts = aligned_starts(rows, allowed, starts)[: self.n_init]
-            solution = solver.solve(step.sums, starts)
+                solver.starts = aligned_starts(rows, allowed, solver.starts)[: self.n_init]
+            solver.add_pairs(mass_step().sums)
+            step = mass_step()
+            solution = solver.solve(step.sums)
             width = len(solver.criterion.focal_sets)
             solver.finish(self, solution, rows.stack(step.masses, solution.prototypes, width=width))
         else:
+            solver.add_pairs()
             solver.finish(self, solver.solve())
         self.gamma_ = float(gamma)
         lines = np.vstack([allowed, np.zeros(len(frame), dtype=bool)])

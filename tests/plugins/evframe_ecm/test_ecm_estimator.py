@@ -15,6 +15,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from evframe import EvframeWarning, InputError
 from evframe.learning import Cancelled, RowBlocks, listen_to_progress
 from evframe_ecm import ECM, Solver, hooks
+from evframe_fcm import FCM
 from tests.support import assert_valid
 
 IRIS, SPECIES = load_iris(return_X_y=True)
@@ -195,7 +196,28 @@ def test_a_pair_whose_centre_lies_in_a_third_cluster_draws_a_warning():
     centers = np.array([[i, j] for i in range(4) for j in range(4)], float)
     X = np.repeat(centers, 30, axis=0) + rng.normal(scale=0.12, size=(480, 2))
     with pytest.warns(EvframeWarning, match="leaves out their nearest one"):
-        ECM(16, init=centers).fit(X)
+        ECM(16, init=centers, focal_sets="pairs").fit(X)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        ECM(16, init=centers, focal_sets="simple").fit(X)
+        ECM(16, init=centers).fit(X)
+
+
+@pytest.mark.parametrize("method", [ECM, FCM])
+def test_clusters_that_merge_draw_a_warning_whose_advice_works(method):
+    X, groups = make_blobs(400, 30, centers=8, cluster_std=5, random_state=2)
+    with pytest.warns(EvframeWarning, match=r"almost the same.*\(beta\) to about 1.2"):
+        method(8, n_init=1, random_state=0).fit(X)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        labels = method(8, beta=1.2, random_state=0).fit_predict(X)
+    assert adjusted_rand_score(groups, labels) > 0.95
+
+
+def test_crossing_clusters_with_one_centre_draw_no_warning():
+    arm = np.random.default_rng(0).normal(size=(100, 2)) * [1, 0.05]
+    X = np.vstack([arm, -arm, arm[:, ::-1], -arm[:, ::-1]])
+    model = ECM(2, metric="adaptive", init=[[0, 0], [1, 0]], delta=10, focal_sets=[0, 1])
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        model.fit(X)
+    assert np.abs(model.cluster_centers_).max() < 0.02

@@ -154,9 +154,10 @@ def test_c9_twenty_clusters():
     with pytest.raises(TooLargeError, match=r"1,048,576 focal sets need 1\.26 GB"):
         ECM(20, focal_sets="full").fit(IRIS)
     with pytest.warns(EvframeWarning, match="focal_sets"):  # so many pairs crowd the clusters
-        partition = ECM(20, n_init=1, random_state=0).fit(IRIS).partition_
+        partition = ECM(20, focal_sets="pairs", n_init=1, random_state=0).fit(IRIS).partition_
     assert partition.n_focal_sets == 212
     assert_valid(partition)
+    assert_valid(ECM(20, n_init=1, random_state=0).fit(IRIS).partition_)
 
 
 @pytest.mark.parametrize("init", ["trimmed", START])
