@@ -90,7 +90,7 @@ def _on_new_rows(fitted: ECM, X: Any) -> Iterator[Figure]:
     tables = [partial(RowBlocks(X, n_jobs=threads).stack, *step, width=16) for threads in (2, 1)]
     yield two_threads("ECM's table of masses for those rows", *take_turns(*tables, repeats=61))
     times = take_turns(*(partial(model.predict_mass, X) for model in models), repeats=31)
-    yield two_threads("ECM `predict_mass`, which then checks the table serially", *times, None)
+    yield two_threads("ECM `predict_mass` with its serial check of the table", *times, None)
 
 
 class _SevenLines(io.StringIO):
