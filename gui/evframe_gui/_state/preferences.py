@@ -8,29 +8,31 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSettings, QStandardPaths
+from PySide6.QtCore import QStandardPaths
+
+from evframe.files._atomic import write_text
 
 HOME_VARIABLE = "EVFRAME_HOME"
 _MOST_RECENT = 8
 
 
 class Preferences:
+    """Written in the background. ``QSettings`` would hold the GIL for as long as the disk takes."""
+
     def __init__(self) -> None:
         usual = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
         self.folder = Path(os.environ.get(HOME_VARIABLE) or Path(usual, "evframe"))
-        settings = self._settings()
-        self._texts = {name: str(settings.value(name)) for name in settings.allKeys()}
-        self._writer = ThreadPoolExecutor(1)  # a busy disk would stall the window
+        self._path = self.folder / "settings.json"
+        self._values = self._read()
+        self._writer = ThreadPoolExecutor(1)
 
     def get(self, name: str, default: Any = None) -> Any:
-        try:
-            return json.loads(self._texts.get(name, ""))
-        except ValueError:
-            return default
+        return self._values.get(name, default)
 
     def set(self, name: str, value: Any) -> None:
-        self._texts[name] = json.dumps(value)
-        self._writer.submit(self._write, name, self._texts[name])
+        """If the folder cannot be written, the value lasts until the app closes."""
+        self._values[name] = value
+        self._writer.submit(self._write, name, value)
 
     def finish_writing(self) -> None:
         self._writer.submit(lambda: None).result()
@@ -42,10 +44,14 @@ class Preferences:
         paths = dict.fromkeys([path.resolve(), *self.recent()])
         self.set("recent", [*map(str, paths)][:_MOST_RECENT])
 
-    def _settings(self) -> QSettings:
-        return QSettings(str(self.folder / "settings.ini"), QSettings.Format.IniFormat)
+    def _read(self) -> dict[str, Any]:
+        try:
+            values = json.loads(self._path.read_bytes())
+        except (OSError, ValueError):
+            return {}
+        return values if isinstance(values, dict) else {}
 
-    def _write(self, name: str, text: str) -> None:
-        settings = self._settings()
-        settings.setValue(name, text)
-        settings.sync()
+    def _write(self, name: str, value: Any) -> None:
+        values = self._read() | {name: value}  # another window may have set others since
+        self.folder.mkdir(parents=True, exist_ok=True)
+        write_text(self._path, json.dumps(values, indent=2))
