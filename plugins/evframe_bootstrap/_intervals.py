@@ -7,7 +7,7 @@ from sklearn.utils import gen_batches
 
 from evframe_bootstrap._mixtures import Array
 
-CELLS_PER_BLOCK = 2**16
+CELLS_PER_BLOCK = 2**18
 
 
 def same_cluster(these: Array, those: Array) -> Array:
@@ -18,7 +18,7 @@ def same_cluster(these: Array, those: Array) -> Array:
 def intervals_along(posteriors: Array, first: Array, second: Array, confidence: float) -> Array:
     """The bounds for row ``first[k]`` with row ``second[k]``: k x 2."""
     _, c, B = posteriors.shape
-    bounds, step = np.empty((len(first), 2)), max(4 * CELLS_PER_BLOCK // (c * B), 1)
+    bounds, step = np.empty((len(first), 2)), max(CELLS_PER_BLOCK // (c * B), 1)
     for start in range(0, len(first), step):
         part = slice(start, start + step)
         values = same_cluster(posteriors[first[part]], posteriors[second[part]])
