@@ -6,7 +6,7 @@ import multiprocessing
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -44,11 +44,17 @@ class Figure:
         return "" if self.at_most is None else f"at most {self.at_most:.4g}"
 
 
+def elapsed(work: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
 def take_turns(*works: Callable[[], Any], repeats: int = 5, warm: bool = True) -> list[Times]:
     """The times of each work. They take turns, so that a busy machine slows them alike."""
     for work in works if warm else ():
         work()
-    return list(np.transpose([[_time(work) for work in works] for _ in range(repeats)]))
+    return list(np.transpose([[elapsed(work) for work in works] for _ in range(repeats)]))
 
 
 def cost(work: str, ours: Times, baseline: Times, at_most: float | None = None) -> Figure:
@@ -61,13 +67,6 @@ def speedup(work: str, ours: Times, peer: Times, at_least: float | None = None) 
     """How many times faster than the peer."""
     detail = _both(ours, peer)
     return Figure(work, _ratio(peer, ours), at_least=at_least, unit="x faster", detail=detail)
-
-
-def two_threads(work: str, two: Times, one: Times, at_least: float | None = 1.6) -> Figure:
-    """The gain from a second thread, with its quartiles, since a shared machine sways it most."""
-    figure = speedup(f"{work}, two threads against one", two, one, at_least)
-    low, high = np.quantile(one / two, [0.25, 0.75])
-    return replace(figure, detail=f"{figure.detail}; quartiles {low:.2f} and {high:.2f}")
 
 
 @dataclass(frozen=True)
@@ -139,18 +138,12 @@ def _both(ours: Times, theirs: Times) -> str:
     return f"{seconds(float(np.median(ours)))} against {seconds(float(np.median(theirs)))}"
 
 
-def _time(work: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
 def _usage(prepare: Callable[..., Callable[[], Any]], arguments: tuple[Any, ...]) -> Usage:
     work = prepare(*arguments)
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
     before = _status("VmRSS")
-    elapsed = _time(work)
-    return Usage(elapsed, _status("VmHWM"), _status("VmHWM") - before)
+    taken = elapsed(work)
+    return Usage(taken, _status("VmHWM"), _status("VmHWM") - before)
 
 
 def _status(field: str) -> int:

@@ -11,7 +11,8 @@ from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import Figure, cost, take_turns, two_threads
+from benchmarks.harness import Figure, cost, speedup, take_turns
+from benchmarks.speed._threads import two_threads
 from evframe.learning import PairwiseProblem
 from evframe_bootstrap import BootstrapClustering
 from evframe_bootstrap._intervals import intervals_along
@@ -49,10 +50,10 @@ def measure() -> Iterator[Figure]:
         "resampling": partial(em.resample, mixture, seeds),
         "intervals": lambda k: PairwiseProblem(forms, intervals, len(X), n_partners=100, n_jobs=k),
         "new rows": lambda k: model.set_params(n_jobs=k).predict_mass(X),
-        "whole fit": lambda k: model.set_params(n_jobs=k).fit(X),
     }
-    for name, loop in loops.items():
-        with threadpool_limits(1):
-            two, one = take_turns(partial(loop, 2), partial(loop, 1), repeats=15, warm=False)
-        target = None if name == "whole fit" else 1.6  # the sweeps over the masses are sequential
-        yield two_threads(f"Bootstrap, 4,000 x 2, {name}", two, one, target)
+    with threadpool_limits(1):
+        figures = [two_threads(f"Bootstrap, 4,000 x 2, {name}", loops[name]) for name in loops]
+        fits = (partial(copy.copy(model).set_params(n_jobs=k).fit, X) for k in (2, 1))
+        two, one = take_turns(*fits, warm=False)  # its sweeps over the masses are sequential
+    yield from figures
+    yield speedup("Bootstrap, 4,000 x 2, whole fit, two threads against one", two, one)

@@ -8,7 +8,8 @@ from sklearn.datasets import make_blobs
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
-from benchmarks.harness import Figure, cost, take_turns, two_threads
+from benchmarks.harness import Figure, cost, take_turns
+from benchmarks.speed._threads import two_threads
 from evframe_dslogit import DSLogit
 
 
@@ -56,10 +57,5 @@ def measure() -> Iterator[Figure]:
 
     X = rng.normal(size=(200_000, 128))
     model = DSLogit.from_coefficients(peer.coef_[:10], np.zeros(10), np.zeros(128))
-    two, one = take_turns(
-        lambda: model.set_params(n_jobs=2).predict_mass(X),
-        lambda: model.set_params(n_jobs=1).predict_mass(X),
-        repeats=21,
-    )
     work = "DS-logit `predict_mass`, 200,000 x 128, 10 classes"
-    yield two_threads(work, two, one)
+    yield two_threads(work, lambda k: model.set_params(n_jobs=k).predict_mass(X))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import warnings
 from collections.abc import Callable, Iterator
 from copy import copy
 from functools import partial
@@ -13,8 +14,10 @@ from evclust.ecm import ecm as evclust_ecm
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import Figure, cost, speedup, take_turns, two_threads, usage
+from benchmarks.harness import Figure, cost, speedup, take_turns, usage
 from benchmarks.speed._c_means import blobs, fixed_start, iteration_times
+from benchmarks.speed._threads import per_iteration, two_threads
+from evframe import EvframeWarning
 from evframe.learning import RowBlocks
 from evframe_ecm import ECM
 
@@ -25,7 +28,8 @@ def measure() -> Iterator[Figure]:
     X, _ = blobs(ROWS)
 
     def ecm(max_iter: int, **settings: Any) -> ECM:
-        return ECM(**fixed_start(X, max_iter), delta=20, **settings).fit(X)
+        with warnings.catch_warnings(action="ignore", category=EvframeWarning):  # of the start
+            return ECM(**fixed_start(X, max_iter), delta=20, **settings).fit(X)
 
     def k_means(max_iter: int, threads: int) -> KMeans:
         with threadpool_limits(threads):
@@ -36,25 +40,25 @@ def measure() -> Iterator[Figure]:
         *(partial(ecm, n_jobs=threads) for threads in (1, 2)),
         *(partial(k_means, threads=threads) for threads in (1, 2)),
         extra=20,
-        repeats=31,
+        repeats=15,
     )
     yield cost(f"{work}, against k-means with 15 centres, 1 thread", one, peer_one, 1.2)
     yield cost(f"{work}, against k-means with 15 centres, 2 threads", two, peer_two, 1.2)
-    yield two_threads(work, two, one)
+    yield two_threads(work, lambda k: ecm(6, n_jobs=k), per_iteration)
 
-    plain, sharp, general, adaptive, adaptive_one = iteration_times(
+    plain, sharp, general, adaptive = iteration_times(
         partial(ecm, n_jobs=2),
         partial(ecm, beta=1.5, n_jobs=2),
         partial(ecm, beta=1.7, n_jobs=2),
         partial(ecm, metric="adaptive", n_jobs=2),
-        partial(ecm, metric="adaptive", n_jobs=1),
         extra=10,
         repeats=15,
     )
     yield cost("The same with beta 1.5, against beta 2", sharp, plain, 3)
     yield cost("The same with beta 1.7, against beta 2", general, plain)
     yield cost("The same with the adaptive metric, against the Euclidean", adaptive, plain, 6)
-    yield two_threads("The adaptive iteration", adaptive, adaptive_one)
+    work = "The adaptive iteration"
+    yield two_threads(work, lambda k: ecm(2, metric="adaptive", n_jobs=k), per_iteration)
 
     fitted = ECM(4, random_state=0)
     ours, peer = take_turns(
@@ -81,16 +85,13 @@ def prepare_fit(n_rows: int) -> Callable[[], Any]:
 
 
 def _on_new_rows(fitted: ECM, X: Any) -> Iterator[Figure]:
-    models = [copy(fitted).set_params(n_jobs=threads) for threads in (2, 1)]
-    times = take_turns(*(partial(model.predict, X) for model in models), repeats=201)
-    yield two_threads("ECM `predict` on those rows", *times)
-
-    criterion = fitted._criterion(RowBlocks(X))
-    step = criterion.masses, fitted._prototypes()
-    tables = [partial(RowBlocks(X, n_jobs=threads).stack, *step, width=16) for threads in (2, 1)]
-    yield two_threads("ECM's table of masses for those rows", *take_turns(*tables, repeats=61))
-    times = take_turns(*(partial(model.predict_mass, X) for model in models), repeats=31)
-    yield two_threads("ECM `predict_mass` with its serial check of the table", *times, None)
+    models = {k: copy(fitted).set_params(n_jobs=k) for k in (2, 1)}
+    yield two_threads("ECM `predict` on those rows", lambda k: models[k].predict(X))
+    step = fitted._criterion(RowBlocks(X)).masses, fitted._prototypes()
+    work = "ECM's table of masses for those rows"
+    yield two_threads(work, lambda k: RowBlocks(X, n_jobs=k).stack(*step, width=16))
+    times = take_turns(*(partial(models[k].predict_mass, X) for k in models), repeats=31)
+    yield speedup("ECM `predict_mass`, with its serial check, two threads against one", *times)
 
 
 class _SevenLines(io.StringIO):

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from sklearn.datasets import make_blobs
 from sklearn.neighbors import KNeighborsClassifier
 
-from benchmarks.harness import Figure, cost, take_turns, two_threads
+from benchmarks.harness import Figure, cost, speedup, take_turns
+from benchmarks.speed._threads import two_threads
 from evframe_eknn import EKNN
 
 
@@ -24,14 +25,13 @@ def measure() -> Iterator[Figure]:
     yield cost(
         "EKNN fit, gamma learnt, 50,000 x 8, against the leave-one-out search", fit, search, 2
     )
-    yield two_threads("EKNN fit", fit_on_two, fit, None)
+    yield speedup("EKNN fit, two threads against one", fit_on_two, fit)
 
-    judge, judge_on_two, vote = take_turns(
+    judge, vote = take_turns(
         lambda: one.predict_mass(new),
-        lambda: two.predict_mass(new),
         lambda: voting.predict_proba(new),
-        repeats=15,
+        repeats=5,
         warm=False,
     )
     yield cost("EKNN predict_mass, 20,000 rows, against KNeighborsClassifier", judge, vote, 1.3)
-    yield two_threads("EKNN predict_mass", judge_on_two, judge)
+    yield two_threads("EKNN predict_mass", lambda k: (one, two)[k - 1].predict_mass(new))

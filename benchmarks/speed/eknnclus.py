@@ -7,7 +7,8 @@ from typing import Any
 from sklearn.datasets import make_blobs
 from sklearn.neighbors import NearestNeighbors
 
-from benchmarks.harness import Figure, cost, take_turns, two_threads
+from benchmarks.harness import Figure, cost, speedup, take_turns
+from benchmarks.speed._threads import two_threads
 from evframe.learning import NeighborIndex
 from evframe_eknnclus import EKNNClus
 
@@ -25,8 +26,7 @@ def measure() -> Iterator[Figure]:
         fit, fit_on_two, baseline = take_turns(*works, repeats=repeats, warm=False)
         name = f"EK-NNclus fit, 5 runs, {len(rows):,} x 2, 50 neighbours"
         yield cost(f"{name}, against the search alone, one thread each", fit, baseline, 2)
-        yield two_threads(name, fit_on_two, fit, None)
+        yield speedup(f"{name}, two threads against one", fit_on_two, fit)
 
-    searches = (partial(NeighborIndex(X, n_jobs=n).leave_one_out, 50) for n in (2, 1))
-    on_two, on_one = take_turns(*searches, repeats=9, warm=False)
-    yield two_threads("Neighbour search, 200,000 x 2", on_two, on_one)
+    indexes = {k: NeighborIndex(X, n_jobs=k) for k in (1, 2)}
+    yield two_threads("Neighbour search, 200,000 x 2", lambda k: indexes[k].leave_one_out(50))

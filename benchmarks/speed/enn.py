@@ -1,6 +1,8 @@
 """The prototype network's two passes: beside NumPy and a peer, and on two threads."""
 
 from collections.abc import Iterator
+from functools import partial
+from types import ModuleType
 
 import numpy as np
 from sklearn.datasets import make_blobs
@@ -8,7 +10,8 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import Figure, cost, speedup, take_turns, two_threads
+from benchmarks.harness import Figure, cost, speedup, take_turns
+from benchmarks.speed._threads import two_threads
 from evframe.learning import RowBlocks
 from evframe_enn import EvidentialNetwork, _kernels, _network
 from evframe_enn.estimator import network_of
@@ -21,27 +24,21 @@ def measure() -> Iterator[Figure]:
     peer = MLPClassifier((12,), random_state=0).partial_fit(
         X[:2000], y[:2000], classes=np.unique(y)
     )
-    network, (alone, paired) = network_of(model), (RowBlocks(X, n_jobs=n).beside(y) for n in (1, 2))
+    network = network_of(model)
 
-    with threadpool_limits(1, "blas"):
-        one, two = take_turns(
-            lambda: alone.sum(_kernels.error_and_gradient, network),
-            lambda: paired.sum(_kernels.error_and_gradient, network),
-            repeats=31,
-        )
-        (plain,) = take_turns(
-            lambda: alone.sum(_network.error_and_gradient, network), repeats=1, warm=False
-        )
+    def gradient(n_jobs: int, twin: ModuleType = _kernels) -> None:
+        RowBlocks(X, n_jobs=n_jobs).beside(y).sum(twin.error_and_gradient, network)
+
     work = "Prototype network, error and gradient"
-    yield speedup(f"{work}, 500,000 x 8, 12 prototypes, one thread, against NumPy", one, plain)
-    yield two_threads(work, two, one)
+    with threadpool_limits(1, "blas"):
+        times = take_turns(partial(gradient, 1), partial(gradient, 1, _network))
+        gain = two_threads(work, gradient)
+    yield speedup(f"{work}, 500,000 x 8, 12 prototypes, one thread, against NumPy", *times)
+    yield gain
 
-    one, two = take_turns(
-        lambda: model.set_params(n_jobs=1).predict_mass(X),
-        lambda: model.set_params(n_jobs=2).predict_mass(X),
-        repeats=31,
-    )
-    (baseline,) = take_turns(lambda: peer.predict_proba(X))
     work = "Prototype network `predict_mass`"
-    yield cost(f"{work} on those rows, against `MLPClassifier` with 12 units", two, baseline)
-    yield two_threads(work, two, one)
+    (ours,), (baseline,) = (  # not in turns, since the peer leaves BLAS threads spinning
+        take_turns(partial(judge, X)) for judge in (model.predict_mass, peer.predict_proba)
+    )
+    yield cost(f"{work} on those rows, against `MLPClassifier` with 12 units", ours, baseline)
+    yield two_threads(work, lambda k: model.set_params(n_jobs=k).predict_mass(X))

@@ -8,7 +8,8 @@ from sklearn.datasets import make_blobs
 from sklearn.manifold import smacof
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import Figure, cost, take_turns, two_threads
+from benchmarks.harness import Figure, cost, speedup, take_turns
+from benchmarks.speed._threads import two_threads
 from evframe_evclus import EVCLUS
 
 
@@ -23,9 +24,7 @@ def measure() -> Iterator[Figure]:
         )
     yield cost("EVCLUS, 500 x 500, 10 starts, against one of SMACOF, one thread", ours, peer)
 
-    models = [EVCLUS(4, random_state=0, n_jobs=n_jobs) for n_jobs in (2, 1)]
-    two, one = take_turns(*(partial(model.fit, X) for model in models), repeats=3, warm=False)
-    yield two_threads("EVCLUS, 50,000 x 8, whole fit", two, one, None)
-    works = (partial(model.predict_mass, X) for model in models)
-    two, one = take_turns(*works, repeats=15, warm=False)
-    yield two_threads("EVCLUS, 50,000 x 8, placing the rows", two, one)
+    models = {k: EVCLUS(4, random_state=0, n_jobs=k) for k in (2, 1)}
+    times = take_turns(*(partial(models[k].fit, X) for k in models), repeats=3, warm=False)
+    yield speedup("EVCLUS, 50,000 x 8, whole fit, two threads against one", *times)
+    yield two_threads("EVCLUS, 50,000 x 8, placing the rows", lambda k: models[k].predict_mass(X))

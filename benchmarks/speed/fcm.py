@@ -8,8 +8,9 @@ from types import SimpleNamespace
 
 from skfuzzy import cmeans
 
-from benchmarks.harness import Figure, speedup, two_threads
+from benchmarks.harness import Figure, speedup
 from benchmarks.speed._c_means import blobs, fixed_start, iteration_times
+from benchmarks.speed._threads import per_iteration, two_threads
 from evframe_fcm import FCM
 
 
@@ -29,7 +30,4 @@ def measure() -> Iterator[Figure]:
     )
     yield speedup("FCM iteration, 200,000 x 8, against scikit-fuzzy", two, peer, 3)
     large, _ = blobs(1_000_000)
-    two, one = iteration_times(
-        partial(ours, large, 2), partial(ours, large, 1), extra=20, repeats=41
-    )
-    yield two_threads("FCM iteration, 1,000,000 x 8", two, one)
+    yield two_threads("FCM iteration, 1,000,000 x 8", lambda k: ours(large, k, 6), per_iteration)

@@ -10,8 +10,9 @@ import numpy as np
 from scipy.stats import zscore
 from sklearn.datasets import load_wine
 
-from benchmarks.harness import Figure, cost, take_turns, two_threads
+from benchmarks.harness import Figure, cost, take_turns
 from benchmarks.speed._c_means import blobs, fixed_start, iteration_times, some_labels
+from benchmarks.speed._threads import per_iteration, two_threads
 from evframe_ecm import ECM
 from evframe_secm import SECM
 
@@ -24,18 +25,17 @@ def measure() -> Iterator[Figure]:
         model = SECM(**fixed_start(X, max_iter), delta=20, gamma=30, **settings)
         return model.fit(X, labels=labels)
 
-    plain, exact, one, heuristic = iteration_times(
+    plain, exact, heuristic = iteration_times(
         lambda max_iter: ECM(**fixed_start(X, max_iter), delta=20, n_jobs=2).fit(X),
         partial(secm, n_jobs=2),
-        partial(secm, n_jobs=1),
         partial(secm, n_jobs=2, solver="heuristic"),
         extra=40,
-        repeats=41,
+        repeats=15,
     )
     work = "SECM iteration, 200,000 x 8, 10% labelled"
     yield cost(f"{work}, against ECM's", exact, plain, 2)
     yield cost(f"{work}, exact against heuristic", exact, heuristic, 1.5)
-    yield two_threads(work, exact, one)
+    yield two_threads(work, lambda k: secm(12, n_jobs=k), per_iteration)
 
     wine, cultivars = load_wine(return_X_y=True)
     wine = zscore(wine, ddof=1)
