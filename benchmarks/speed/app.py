@@ -6,8 +6,10 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import cycle
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -67,18 +69,37 @@ def _longest_stall(session: Session, action: Callable[[], Any]) -> float:
     return float(np.diff(beats).max())
 
 
-def _million_rows(folder: Path) -> Iterator[Figure]:
-    path = write_numbers(folder / "large.csv", 1_000_000, 8)
+def _fitted(path: Path) -> tuple[MainWindow, tuple[float, float]]:
+    """A window that has loaded and fitted the file, and the longest stall of either step."""
+    _app = QApplication.instance() or QApplication([])
+    sys.setswitchinterval(SWITCH_INTERVAL)
     session = Session()
     window = MainWindow(session)
     window.resize(1280, 720)
     window.show()
-    wait, page = partial(_longest_stall, session), window.workbench.scatter
+    wait = partial(_longest_stall, session)
     wait(lambda: None)
-    stalls = wait(lambda: session.open(path)), wait(window.workbench.method.run)
-    detail = "loading {:.0f} ms, fitting and showing {:.0f} ms".format(*(1e3 * s for s in stalls))
+    return window, (wait(lambda: session.open(path)), wait(window.workbench.method.run))
+
+
+def _stall_of_a_new_app(path: Path) -> float:
+    window, stalls = _fitted(path)
+    window.session.close()
+    return max(stalls)
+
+
+def _stalls(path: Path) -> Figure:
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        stalls = 1e3 * np.array([*pool.map(_stall_of_a_new_app, [path] * 9)])
     work = "App, the longest stall while 1,000,000 x 8 are loaded and fitted"
-    yield Figure(work, 1e3 * max(stalls), at_most=100, unit="ms", detail=detail)
+    detail = f"the median of {len(stalls)} starts, from {stalls.min():.0f} to {stalls.max():.0f} ms"
+    return Figure(work, float(np.median(stalls)), at_most=100, unit="ms", detail=detail)
+
+
+def _drawing(path: Path) -> Iterator[Figure]:
+    window, _ = _fitted(path)
+    session, page = window.session, window.workbench.scatter
+    wait = partial(_longest_stall, session)
     session.document.mark_saved(session.document.project, None)  # no recovery copy while timing
 
     def recolor(index: int) -> None:
@@ -117,6 +138,6 @@ def measure() -> Iterator[Figure]:
         os.environ["EVFRAME_HOME"] = folder
         ours, bare = np.transpose([[*map(_time_to_window, (_OURS, _BARE))] for _ in range(7)])
         yield cost("App, start to a usable window: a bare window with one plot", ours, bare, 2)
-        _app = QApplication.instance() or QApplication([])
-        sys.setswitchinterval(SWITCH_INTERVAL)
-        yield from _million_rows(Path(folder))
+        path = write_numbers(Path(folder, "large.csv"), 1_000_000, 8)
+        yield _stalls(path)
+        yield from _drawing(path)
