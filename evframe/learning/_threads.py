@@ -14,8 +14,6 @@ from joblib import effective_n_jobs
 
 from evframe.learning._progress import reporting_as
 
-MOST_HELPERS = 1024
-
 Result = TypeVar("Result")
 
 
@@ -25,8 +23,8 @@ def on_threads(works: Sequence[Callable[[], Result]], n_jobs: int | None) -> Ite
     The calling thread is one of them. If it only waited, it would take a core and the GIL from
     the others for each result. joblib polls every 10 ms, which is a pass over a million rows.
     """
-    n_helpers = min(effective_n_jobs(n_jobs or -1), len(works)) - 1 if len(works) > 1 else 0
-    if not n_helpers:
+    n_threads = effective_n_jobs(n_jobs or -1) if len(works) > 1 else 1
+    if n_threads == 1:
         yield from (work() for work in works)
         return
     results: deque[Future[Result]] = deque(Future() for _ in works)
@@ -49,7 +47,8 @@ def on_threads(works: Sequence[Callable[[], Result]], n_jobs: int | None) -> Ite
             while do_next():
                 pass
 
-    helpers = [_pool().submit(help_out, current_thread()) for _ in range(n_helpers)]
+    pool, n_helpers = _pool(max(n_threads, os.cpu_count() or 1)), min(n_threads, len(works)) - 1
+    helpers = [pool.submit(help_out, current_thread()) for _ in range(n_helpers)]
     try:
         while results:
             if results[0].done() or not do_next():
@@ -60,9 +59,9 @@ def on_threads(works: Sequence[Callable[[], Result]], n_jobs: int | None) -> Ite
 
 
 @cache
-def _pool() -> ThreadPoolExecutor:
-    """Threads start as they are needed, and are kept: a new one is a millisecond late."""
-    return ThreadPoolExecutor(MOST_HELPERS, "evframe")
+def _pool(size: int) -> ThreadPoolExecutor:
+    """Threads start as they are needed, and are kept: a new one costs a pass 0.5 ms."""
+    return ThreadPoolExecutor(size, "evframe")
 
 
 if hasattr(os, "register_at_fork"):

@@ -94,6 +94,13 @@ def test_an_error_in_a_block_passes_once_no_other_block_is_running():
     assert finished == [25_000]
 
 
+def test_many_short_passes_leave_no_more_threads_than_cores():
+    rows, before = RowBlocks(X[:4], n_jobs=2, block_rows=1), threading.active_count()
+    for _ in range(3000):
+        rows.sum(len)
+    assert threading.active_count() <= before + max(os.cpu_count(), 2)
+
+
 def test_blocks_may_work_on_blocks_of_their_own():
     def count(block):
         return RowBlocks(block, n_jobs=3, block_rows=1000).sum(len)
