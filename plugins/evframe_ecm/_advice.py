@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from evframe_ecm._criterion import Criterion
+from evframe_ecm._criterion import Criterion, squared_distances
 from evframe_ecm._prototypes import Array, Prototypes, Span
 
 ROWS_JUDGED = 1000
@@ -43,8 +43,7 @@ def _on_sets(criterion: Criterion, costs: Array) -> Iterator[str]:
 
 def _on_clusters(criterion: Criterion, prototypes: Prototypes, X: Array) -> Iterator[str]:
     # By their distances to the rows, since adaptive clusters may share a centre and still cross.
-    singletons = Criterion(criterion.frame, [(k,) for k in range(len(criterion.frame))])
-    distances = np.sqrt(singletons.costs(prototypes, X))
+    distances = np.sqrt(squared_distances(prototypes, X))
     gaps, usual = cdist(distances.T, distances.T, "chebyshev"), np.median(distances.min(axis=1))
     for pair in np.argwhere(np.triu(gaps < MERGED * usual, 1))[:1]:
         first, second = (criterion.frame.labels[k] for k in pair)

@@ -107,8 +107,7 @@ class Criterion:
         else:
             labels = self._passes().most_probable(self.shares, masses)
         if (lost := labels < 0).any():
-            singletons = Criterion(self.frame, [(k,) for k in range(len(self.frame))])
-            labels[lost] = singletons.costs(prototypes, X[lost]).argmin(axis=1)
+            labels[lost] = squared_distances(prototypes, X[lost]).argmin(axis=1)
         return labels
 
     def _passes(self) -> Any:
@@ -143,3 +142,9 @@ class Criterion:
         return Geometry(
             origin.copy(), self.shares, centers, roots, self._penalties, self._constants, floor
         )
+
+
+def squared_distances(prototypes: Prototypes, X: Array) -> Array:
+    """From each row to each cluster, in that cluster's metric (n x c)."""
+    clusters = range(len(prototypes.offsets))
+    return Criterion(Frame(clusters), [(k,) for k in clusters]).costs(prototypes, X)

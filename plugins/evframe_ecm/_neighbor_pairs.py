@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from evframe import Frame
-from evframe_ecm._criterion import Criterion
+from evframe_ecm._criterion import squared_distances
 from evframe_ecm._prototypes import Prototypes
 
 NEAREST = 3
@@ -20,12 +19,11 @@ def neighbor_pairs(prototypes: Prototypes) -> list[tuple[int, int]]:
     centers, c = prototypes.centers, len(prototypes.offsets)
     if c < 3:  # the only pair is the frame
         return []
-    singletons = Criterion(Frame(range(c)), [(k,) for k in range(c)])
-    apart = singletons.costs(prototypes, centers)
+    apart = squared_distances(prototypes, centers)
     np.fill_diagonal(apart, np.inf)
     ranked = np.sort(apart, axis=1) * ROUNDING
     nearest, near = apart <= ranked[:, :1], apart <= ranked[:, [min(NEAREST, c - 1) - 1]]
     pairs = np.argwhere(np.triu(near & near.T | nearest | nearest.T))
-    from_midpoints = singletons.costs(prototypes, centers[pairs].mean(axis=1))
+    from_midpoints = squared_distances(prototypes, centers[pairs].mean(axis=1))
     own = np.take_along_axis(from_midpoints, pairs, axis=1).min(axis=1)
     return [(j, k) for j, k in pairs[own <= from_midpoints.min(axis=1) * ROUNDING].tolist()]
