@@ -199,6 +199,7 @@ def test_a_pair_whose_centre_lies_in_a_third_cluster_draws_a_warning():
         ECM(16, init=centers, focal_sets="pairs").fit(X)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        ECM(16, init=centers, focal_sets="simple").fit(X)
         ECM(16, init=centers).fit(X)
 
 
