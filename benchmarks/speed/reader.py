@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.harness import Figure, cost, take_turns, write_numbers
+from benchmarks.harness import Figure, cost, elapsed, take_turns, write_numbers
 from evframe import TooLargeError
 from evframe.files import read_table
 
@@ -27,5 +27,5 @@ def measure() -> Iterator[Figure]:
         with path.open("wb") as file:
             file.write(b"1,2,3\n" * 200_000)
             file.truncate(10**9)
-        (elapsed,) = take_turns(lambda: _refused(path), repeats=1, warm=False)
-        yield Figure("Refusing a file of 500 million cells", elapsed[0], at_most=2, unit="s")
+        taken = elapsed(lambda: _refused(path))
+        yield Figure("Refusing a file of 500 million cells", taken, at_most=2, unit="s")

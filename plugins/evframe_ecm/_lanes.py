@@ -61,7 +61,7 @@ def _overload(instruction: str, *operators: Any) -> None:
 
 
 _overload("fadd", operator.add, operator.iadd)
-_overload("fsub", operator.sub, operator.isub)
+_overload("fsub", operator.sub)
 _overload("fmul", operator.mul, operator.imul)
 _overload("fdiv", operator.truediv)
 

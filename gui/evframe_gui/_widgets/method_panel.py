@@ -195,5 +195,4 @@ class MethodPanel(QWidget):
         self.progress.say("Running…" if busy else "")
 
     def _show_progress(self, iteration: int, objective: float | None) -> None:
-        if text := describe_progress(iteration, objective):
-            self.progress.say(text.capitalize())
+        self.progress.say(describe_progress(iteration, objective).capitalize())
