@@ -13,7 +13,7 @@ from evframe.belief._closed_form import ClosedForm
 from evframe.belief._frame import Frame
 from evframe.belief._sets import Array, SetFamily, Table, check_cells, row_blocks
 from evframe.belief._storage import Dense, Sparse, Storage
-from evframe.belief._validation import as_numbers, as_weights, check_entries, divisors
+from evframe.belief._validation import are_masses, as_numbers, as_weights, check_entries, divisors
 
 _MOST_DENSE_SETS = 64
 
@@ -31,10 +31,10 @@ def listed(frame: Frame, sets: list[list[int]], masses: Any, rescale: bool, copy
 
     values = as_numbers(masses, "masses", copy=copy or None)
     _check_shape(values.shape, len(sets))
-    check_entries(values, describe)
-    # Not by BLAS, whose threads would go on spinning against those of the caller's next pass.
-    if (sums := divisors(np.einsum("ij->i", values), rescale, many=True)) is not None:
-        values = values / sums[:, None]
+    if not are_masses(values):
+        check_entries(values, describe)
+        if (sums := divisors(np.einsum("ij->i", values), rescale, many=True)) is not None:
+            values = values / sums[:, None]
     return Dense(_family(frame, sets), values)
 
 

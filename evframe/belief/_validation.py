@@ -13,6 +13,8 @@ from evframe.belief._sets import Array
 
 SUM_TOLERANCE = 1e-6
 """Sums this close to 1, as single precision leaves them, are rescaled without comment."""
+ROUNDING = 1e-13
+"""Sums this close to 1 are left as they are."""
 
 
 def as_numbers(values: Any, name: str, copy: bool | None = None) -> Array:
@@ -53,7 +55,15 @@ def divisors(sums: Array, rescale: bool, many: bool) -> Array | None:
         subject = f"The masses of row {row}" if many else "The masses"
         hint = " Pass rescale=True to divide them by their sum." if sums[row] else ""
         raise InputError(f"{subject} sum to {sums[row]:.10g}, not 1.{hint}")
-    return np.where(error > 1e-13, sums, 1) if (error > 1e-13).any() else None
+    return np.where(error > ROUNDING, sums, 1) if (error > ROUNDING).any() else None
+
+
+def are_masses(table: Array) -> bool:
+    """Whether the checks above would pass these rows unchanged. It reads them only twice."""
+    # Not by BLAS, whose threads would go on spinning against those of the caller's next pass.
+    sums = np.einsum("ij->i", table)
+    gap = max(sums.max(initial=1) - 1, 1 - sums.min(initial=1))
+    return bool(table.min(initial=0) >= 0 and gap <= ROUNDING)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from ._checks import check_pairs as check_pairs
 from ._focal_sets import choose_focal_sets as choose_focal_sets
 from ._kernel import kernel as kernel
 from ._lazy_partition import LazyPartition as LazyPartition
+from ._mass_table import tabulate_masses as tabulate_masses
 from ._neighbors import NeighborIndex as NeighborIndex
 from ._parameters import Parameter as Parameter
 from ._parameters import check_parameters as check_parameters

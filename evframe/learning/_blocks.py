@@ -16,7 +16,7 @@ from numpy.typing import DTypeLike
 from evframe._errors import InputError
 from evframe.belief._sets import Array
 from evframe.learning._checks import check_features
-from evframe.learning._threads import on_threads
+from evframe.learning._threads import count_threads, on_threads
 
 BLOCK_ROWS = 32_768
 
@@ -40,11 +40,11 @@ class RowBlocks:
     def __init__(self, X: Any, *, n_jobs: int | None = None, block_rows: int = BLOCK_ROWS) -> None:
         if n_jobs == 0:
             raise InputError("n_jobs cannot be 0. Use None for all cores.")
-        if block_rows < 1:
-            raise InputError(f"block_rows must be at least 1, not {block_rows}.")
         self.X = _in_row_chunks(X) if _is_dask(X) else X
         self.columns = ()
-        self._n_jobs, self._block_rows = n_jobs, block_rows
+        self._n_jobs, self._block_rows = n_jobs, _checked_size(block_rows)
+        if not self.lazy and len(self) > block_rows:
+            self._n_jobs = count_threads(n_jobs)
 
     @classmethod
     def checked(cls, estimator: Any, X: Any, *, reset: bool, block_rows: int = BLOCK_ROWS) -> Self:
@@ -78,6 +78,12 @@ class RowBlocks:
         joined = copy.copy(self)
         joined.columns = tuple(map(self._aligned, columns))
         return joined
+
+    def resized(self, block_rows: int) -> Self:
+        """The same rows and columns, in blocks of at most this many. Dask's chunks stay."""
+        resized = copy.copy(self)
+        resized._block_rows = _checked_size(block_rows)
+        return resized
 
     def map(self, function: Callable[..., Result], *arguments: Any) -> Iterator[Result]:
         """``function(*arguments, X, *columns)`` for each block, in order."""
@@ -143,12 +149,9 @@ class RowBlocks:
             return iter(compute(*(task(*block) for block in blocks)))
         if len(self) <= self._block_rows:
             return iter([function(0, *arrays)])
-        # An even number of equal blocks shares out evenly between two threads, and well among more.
-        count = min(2 * -(-len(self) // (2 * self._block_rows)), len(self))
-        edges = [len(self) * k // count for k in range(count + 1)]
         works = [
             partial(function, start, *(part[start:stop] for part in arrays))
-            for start, stop in pairwise(edges)
+            for start, stop in pairwise(_edges(len(self), self._block_rows))
         ]
         return on_threads(works, self._n_jobs)
 
@@ -163,6 +166,21 @@ class RowBlocks:
 
         chunks = (self.X.chunks[0], *column.shape[1:])
         return column.rechunk(chunks) if _is_dask(column) else da.from_array(column, chunks)
+
+
+def _checked_size(block_rows: int) -> int:
+    if block_rows < 1:
+        raise InputError(f"block_rows must be at least 1, not {block_rows}.")
+    return block_rows
+
+
+def _edges(n_rows: int, most: int) -> list[int]:
+    """Pairs of equal blocks, which shrink towards the end, so that the threads finish together."""
+    edges = [0]
+    while (left := n_rows - edges[-1]) > max(most, 2):
+        size = min(most, left // 3)
+        edges += [edges[-1] + size, edges[-1] + 2 * size]
+    return sorted({*edges, edges[-1] + left // 2, n_rows})
 
 
 def _without_start(function: Callable[..., Result], start: int, *blocks: Array) -> Result:

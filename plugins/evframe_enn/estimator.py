@@ -18,6 +18,7 @@ from evframe.learning import (
     check_features,
     check_parameters,
     parameters,
+    tabulate_masses,
 )
 from evframe_enn import _solver
 from evframe_enn._network import Array, Network
@@ -131,11 +132,11 @@ class EvidentialNetwork(EvidentialClassifier):
         network, frame = network_of(self), Frame(self.classes_.tolist())
         weights = _solver.passes(len(X), network.memberships.size).weights
 
-        def masses(block: Array) -> Array:
-            return MassArray.from_weights(frame, weights(network, block)).masses
+        def fill(block: Array, out: Array) -> None:
+            out[:] = MassArray.from_weights(frame, weights(network, block)).masses
 
-        table = RowBlocks(X, n_jobs=self.n_jobs).stack(masses, width=len(frame) + 1)
-        return MassArray(frame, [*frame, frame.omega], table, copy=False)
+        rows = RowBlocks(X, n_jobs=self.n_jobs)
+        return tabulate_masses(rows, frame, [*frame, frame.omega], fill, kind=MassArray)
 
     def predict(self, X: Any) -> Array:
         """The class with the most evidence, even where it is too faint to move a probability."""

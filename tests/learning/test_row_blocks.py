@@ -9,11 +9,13 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from sklearn.base import BaseEstimator
 
 from evframe import InputError
-from evframe.learning import Cancelled, RowBlocks, listen_to_progress, report_progress
+from evframe.learning import Cancelled, RowBlocks, _threads, listen_to_progress, report_progress
 
 X = np.random.default_rng(0).normal(size=(100_001, 3))
 NUMBERS = np.arange(len(X))
@@ -35,7 +37,7 @@ def rows(request):
 
 def test_blocks_cover_the_rows_in_order_beside_their_columns(rows):
     blocks = list(rows.beside(NUMBERS).map(lambda X, numbers: (X, numbers)))
-    assert len(blocks) == 4
+    assert len(blocks) == (4 if rows.lazy else 6)
     assert_array_equal(np.vstack([block for block, _ in blocks]), X)
     assert all((X[numbers] == block).all() for block, numbers in blocks)
 
@@ -73,7 +75,7 @@ def test_sums_are_the_same_to_the_bit_for_any_number_of_threads():
 
 def test_blocks_run_side_by_side_or_in_the_calling_thread():
     meeting = threading.Barrier(2, timeout=30)
-    assert sorted(RowBlocks(X, n_jobs=2).map(lambda X: meeting.wait())) == [0, 0, 1, 1]
+    assert sorted(RowBlocks(X, n_jobs=2).map(lambda X: meeting.wait())) == [0, 0, 0, 1, 1, 1]
     assert {*RowBlocks(X, n_jobs=1).map(lambda X: threading.get_ident())} == {threading.get_ident()}
 
 
@@ -91,7 +93,7 @@ def test_an_error_in_a_block_passes_once_no_other_block_is_running():
 
     with pytest.raises(ZeroDivisionError):
         RowBlocks(X, n_jobs=2).beside(NUMBERS).sum(work)
-    assert finished == [25_000]
+    assert finished == [32_768]
 
 
 def test_many_short_passes_leave_no_more_threads_than_cores():
@@ -152,11 +154,33 @@ def test_every_thread_reaches_the_listener_and_a_cancel_spares_the_other_blocks(
     assert len(heard) == len(set(heard)) == 2
 
 
-@pytest.mark.parametrize(("n_rows", "most"), [(1, 1), (3, 1), (10, 3), (1000, 256)])
+@given(st.integers(1, 1000), st.integers(1, 4) | st.integers(1, 300))
 def test_blocks_keep_to_the_size_asked_for(n_rows, most):
     sizes = list(RowBlocks(X[:n_rows], block_rows=most).map(len))
     assert sum(sizes) == n_rows
     assert 1 <= min(sizes) <= max(sizes) <= most
+
+
+def test_blocks_shrink_towards_the_end_in_equal_pairs():
+    sizes = list(RowBlocks(X[:1500], block_rows=300).map(len))
+    assert sizes == [300, 300, 300, 300, 150, 150]
+
+
+def test_resizing_keeps_the_columns_and_leaves_the_original(rows):
+    rows = rows.beside(NUMBERS)
+    before = list(rows.map(lambda X, numbers: len(numbers)))
+    after = list(rows.resized(200_000).map(lambda X, numbers: len(numbers)))
+    assert after == (before if rows.lazy else [100_001])
+    assert list(rows.map(lambda X, numbers: len(numbers))) == before
+
+
+def test_the_cores_are_counted_once_for_many_passes(monkeypatch):
+    asked = []
+    monkeypatch.setattr(_threads, "effective_n_jobs", lambda n: asked.append(n) or 2)
+    rows = RowBlocks(X)
+    for _ in range(3):
+        assert rows.beside().resized(20_000).sum(len) == len(X)
+    assert asked.count(-1) == 1
 
 
 def test_a_bad_cell_far_down_a_large_table_is_found():
@@ -173,6 +197,8 @@ def test_no_rows_make_one_empty_block():
 def test_zero_jobs_and_empty_blocks_are_refused():
     with pytest.raises(InputError, match="block_rows must be at least 1"):
         RowBlocks(X, block_rows=0)
+    with pytest.raises(InputError, match="block_rows must be at least 1"):
+        RowBlocks(X).resized(0)
     with pytest.raises(InputError, match="n_jobs cannot be 0"):
         RowBlocks(X, n_jobs=0)
 
