@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from evframe import CredalPartition, Frame, InputError
-from evframe.learning import LazyPartition, RowBlocks
+from evframe.learning import LazyPartition, RowBlocks, tabulate_masses
 from evframe_ecm._passes import LARGEST_COST, Geometry, roots_of
 from evframe_ecm._prototypes import Array, Prototypes, Sums, mixed
 
 COMPILED_FROM = 2_000_000
 """The rows x sets x features from which a fit repays the time that numba takes to load."""
 SMALLEST_COST = 1e-290
+BLOCK_WORK = 5_000_000
+"""The products in a block of compiled work: 2 ms, beside 0.05 ms for which it holds the GIL."""
+LEAST_BLOCK_ROWS = 16_384
+"""More than the solver's sample, whose starts have the threads to themselves."""
 
 
 class Criterion:
@@ -70,7 +75,9 @@ class Criterion:
 
     def masses(self, prototypes: Prototypes, X: Array) -> Array:
         """The mass step: the n x f masses that minimise J."""
-        return self._passes().masses(self._plan(prototypes, X), X, self.beta)
+        table = np.empty((len(X), len(self.focal_sets)))
+        self._fill_masses(prototypes, X, table)
+        return table
 
     def sums(self, prototypes: Prototypes, X: Array, skip: Array | None = None) -> Sums:
         """The mass step reduced to its sums, leaving out the rows where ``skip`` is true."""
@@ -79,19 +86,15 @@ class Criterion:
 
     def sums_of(self, prototypes: Prototypes, X: Array, masses: Array) -> Sums:
         """The sums for n x f masses that were found in some other way."""
-        masses = np.asarray(masses, dtype=float)
-        if masses.shape != (len(X), len(self.focal_sets)):
-            raise InputError(
-                f"{len(X):,} rows and {len(self.focal_sets)} focal sets cannot have masses of "
-                f"the shape {masses.shape}."
-            )
+        masses = self._checked(masses, len(X))
         return Sums(*self._passes().sums_of(self._plan(prototypes, X), X, self.beta, masses))
 
     def partition(self, prototypes: Prototypes, rows: RowBlocks, masses: Any = None) -> Any:
         """The rows' ``CredalPartition``, or ``LazyPartition``; from the mass step, unless given."""
-        if masses is None:
-            masses = rows.stack(self.masses, prototypes, width=len(self.focal_sets))
         sets = [frozenset(self.frame.labels[k] for k in A) for A in self.focal_sets]
+        if masses is None:
+            fill = partial(self._fill_masses, prototypes)
+            return tabulate_masses(rows.beside(), self.frame, sets, fill)
         if rows.lazy:
             return LazyPartition(self.frame, sets, masses)
         return CredalPartition(self.frame, sets, masses, copy=False)
@@ -99,16 +102,38 @@ class Criterion:
     def labels(self, prototypes: Prototypes, rows: RowBlocks, masses: Any = None) -> Any:
         """Each row's most probable cluster; the nearest, if all its mass is on the empty set."""
         rows = rows.beside() if masses is None else rows.beside(masses)
-        return rows.stack(self._labels, prototypes, dtype=np.int64)
+        return self._blocks_for(prototypes, rows).stack(self._labels, prototypes, dtype=np.int64)
+
+    def _blocks_for(self, prototypes: Prototypes, rows: RowBlocks) -> RowBlocks:
+        """The rows in blocks that suit the kernels, whose plan is made before the threads ask."""
+        if rows.lazy or not self.compiled:
+            return rows
+        self._plan(prototypes, rows.X)
+        (f, c), d = self.shares.shape, rows.X.shape[1]
+        row_work = 2 * f + c * (d if prototypes.metrics is None else d * (d + 1) // 2)
+        most = max(len(rows) // 2, 2 * LEAST_BLOCK_ROWS)
+        return rows.resized(min(max(BLOCK_WORK // row_work, LEAST_BLOCK_ROWS), most))
+
+    def _fill_masses(self, prototypes: Prototypes, X: Array, out: Array) -> None:
+        self._passes().fill_masses(self._plan(prototypes, X), X, self.beta, out)
 
     def _labels(self, prototypes: Prototypes, X: Array, masses: Array | None = None) -> Array:
         if masses is None:
             labels = self._passes().labels(self._plan(prototypes, X), X, self.beta)
         else:
-            labels = self._passes().most_probable(self.shares, masses)
+            labels = self._passes().most_probable(self.shares, self._checked(masses, len(X)))
         if (lost := labels < 0).any():
             labels[lost] = squared_distances(prototypes, X[lost]).argmin(axis=1)
         return labels
+
+    def _checked(self, masses: Array, n_rows: int) -> Array:
+        masses = np.asarray(masses, dtype=float)
+        if masses.shape != (n_rows, len(self.focal_sets)):  # the kernels check no bounds
+            raise InputError(
+                f"{n_rows:,} rows and {len(self.focal_sets)} focal sets cannot have masses of "
+                f"the shape {masses.shape}."
+            )
+        return masses
 
     def _passes(self) -> Any:
         return import_module("evframe_ecm._kernels" if self.compiled else "evframe_ecm._passes")

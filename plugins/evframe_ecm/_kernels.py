@@ -46,12 +46,14 @@ _inlined: Any = register_jitable(_nrt=False, error_model="numpy", forceinline=Tr
 
 def costs(plan: Plan, X: Array) -> Array:
     """The n x f table of costs."""
-    return _table(plan, _frozen(X), 0.0)
+    out = np.empty((len(X), len(plan.factors)))
+    _fill(plan, _frozen(X), 0.0, out)
+    return out
 
 
-def masses(plan: Plan, X: Array, beta: float) -> Array:
-    """The n x f masses that cost least."""
-    return _table(plan, _frozen(X), beta)
+def fill_masses(plan: Plan, X: Array, beta: float, out: Array) -> None:
+    """Write the n x f masses that cost least."""
+    _fill(plan, _frozen(X), beta, out)
 
 
 def sums(plan: Plan, X: Array, beta: float, skip: Array) -> tuple[float, Array, Array, Array]:
@@ -82,9 +84,9 @@ def _frozen(array: Array) -> Array:
 
 
 @kernel
-def _table(plan: Plan, X: Array, beta: float) -> Array:
-    """The masses; or the costs, if ``beta`` is 0."""
-    (Z, R, squares, tile), out = _tiles(plan), np.empty((len(X), len(plan.factors)))
+def _fill(plan: Plan, X: Array, beta: float, out: Array) -> None:
+    """Write the masses; or the costs, if ``beta`` is 0."""
+    Z, R, squares, tile = _tiles(plan)
     for start in range(0, len(X), TILE):
         count = _costs(plan, X, start, Z, R, squares, tile)
         if beta:
@@ -92,7 +94,6 @@ def _table(plan: Plan, X: Array, beta: float) -> Array:
         for i in range(count):
             for j in range(len(tile)):
                 out[start + i, j] = tile[j, i]
-    return out
 
 
 @kernel

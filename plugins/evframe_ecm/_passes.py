@@ -52,9 +52,9 @@ def costs(geometry: Geometry, X: Array) -> Array:
     return np.minimum(table, LARGEST_COST).T
 
 
-def masses(geometry: Geometry, X: Array, beta: float) -> Array:
-    """The n x f masses that cost least."""
-    return _cheapest(costs(geometry, X), beta)
+def fill_masses(geometry: Geometry, X: Array, beta: float, out: Array) -> None:
+    """Write the n x f masses that cost least."""
+    out[:] = _cheapest(costs(geometry, X), beta)
 
 
 def sums(
@@ -75,7 +75,7 @@ def sums_of(
 
 def labels(geometry: Geometry, X: Array, beta: float) -> Array:
     """:func:`most_probable` for the masses that cost least."""
-    return most_probable(geometry.shares, masses(geometry, X, beta))
+    return most_probable(geometry.shares, _cheapest(costs(geometry, X), beta))
 
 
 def most_probable(shares: Array, masses: Array) -> Array:

@@ -116,8 +116,7 @@ class Solver:
         if len(self.sample) == len(self.rows):
             return self.screen(mass_step, starts)
         start = self.screen(mass_step, starts).prototypes if len(starts) > 1 else starts[0]
-        step = mass_step or partial(_plain_step, self.criterion)
-        return self.alternate(partial(_total, self.rows, step), start)
+        return self.alternate(partial(_total, self.criterion, self.rows, mass_step), start)
 
     def screen(
         self,
@@ -125,8 +124,7 @@ class Solver:
         starts: Sequence[Prototypes] | None = None,
     ) -> Solution:
         """The first half of :meth:`solve`: the best solution on the sample."""
-        on_sample = partial(_total, self.sample, mass_step or partial(_plain_step, self.criterion))
-        run = partial(self._loop.run, on_sample)
+        run = partial(self._loop.run, partial(_total, self.criterion, self.sample, mass_step))
         starts = self.starts if starts is None else starts
         if len(starts) == 1:
             return run(starts[0])
@@ -174,11 +172,14 @@ def _means_neighbors(choice: Any, n_clusters: int) -> bool:
     return isinstance(choice, str) and choice in names
 
 
-def _plain_step(criterion: Criterion, prototypes: Prototypes, X: Array, *columns: Array) -> Sums:
-    return criterion.sums(prototypes, X)
-
-
-def _total(rows: RowBlocks, mass_step: Callable[..., Sums], prototypes: Prototypes) -> Sums:
+def _total(
+    criterion: Criterion,
+    rows: RowBlocks,
+    mass_step: Callable[..., Sums] | None,
+    prototypes: Prototypes,
+) -> Sums:
+    if mass_step is None:
+        rows, mass_step = criterion._blocks_for(prototypes, rows.beside()), criterion.sums
     return reduce(operator.add, _reporting(rows.map(mass_step, prototypes)))
 
 

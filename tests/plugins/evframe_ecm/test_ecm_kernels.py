@@ -74,6 +74,15 @@ def test_labels_found_directly_are_those_of_the_masses():
     assert_array_equal(compiled.labels(at, rows), plain.labels(at, rows, plain.masses(at, rows.X)))
 
 
+def test_a_partition_of_many_blocks_has_each_rows_own_masses_and_label():
+    rng = np.random.default_rng(0)
+    X, at = rng.normal(size=(70_001, 3)), Prototypes.at(rng.normal(size=(3, 3)))
+    compiled, plain = twins(3, delta=2)
+    rows, expected = RowBlocks(X).beside(np.arange(len(X))), plain.masses(at, X)
+    assert_allclose(compiled.partition(at, rows).masses, expected, rtol=1e-9)
+    assert_array_equal(compiled.labels(at, rows), (expected @ plain.shares).argmax(axis=1))
+
+
 def test_prototypes_that_were_changed_in_place_are_read_again():
     at = Prototypes.at([[0.0], [2.0]])
     for place, criterion in enumerate(twins(2, empty=False), start=3):
@@ -98,6 +107,8 @@ def test_arrays_that_would_be_read_out_of_bounds_are_refused():
         compiled.sums(Prototypes.at([[0], [1], [2]]), np.zeros((3, 1)))
     with pytest.raises(InputError, match=r"shape \(2, 4\)"):
         compiled.sums_of(at, np.zeros((3, 1)), np.zeros((2, 4)))
+    with pytest.raises(InputError, match=r"shape \(3, 9\)"):
+        compiled.labels(at, RowBlocks(np.zeros((3, 1))), np.zeros((3, 9)))
 
 
 @pytest.mark.slow
