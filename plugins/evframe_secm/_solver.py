@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -10,11 +12,11 @@ from scipy.spatial.distance import cdist
 
 from evframe.learning import RowBlocks
 from evframe_ecm import Criterion, Prototypes, Sums
-from evframe_secm import _simplex
+from evframe_secm import _labeled_rows, _simplex
 from evframe_secm._labels import UNLABELED, Array
 
 ROWS_PER_BLOCK = 65_536
-"""Twice ECM's, since the labelled rows take several short calls, and threads queue for each."""
+"""Twice the usual, since the labelled rows take several short calls, and threads queue for each."""
 
 
 class MassStep:
@@ -34,14 +36,11 @@ class MassStep:
         self.order = np.argsort(-self.rewards, kind="stable")
 
     def sums(self, prototypes: Prototypes, X: Array, codes: Array) -> Sums:
-        labeled = codes != UNLABELED
-        others = self.criterion.sums(prototypes, X, labeled)
-        positions = np.flatnonzero(labeled)
-        X, codes = X.take(positions, axis=0), codes[positions]
+        others, steps = self.criterion.sums(prototypes, X, codes != UNLABELED), self._steps()
+        X, codes = steps.gathered(X, codes)  # from the cache, which the pass above has filled
         masses = self._labeled_masses(prototypes, X, codes)
-        earned = np.einsum("ij,ij->", masses, self.rewards.take(codes, axis=0))
-        own = self.criterion.sums_of(prototypes, X, masses)
-        return others + own.penalized(self.gamma * len(X) - earned)
+        penalty = self.gamma * len(X) - steps.earned(masses, self.rewards, codes)
+        return others + self.criterion.sums_of(prototypes, X, masses).penalized(penalty)
 
     def masses(self, prototypes: Prototypes, X: Array, codes: Array) -> Array:
         masses, labeled = self.criterion.masses(prototypes, X), codes != UNLABELED
@@ -53,10 +52,11 @@ class MassStep:
         if self.heuristic:
             return _simplex.heuristic(costs, self.rewards, codes)
         if self.criterion.compiled and beta == 2:
-            from evframe_secm import _kernels
-
-            return _kernels.exact(costs, self.rewards, codes, self.order)
+            return self._steps().exact(costs, self.rewards, codes, self.order)
         return _simplex.exact(costs, self.rewards, codes, beta)
+
+    def _steps(self) -> Any:
+        return import_module("evframe_secm._kernels") if self.criterion.compiled else _labeled_rows
 
 
 def aligned_starts(

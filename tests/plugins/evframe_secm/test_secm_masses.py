@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from evframe_secm import SECM, _kernels, _simplex
+from evframe_secm import SECM, _kernels, _labeled_rows, _simplex
 from tests.support import assert_valid
 
 
@@ -88,3 +88,16 @@ def test_the_kernel_agrees_with_its_twin_and_the_heuristic_never_beats_them(seed
     assert_allclose(heuristic.sum(axis=1), 1)
     best, other = ((costs * m**2 - rewards[codes] * m).sum(axis=1) for m in (exact, heuristic))
     assert (best <= other + 1e-9).all()
+
+
+@given(st.integers(0, 10**6), st.integers(0, 40), st.sampled_from([0, 0.3, 1]))
+def test_the_labelled_rows_are_gathered_and_rewarded_alike_by_both_twins(seed, n_rows, share):
+    rng = np.random.default_rng(seed)
+    X, rewards, codes = problem(seed, 5, n_rows)
+    codes[rng.random(n_rows) >= share] = -1
+    kept = [i for i in range(n_rows) if codes[i] != -1]
+    earned = sum(X[i] @ rewards[codes[i]] for i in kept)
+    for steps in _kernels, _labeled_rows:
+        rows, labels = steps.gathered(X, codes)
+        assert (rows.tolist(), labels.tolist()) == (X[kept].tolist(), codes[kept].tolist())
+        assert steps.earned(rows, rewards, labels) == pytest.approx(earned, rel=1e-12)
