@@ -7,6 +7,7 @@ import io
 import warnings
 from collections.abc import Callable, Iterator
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,7 +19,7 @@ from benchmarks.harness import Figure, cost, speedup, take_turns, usage
 from benchmarks.speed._c_means import blobs, fixed_start, iteration_times
 from benchmarks.speed._threads import per_iteration, two_threads
 from evframe import EvframeWarning
-from evframe.learning import RowBlocks
+from evframe.learning import check_features
 from evframe_ecm import ECM
 
 ROWS = 1_000_000
@@ -87,11 +88,10 @@ def prepare_fit(n_rows: int) -> Callable[[], Any]:
 def _on_new_rows(fitted: ECM, X: Any) -> Iterator[Figure]:
     models = {k: copy(fitted).set_params(n_jobs=k) for k in (2, 1)}
     yield two_threads("ECM `predict` on those rows", lambda k: models[k].predict(X))
-    step = fitted._criterion(RowBlocks(X)).masses, fitted._prototypes()
-    work = "ECM's table of masses for those rows"
-    yield two_threads(work, lambda k: RowBlocks(X, n_jobs=k).stack(*step, width=16))
-    times = take_turns(*(partial(models[k].predict_mass, X) for k in models), repeats=31)
-    yield speedup("ECM `predict_mass`, with its serial check, two threads against one", *times)
+    yield two_threads("ECM `predict_mass` on those rows", lambda k: models[k].predict_mass(X))
+    work = "The scan for NaN within those two calls, which memory bounds"
+    scan = two_threads(work, lambda k: check_features(models[k], X, reset=False))
+    yield replace(scan, at_least=None)
 
 
 class _SevenLines(io.StringIO):
