@@ -55,9 +55,12 @@ class Evidence:
         weights = (features - self.means)[..., None] * self.slopes + self.share
         return np.concatenate([-weights, weights], axis=2) if self.binary else weights
 
-    def totals(self, features: Array) -> Array:
-        """The sums of the positive and of the negative weights: rows x columns x 2."""
-        if features.size * len(self.share) >= _COMPILED_FROM:
+    def totals(self, features: Array, n_rows: int) -> Array:
+        """The sums of the positive and of the negative weights: rows x columns x 2.
+
+        ``n_rows`` counts the whole table, of which ``features`` may be a small block.
+        """
+        if n_rows * self.slopes.size >= _COMPILED_FROM:
             from evframe_dslogit._kernels import total_weights
 
             features = np.ascontiguousarray(features)

@@ -282,8 +282,10 @@ class DSLogit(EvidentialClassifier):
         return self
 
     def _per_row(self, read: Callable[[Evidence, Array], Array], X: Any) -> Array:
-        """What ``read`` finds in the last layer's inputs, worked out a block of rows at a time."""
-        table = check_features(self, X, reset=False)
+        return self._in_blocks(read, X, check_features(self, X, reset=False))
+
+    def _in_blocks(self, read: Callable[[Evidence, Array], Array], X: Any, table: Array) -> Array:
+        """What ``read`` finds in the last layer's inputs. ``table`` is ``X``, checked."""
         blocks = self._network.map(partial(read, self._evidence), X, table, self.n_jobs)
         values = np.concatenate(blocks) if len(blocks) > 1 else blocks[0]
         if not (np.isfinite(values.min()) and np.isfinite(values.max())):
@@ -293,7 +295,9 @@ class DSLogit(EvidentialClassifier):
 
     def _totals(self, X: Any) -> tuple[Array, Array]:
         """The total weights for and against each class, each n x c."""
-        support, against = self._per_row(Evidence.totals, X).transpose(2, 0, 1)
+        table = check_features(self, X, reset=False)
+        totals = partial(Evidence.totals, n_rows=len(table))
+        support, against = self._in_blocks(totals, X, table).transpose(2, 0, 1)
         if self._evidence.binary:
             return np.hstack([against, support]), np.zeros((len(support), 2))
         return support, against

@@ -128,7 +128,20 @@ def test_the_kernel_equals_numpy(shape):
     X, *layer = random_layer(0, *shape)
     evidence = Evidence.of_linear_layer(*layer)
     compiled = _kernels.total_weights(X, evidence.means, evidence.slopes, evidence.share)
-    assert_array_equal(compiled.T, evidence.totals(X))
+    assert_array_equal(compiled.T, evidence.totals(X, n_rows=0))
+
+
+def test_every_block_of_a_long_narrow_table_goes_to_the_kernel(monkeypatch):
+    X, *layer = random_layer(0, 200_000, 4, 3)
+    sizes, kernel = [], _kernels.total_weights
+
+    def counted(block, *evidence):
+        sizes.append(len(block))
+        return kernel(block, *evidence)
+
+    monkeypatch.setattr(_kernels, "total_weights", counted)
+    DSLogit.from_coefficients(*layer).predict_mass(X)
+    assert sum(sizes) == len(X)
 
 
 def test_many_rows_need_no_table_of_every_weight_and_ignore_the_cores():
