@@ -89,7 +89,7 @@ def _on_new_rows(fitted: ECM, X: Any) -> Iterator[Figure]:
     models = {k: copy(fitted).set_params(n_jobs=k) for k in (2, 1)}
     yield two_threads("ECM `predict` on those rows", lambda k: models[k].predict(X))
     yield two_threads("ECM `predict_mass` on those rows", lambda k: models[k].predict_mass(X))
-    work = "The scan for NaN within those two calls, which memory bounds"
+    work = "The scan for NaN within those two calls"
     scan = two_threads(work, lambda k: check_features(models[k], X, reset=False))
     yield replace(scan, at_least=None)
 
