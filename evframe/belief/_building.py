@@ -13,7 +13,14 @@ from evframe.belief._closed_form import ClosedForm
 from evframe.belief._frame import Frame
 from evframe.belief._sets import Array, SetFamily, Table, check_cells, row_blocks
 from evframe.belief._storage import Dense, Sparse, Storage
-from evframe.belief._validation import are_masses, as_numbers, as_weights, check_entries, divisors
+from evframe.belief._validation import (
+    are_masses,
+    as_numbers,
+    as_weights,
+    check_entries,
+    divisors,
+    row_sums,
+)
 
 _MOST_DENSE_SETS = 64
 
@@ -31,10 +38,11 @@ def listed(frame: Frame, sets: list[list[int]], masses: Any, rescale: bool, copy
 
     values = as_numbers(masses, "masses", copy=copy or None)
     _check_shape(values.shape, len(sets))
-    if not are_masses(values):
+    sums = row_sums(values)
+    if not are_masses(values, sums):
         check_entries(values, describe)
-        if (sums := divisors(np.einsum("ij->i", values), rescale, many=True)) is not None:
-            values = values / sums[:, None]
+        if (scales := divisors(sums, rescale, many=True)) is not None:
+            values = values / scales[:, None]
     return Dense(_family(frame, sets), values)
 
 

@@ -58,12 +58,15 @@ def divisors(sums: Array, rescale: bool, many: bool) -> Array | None:
     return np.where(error > ROUNDING, sums, 1) if (error > ROUNDING).any() else None
 
 
-def are_masses(table: Array) -> bool:
-    """Whether the checks above would pass these rows unchanged. It reads them only twice."""
+def row_sums(table: Array) -> Array:
     # Not by BLAS, whose threads would go on spinning against those of the caller's next pass.
-    sums = np.einsum("ij->i", table)
+    return np.einsum("ij->i", table)
+
+
+def are_masses(table: Array, sums: Array) -> bool:
+    """Whether the checks above would pass these rows unchanged, for one more look at them."""
     gap = max(sums.max(initial=1) - 1, 1 - sums.min(initial=1))
-    return bool(table.min(initial=0) >= 0 and gap <= ROUNDING)
+    return bool(gap <= ROUNDING and table.min(initial=0) >= 0)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from evframe.belief import CredalPartition, Frame, MassArray
 from evframe.belief._frame import Subset
 from evframe.belief._sets import Array
 from evframe.belief._storage import Dense
-from evframe.belief._validation import are_masses
+from evframe.belief._validation import are_masses, row_sums
 from evframe.learning._blocks import RowBlocks
 from evframe.learning._lazy_partition import LazyPartition
 
@@ -47,4 +47,4 @@ def _filled(fill: Callable[..., Any], width: int, X: Array, *columns: Array) -> 
 
 def _needs_attention(fill: Callable[..., Any], *blocks: Array) -> bool:
     fill(*blocks)
-    return not are_masses(blocks[-1])
+    return not are_masses(blocks[-1], row_sums(blocks[-1]))
