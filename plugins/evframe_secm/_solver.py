@@ -44,7 +44,7 @@ class MassStep:
 
     def masses(self, prototypes: Prototypes, X: Array, codes: Array) -> Array:
         masses, labeled = self.criterion.masses(prototypes, X), codes != UNLABELED
-        masses[labeled] = self._labeled_masses(prototypes, X[labeled], codes[labeled])
+        masses[labeled] = self._labeled_masses(prototypes, *self._steps().gathered(X, codes))
         return masses
 
     def _labeled_masses(self, prototypes: Prototypes, X: Array, codes: Array) -> Array:
