@@ -9,7 +9,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from sklearn.base import BaseEstimator
@@ -155,6 +155,10 @@ def test_every_thread_reaches_the_listener_and_a_cancel_spares_the_other_blocks(
 
 
 @given(st.integers(1, 1000), st.integers(1, 4) | st.integers(1, 300))
+@example(1, 1)
+@example(3, 1)
+@example(10, 3)
+@example(1000, 256)
 def test_blocks_keep_to_the_size_asked_for(n_rows, most):
     sizes = list(RowBlocks(X[:n_rows], block_rows=most).map(len))
     assert sum(sizes) == n_rows
