@@ -1,0 +1,123 @@
+"""What a program or a file could rely on in a release still holds."""
+
+import ast
+import runpy
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evframe import MassArray
+from evframe.files import load_model, read_table
+from evframe.runs import RunSpec, run, write_result
+from tests.release.record import through_its_class
+from tests.test_public_api import surface
+
+RELEASE = Path(__file__).parent / "0.1.0"
+METHODS = sorted(path.parent.name for path in RELEASE.glob("*/run.csv"))
+# An optimiser that stops at a tolerance ends elsewhere within it on another SciPy or processor.
+TOLERANCES = dict.fromkeys(METHODS, 1e-6) | {"dslogit": 1e-3, "eknn": 1e-3, "enn": 1e-2}
+
+
+def parameters(signature):
+    """The positional parameters in order, and every parameter's default; None if it has none."""
+    text = signature.replace("<factory>", "'factory'")
+    found = ast.parse(f"def f{text}: ...").body[0].args
+    positional = [each.arg for each in (*found.posonlyargs, *found.args)]
+    defaults = [None] * (len(positional) - len(found.defaults)) + found.defaults + found.kw_defaults
+    names = positional + [each.arg for each in found.kwonlyargs]
+    rest = {f"*{each.arg}": "any" for each in (found.vararg, found.kwarg) if each}
+    return positional, {n: d and ast.unparse(d) for n, d in zip(names, defaults, strict=True)} | rest
+
+
+def takes_every_old_call(old, new):
+    (old_order, old_defaults), (new_order, new_defaults) = parameters(old), parameters(new)
+    added = new_defaults.keys() - old_defaults.keys()
+    return (
+        new_order[: len(old_order)] == old_order
+        and old_defaults.keys() <= new_defaults.keys()
+        and all(default in (None, new_defaults[name]) for name, default in old_defaults.items())
+        and all(new_defaults[name] is not None for name in added)
+    )
+
+
+def broken_names(released, present):
+    signatures = {line.partition("(")[0]: "".join(line.partition("(")[1:]) for line in present}
+    broken = []
+    for line in set(released) - set(present):
+        name, bracket, rest = line.partition("(")
+        if not (bracket and signatures.get(name)) or not takes_every_old_call(
+            bracket + rest, signatures[name]
+        ):
+            broken.append(line)
+    return sorted(broken)
+
+
+def test_the_public_names_only_grow():
+    released = (RELEASE / "names.txt").read_text("utf-8").splitlines()
+    assert broken_names(released, list(surface())) == []
+
+
+@pytest.mark.parametrize(
+    ("later", "breaks"),
+    [
+        ("f(a, b=1, c=0, *, k=2, more=3)", False),
+        ("f(a=0, b=1, *, k=2)", False),
+        ("g(a, b=1, *, k=2)", True),
+        ("f(a, b=2, *, k=2)", True),
+        ("f(a, c=0, b=1, *, k=2)", True),
+        ("f(a, *, b=1, k=2)", True),
+        ("f(a, b=1)", True),
+        ("f(a, b=1, *, k=2, needed)", True),
+    ],
+)
+def test_the_guard_tells_an_addition_from_a_break(later, breaks):
+    assert bool(broken_names(["f(a, b=1, *, k=2)"], [later])) == breaks
+
+
+def assert_same_masses(found, path, tolerance):
+    expected = MassArray.from_json(path.read_text())
+    assert (found.frame, found.focal_sets) == (expected.frame, expected.focal_sets)
+    np.testing.assert_allclose(found.masses, expected.masses, rtol=0, atol=tolerance)
+
+
+def assert_same_table(found, expected, tolerance):
+    pd.testing.assert_frame_equal(pd.read_csv(found), pd.read_csv(expected), rtol=0, atol=tolerance)
+
+
+def test_all_ten_methods_are_recorded():
+    assert len(METHODS) == 10
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_a_class_gives_its_released_masses(name):
+    found = through_its_class(name, read_table(RELEASE / "trees.csv"))
+    assert_same_masses(found, RELEASE / name / "class.json", TOLERANCES[name])
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_a_run_gives_its_released_table_and_scores(name, tmp_path):
+    table = read_table(RELEASE / "trees.csv")
+    result = run(table, RunSpec(name, target="kind"))
+    write_result(tmp_path / "run.csv", table, result)
+    assert_same_table(tmp_path / "run.csv", RELEASE / name / "run.csv", TOLERANCES[name])
+    scores = pd.read_csv(RELEASE / name / "scores.csv").iloc[0].to_dict()
+    assert result.scores == pytest.approx(scores)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_a_released_model_opens_and_gives_its_released_answers(name):
+    model, predicted = load_model(RELEASE / name / "model.evmodel"), RELEASE / name / "predicted.json"
+    assert model.estimator().n_features_in_ == 3
+    assert model.predicts == predicted.exists()
+    if model.predicts:
+        assert_same_masses(model.predict_mass(RELEASE / "new_trees.csv"), predicted, 1e-6)
+
+
+def test_an_exported_script_gives_its_released_table(tmp_path):
+    for name in ("exported.py", "exported_data.evframe"):
+        shutil.copy(RELEASE / name, tmp_path)
+    runpy.run_path(str(tmp_path / "exported.py"))
+    assert_same_table(tmp_path / "exported_result.csv", RELEASE / "exported_expected.csv", 1e-6)
