@@ -14,7 +14,13 @@ from pathlib import Path
 
 from benchmarks.harness import Figure
 
-GROUPS = {"speed": "Speed", "growth": "Growth", "published": "Published and reference results"}
+WITH_DATA = ("quality", "published")
+GROUPS = {
+    "quality": "Quality on real tables",
+    "speed": "Speed",
+    "growth": "Growth",
+    "published": "Published and reference results",
+}
 
 
 def figures(group: str, wanted: list[str], data: Path) -> Iterator[Figure]:
@@ -22,7 +28,7 @@ def figures(group: str, wanted: list[str], data: Path) -> Iterator[Figure]:
         name = f"{group}.{module.name}"
         if (group in wanted or name in wanted) and not module.name.startswith("_"):
             measure = importlib.import_module(f"benchmarks.{name}").measure
-            yield from measure(data) if group == "published" else measure()
+            yield from measure(data) if group in WITH_DATA else measure()
 
 
 def line(figure: Figure) -> str:
@@ -46,8 +52,8 @@ def main() -> int:
         if name not in GROUPS and not ("." in name and path.with_suffix(".py").exists()):
             parser.error(f"there is no benchmark {name!r}")
     groups = [g for g in GROUPS if any(name.split(".")[0] == g for name in options.names)]
-    if "published" in groups and not (options.data and options.data.is_dir()):
-        parser.error("the published results need --data FOLDER")
+    if set(groups) & set(WITH_DATA) and not (options.data and options.data.is_dir()):
+        parser.error("these benchmarks need --data FOLDER")
     missed = 0
     for group in groups:
         print(f"\n## {GROUPS[group]}\n\n| Work | Measured | Target | Detail |\n|---|---|---|---|")

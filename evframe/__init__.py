@@ -12,6 +12,7 @@ from evframe._errors import (
     TotalConflictError,
     UndefinedError,
 )
+from evframe._messages import Message, Remedy
 from evframe._version import __version__
 from evframe.belief import (
     CredalPartition,
@@ -37,8 +38,10 @@ __all__ = [
     "InputError",
     "MassArray",
     "MassFunction",
+    "Message",
     "PluginError",
     "Refinement",
+    "Remedy",
     "TooLargeError",
     "TotalConflictError",
     "UndefinedError",

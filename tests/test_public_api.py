@@ -3,6 +3,7 @@
 import ast
 import importlib
 import inspect
+import re
 
 import typer
 
@@ -34,7 +35,7 @@ PLUGINS = sorted(path.name for path in (ROOT / "plugins").glob("evframe_*"))
 def signature(function):
     parameters = inspect.signature(function).parameters.values()
     bare = [parameter.replace(annotation=parameter.empty) for parameter in parameters]
-    return str(inspect.Signature(bare))
+    return re.sub(" at 0x\\w+", "", str(inspect.Signature(bare)))
 
 
 def is_ours(thing):

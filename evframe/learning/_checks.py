@@ -12,16 +12,18 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from evframe import _warnings
 from evframe._errors import EvframeError, InputError, InputTypeError, counted
 from evframe.belief import _pairwise
 from evframe.belief._sets import Array, row_blocks
 from evframe.learning._threads import on_threads
 
 check_pairs = _pairwise.check_pairs
+muted = _warnings.muted
 
 
 @contextmanager
-def _as_input_errors() -> Iterator[None]:
+def as_input_errors() -> Iterator[None]:
     try:
         yield
     except EvframeError:
@@ -41,7 +43,7 @@ def check_features(estimator: Any, X: Any, *, reset: bool, min_rows: int = 1) ->
     if not reset:
         check_is_fitted(estimator)
     options = {"dtype": np.float64, "order": "C", "ensure_all_finite": False}
-    with _as_input_errors():
+    with as_input_errors():
         # Column names first, then cells, then the count: each error is the most telling one.
         validate_data(estimator, X, reset=reset, skip_check_array=True, ensure_2d=False)
         table = check_array(X, estimator=estimator, ensure_min_samples=min_rows, **options)
@@ -79,7 +81,7 @@ def check_classes(estimator: Any, X: Array, y: Any) -> tuple[Array, Array]:
     name = type(estimator).__name__
     if y is None:
         raise InputError(f"{name} requires y to be passed, but the target y is None.")
-    with _as_input_errors():
+    with as_input_errors():
         y = column_or_1d(y, warn=True)
         check_consistent_length(X, y)
         if y.dtype.kind in "fO":

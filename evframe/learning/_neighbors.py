@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
-from functools import cache, partial
+from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,12 @@ from scipy.spatial import KDTree
 from sklearn.metrics import pairwise_distances
 from sklearn.metrics.pairwise import PAIRWISE_BOOLEAN_FUNCTIONS
 from sklearn.neighbors import VALID_METRICS, NearestNeighbors
-from threadpoolctl import ThreadpoolController
 
 from evframe._errors import InputError, check_choice
 from evframe.belief._sets import Array, row_blocks
-from evframe.learning._checks import _as_input_errors, check_dissimilarities
+from evframe.learning._checks import as_input_errors, check_dissimilarities
 from evframe.learning._progress import report_progress
+from evframe.learning._thread_limits import single_threaded
 from evframe.learning._threads import on_threads
 
 _ALIASES = {
@@ -81,7 +81,7 @@ class NeighborIndex:
         if not self._params and metric in ("seuclidean", "mahalanobis", "minkowski"):
             self._metric = "euclidean"
         self._points = self._placed(X)
-        with _as_input_errors():
+        with as_input_errors():
             self._build()
 
     def query(
@@ -170,7 +170,7 @@ class NeighborIndex:
 
         works = [partial(search, block) for block in row_blocks(len(X), 1, self._block_rows())]
         # scikit-learn's scan limits BLAS and then restores it, which goes wrong across threads.
-        with nullcontext() if self._scan is None else _one_thread("blas"):
+        with nullcontext() if self._scan is None else single_threaded():
             list(on_threads(works, self._n_jobs))
         if (undefined := np.isnan(distances[:, -1])).any():
             raise InputError(
@@ -196,7 +196,7 @@ class NeighborIndex:
             neighbors = np.argpartition(X, count - 1, axis=1)[:, :count]
             return _in_order(np.take_along_axis(X, neighbors, axis=1), neighbors)
         # On several OpenMP threads, ties would fall by the number of threads.
-        with _one_thread("openmp"), _as_input_errors():
+        with single_threaded(), as_input_errors():
             distances, neighbors = self._scan.kneighbors(X, count)
         if self._metric not in ("euclidean", "sqeuclidean"):
             return distances, neighbors
@@ -207,15 +207,6 @@ class NeighborIndex:
         return _in_order(
             np.sqrt(distances) if self._metric == "euclidean" else distances, neighbors
         )
-
-
-@cache
-def _pools() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-def _one_thread(library: str) -> AbstractContextManager[Any]:
-    return _pools().select(user_api=library).limit(limits=1)
 
 
 def _check_extent(values: Array) -> None:

@@ -16,7 +16,7 @@ from evframe.learning._parameters import ParameterInfo, describe_parameters
 API_VERSION = 1
 """The plugin API of this release. A plugin that declares a later one is refused."""
 
-Task: TypeAlias = Literal["clustering", "classification"]
+Task: TypeAlias = Literal["clustering", "classification", "fusion"]
 InputKind: TypeAlias = Literal[
     "features", "dissimilarities", "classes", "partial_labels", "soft_labels", "pairs"
 ]
@@ -74,8 +74,10 @@ class View:
 class Algorithm:
     """A scikit-learn estimator, offered to the command line and the app.
 
-    Lists are sorted by ``order``, and the app offers the first. With ``takes_dask``,
-    ``fit`` accepts a Dask array and sets a ``LazyPartition``.
+    Lists are sorted by ``order``, and the first method of a task is its job's default. A job
+    starts from the ``recommended`` parameters. A ``probabilistic`` method's pignistic probabilities
+    estimate the chance of being right, so a job can estimate its risk from them.
+    With ``takes_dask``, ``fit`` accepts a Dask array and sets a ``LazyPartition``.
     Raise ``state_version`` when the fitted state changes form, so that old releases refuse it.
     """
 
@@ -88,6 +90,8 @@ class Algorithm:
     citation: str = ""
     inputs: Sequence[Input] = ()
     views: Sequence[View] = ()
+    recommended: Mapping[str, Any] = field(default_factory=dict)
+    probabilistic: bool = False
     takes_dask: bool = False
     order: int = 100
     api_version: int = API_VERSION
@@ -129,18 +133,26 @@ class DatasetSource:
     scale: bool = True
 
 
+def _no_cell(row: int, feature: int) -> str:
+    return ""
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """The rows of a run, as plots and views get them. Row positions refer to ``X``."""
 
-    X: NDArray[np.float64]
-    """Features or dissimilarities, as the estimator saw them: scaled, if the run scales."""
+    X: Any
+    """What the estimator saw: a matrix, or a DataFrame if it takes categories."""
     feature_names: Sequence[str]
     row_names: Sequence[str]
     training_rows: NDArray[np.int64]
     """The rows given to ``fit``, in order: all but those with no class to learn from."""
     inputs: Mapping[str, Any] = field(default_factory=dict)
     """What else ``fit`` was given for those rows, by keyword; ``y`` for a classifier."""
+    label_names: Sequence[str] = ()
+    """What the user calls each cluster or class, in the order of the estimator's frame."""
+    cell: Callable[[int, int], str] = _no_cell
+    """The user's own text for a row and a column of ``X``; empty for a blank."""
 
 
 def _resolve(reference: str) -> Any:

@@ -1,6 +1,7 @@
 """What a program or a file could rely on in a release still holds."""
 
 import ast
+import re
 import runpy
 import shutil
 from pathlib import Path
@@ -23,13 +24,15 @@ TOLERANCES = dict.fromkeys(METHODS, 1e-6) | {"dslogit": 1e-3, "eknn": 1e-3, "enn
 
 def parameters(signature):
     """The positional parameters in order, and every parameter's default; None if it has none."""
-    text = signature.replace("<factory>", "'factory'")
+    text = re.sub("<.*?>", lambda default: repr(default[0]), signature)
     found = ast.parse(f"def f{text}: ...").body[0].args
     positional = [each.arg for each in (*found.posonlyargs, *found.args)]
     defaults = [None] * (len(positional) - len(found.defaults)) + found.defaults + found.kw_defaults
     names = positional + [each.arg for each in found.kwonlyargs]
     rest = {f"*{each.arg}": "any" for each in (found.vararg, found.kwarg) if each}
-    return positional, {n: d and ast.unparse(d) for n, d in zip(names, defaults, strict=True)} | rest
+    return positional, {
+        n: d and ast.unparse(d) for n, d in zip(names, defaults, strict=True)
+    } | rest
 
 
 def takes_every_old_call(old, new):
@@ -109,7 +112,10 @@ def test_a_run_gives_its_released_table_and_scores(name, tmp_path):
 
 @pytest.mark.parametrize("name", METHODS)
 def test_a_released_model_opens_and_gives_its_released_answers(name):
-    model, predicted = load_model(RELEASE / name / "model.evmodel"), RELEASE / name / "predicted.json"
+    model, predicted = (
+        load_model(RELEASE / name / "model.evmodel"),
+        RELEASE / name / "predicted.json",
+    )
     assert model.estimator().n_features_in_ == 3
     assert model.predicts == predicted.exists()
     if model.predicts:

@@ -1,0 +1,1 @@
+"""Answers on public tables, beside the usual tools."""

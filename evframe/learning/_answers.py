@@ -1,0 +1,50 @@
+"""What sources said of cases: the input of a fusion method."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evframe.belief import Frame, MassArray
+from evframe.belief._sets import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """One entry for each answer given. A source may skip a case, or answer it twice.
+
+    >>> answers = Answers.of_labels([0, 0, 1], ["ann", "bob", "ann"], ["yes", "no", "no"])
+    >>> answers.n_cases, answers.source_names, answers.frame
+    (2, ('ann', 'bob'), Frame(['no', 'yes']))
+    """
+
+    case: Array
+    """Each answer's case, as a position below ``n_cases``."""
+    source: Array
+    """Each answer's source, as a position in ``source_names``."""
+    which: Array
+    """Each answer's content, as a row of ``said``."""
+    said: MassArray
+    """The distinct answers, as masses. A plain label has all its mass on that label."""
+    n_cases: int
+    source_names: Sequence[str]
+
+    @classmethod
+    def of_labels(cls, case: Iterable[int], source: Iterable[Any], label: Iterable[Any]) -> Answers:
+        """From each answer's case position, source name and label. Names and labels are sorted."""
+        cases = np.asarray(case, dtype=np.int64)
+        names, sources = np.unique(np.asarray(source), return_inverse=True)
+        labels, which = np.unique(np.asarray(label), return_inverse=True)
+        said = MassArray.logical(frame := Frame(labels), frame)
+        return cls(cases, sources, which, said, int(cases.max()) + 1, tuple(map(str, names)))
+
+    @property
+    def frame(self) -> Frame:
+        """The possible verdicts."""
+        return self.said.frame
+
+    def __len__(self) -> int:
+        return len(self.case)
