@@ -20,7 +20,6 @@ from evframe.belief import (
     MassArray,
     MassFunction,
     Refinement,
-    _combination,
     combination_rules,
     combine,
     combine_contours,
@@ -28,6 +27,7 @@ from evframe.belief import (
     explain,
     loss_matrix,
 )
+from evframe.belief.combining import _combination
 
 __all__ = [
     "CredalPartition",

@@ -1,20 +1,20 @@
 """The algebra of belief functions. It needs NumPy alone."""
 
-from evframe.belief._combination import (
-    CombinationRule,
-    combination_rules,
-    combine,
-    combine_contours,
-    conflict,
-)
-from evframe.belief._decisions import loss_matrix
-from evframe.belief._explanation import Explanation, explain
 from evframe.belief._frame import Frame
 from evframe.belief._mass_array import Assignment, LargestMasses, MassArray
 from evframe.belief._mass_function import MassFunction
 from evframe.belief._pairwise import PairwiseMasses
 from evframe.belief._partition import CredalPartition, RoughPartition
 from evframe.belief._refinement import Refinement
+from evframe.belief.combining._combination import (
+    CombinationRule,
+    combination_rules,
+    combine,
+    combine_contours,
+    conflict,
+)
+from evframe.belief.combining._explanation import Explanation, explain
+from evframe.belief.operations._decisions import loss_matrix
 
 __all__ = [
     "Assignment",

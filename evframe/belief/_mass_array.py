@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evframe._errors import InputError, check_choice, counted
-from evframe.belief import _building, _display
+from evframe.belief import _conversion, _display
 from evframe.belief._frame import Frame, Label, Subset, as_frame
-from evframe.belief._making import Making
 from evframe.belief._mass_function import MassFunction
-from evframe.belief._reading import Reading
-from evframe.belief._revising import Revising
-from evframe.belief._sets import Array, SetFamily, Table, distinct_rows, mask_array, row_blocks
+from evframe.belief._sets import Array, MassTable, SetFamily, distinct_rows, mask_array, row_blocks
 from evframe.belief._storage import Dense, Sparse, Storage
 from evframe.belief._validation import reading_json
+from evframe.belief.operations._constructors import Constructors
+from evframe.belief.operations._measures import Measures
+from evframe.belief.operations._revision import Revision
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,7 +47,7 @@ class Assignment(NamedTuple):
         return names[[min(len(members), 2) for members in self.sets]][self.which]
 
 
-class MassArray(Making[Array], Reading[Array], Revising[Array]):
+class MassArray(Constructors[Array], Measures[Array], Revision[Array]):
     """``n`` mass functions over shared focal sets, with ``MassFunction``'s methods row by row.
 
     ``masses`` is an n x f table with a column per focal set. A SciPy sparse array stays sparse.
@@ -67,7 +67,7 @@ class MassArray(Making[Array], Reading[Array], Revising[Array]):
     ) -> None:
         self._frame = as_frame(frame)
         sets = [self._frame._positions(subset) for subset in focal_sets]
-        self._stored: Storage = _building.listed(self._frame, sets, masses, rescale, copy)
+        self._stored: Storage = _conversion.listed(self._frame, sets, masses, rescale, copy)
 
     @classmethod
     def from_weights(
@@ -80,7 +80,7 @@ class MassArray(Making[Array], Reading[Array], Revising[Array]):
         decisions then work on frames far too wide for ``masses``.
         """
         frame = as_frame(frame)
-        return cls._wrap(frame, _building.from_weights(frame, support, against))
+        return cls._wrap(frame, _conversion.from_weights(frame, support, against))
 
     @classmethod
     def stack(cls, rows: Iterable[MassFunction | MassArray]) -> Self:
@@ -91,7 +91,7 @@ class MassArray(Making[Array], Reading[Array], Revising[Array]):
         frame = parts[0].frame
         if odd := [part.frame for part in parts if part.frame != frame]:
             raise InputError(f"The rows have different frames: {frame!r} and {odd[0]!r}.")
-        return cls._wrap(frame, _building.stacked([part._storage for part in parts]))
+        return cls._wrap(frame, _conversion.stacked([part._storage for part in parts]))
 
     @classmethod
     def vacuous(cls, frame: Frame, n_rows: int) -> Self:
@@ -104,7 +104,7 @@ class MassArray(Making[Array], Reading[Array], Revising[Array]):
         frame = as_frame(frame)
         sets: dict[tuple[int, ...], int] = {}
         which = [sets.setdefault(tuple(frame._positions(A)), len(sets)) for A in subsets]
-        return cls._wrap(frame, _building.logical(len(frame), list(sets), np.array(which, int)))
+        return cls._wrap(frame, _conversion.logical(len(frame), list(sets), np.array(which, int)))
 
     @classmethod
     def random(
@@ -196,7 +196,7 @@ class MassArray(Making[Array], Reading[Array], Revising[Array]):
             rows = rows[0]
         if isinstance(rows, int | np.integer):
             row = self._stored.take(np.array([range(len(self))[rows]]))
-            return MassFunction._from_table(self._frame, _building.one_row(row))
+            return MassFunction._from_table(self._frame, _conversion.one_row(row))
         if not isinstance(rows, slice):
             rows = np.asarray(rows, dtype=None if np.size(rows) else int)
             if rows.ndim != 1 or rows.dtype.kind not in "biu":
@@ -213,7 +213,7 @@ class MassArray(Making[Array], Reading[Array], Revising[Array]):
         if not isinstance(other, MassArray):
             return NotImplemented
         alike = self._frame == other._frame and len(self) == len(other)
-        return alike and _building.equal(self._stored, other._stored)
+        return alike and _conversion.equal(self._stored, other._stored)
 
     def __hash__(self) -> int:
         return hash((self._frame, len(self)))
@@ -277,7 +277,7 @@ class MassArray(Making[Array], Reading[Array], Revising[Array]):
         return made
 
     @classmethod
-    def _from_table(cls, frame: Frame, table: Table) -> Self:
+    def _from_table(cls, frame: Frame, table: MassTable) -> Self:
         masks, values = table.pruned()
         if not len(masks):
             masks, values = mask_array([frame._full], len(frame)), np.ones((0, 1))
@@ -289,4 +289,4 @@ class MassArray(Making[Array], Reading[Array], Revising[Array]):
     @classmethod
     def _from_plain(cls, plain: dict[str, Any]) -> Self:
         frame = Frame._from_plain(plain["frame"])
-        return cls._wrap(frame, _building.from_plain(frame, plain))
+        return cls._wrap(frame, _conversion.from_plain(frame, plain))

@@ -12,18 +12,18 @@ import numpy as np
 
 from evframe._errors import InputError, InputTypeError, listed
 from evframe.belief._frame import Frame, Label, Subset, as_frame
-from evframe.belief._making import Making
-from evframe.belief._reading import Reading
-from evframe.belief._revising import Revising
-from evframe.belief._sets import SetFamily, Table, mask_array
+from evframe.belief._sets import MassTable, SetFamily, mask_array
 from evframe.belief._storage import Dense
 from evframe.belief._validation import as_numbers, reading_json
+from evframe.belief.operations._constructors import Constructors
+from evframe.belief.operations._measures import Measures
+from evframe.belief.operations._revision import Revision
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class MassFunction(Making[float], Reading[float], Revising[float]):
+class MassFunction(Constructors[float], Measures[float], Revision[float]):
     """Masses on subsets of a frame, which sum to 1. It is immutable, and compares by value.
 
     ``masses`` maps subsets to masses, or lists such pairs. Mass on the empty set is allowed and
@@ -51,7 +51,7 @@ class MassFunction(Making[float], Reading[float], Revising[float]):
                 raise InputError(f"The set {frame.format(subset)} is given a mass twice.")
             given[mask] = mass
         values = self._rows(as_numbers(list(given.values()), "masses"), "masses", len(given))
-        checked = self._checked(frame, Table(mask_array(given, len(frame)), values), rescale)
+        checked = self._checked(frame, MassTable(mask_array(given, len(frame)), values), rescale)
         self._frame, self._focal = frame, checked._focal
 
     @classmethod
@@ -154,12 +154,12 @@ class MassFunction(Making[float], Reading[float], Revising[float]):
         return made
 
     @classmethod
-    def _from_table(cls, frame: Frame, table: Table) -> Self:
+    def _from_table(cls, frame: Frame, table: MassTable) -> Self:
         masks, values = table
         if not (values.all() and (masks[1:] > masks[:-1]).all()):
             focal = np.flatnonzero(values[0])
             focal = focal[np.argsort(masks[focal])]
-            table = Table(masks[focal], values[:, focal])
+            table = MassTable(masks[focal], values[:, focal])
         made = object.__new__(cls)
         made._frame, made._arrays = frame, table
         return made
@@ -172,9 +172,9 @@ class MassFunction(Making[float], Reading[float], Revising[float]):
         return dict(zip(masks.tolist(), values[0].tolist(), strict=True))
 
     @cached_property
-    def _arrays(self) -> Table:
+    def _arrays(self) -> MassTable:
         masks = sorted(self._focal)
-        return Table(
+        return MassTable(
             mask_array(masks, len(self._frame)), np.array([[*map(self._focal.get, masks)]])
         )
 
@@ -183,5 +183,5 @@ class MassFunction(Making[float], Reading[float], Revising[float]):
         masks, values = self._arrays
         return Dense(SetFamily.of_masks(len(self._frame), masks), values)
 
-    def _table(self) -> Table:
+    def _table(self) -> MassTable:
         return self._arrays

@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evframe._errors import InputError, check_choice
-from evframe.belief import _building
+from evframe.belief import _conversion
 from evframe.belief._assignment import best_matching
 from evframe.belief._closed_form import ClosedForm
 from evframe.belief._frame import Frame, Label, as_frame
 from evframe.belief._mass_array import STATUS_RULES, MassArray, StatusRule
-from evframe.belief._masses import OnUndefined
 from evframe.belief._pairwise import PairFactors, PairwiseMasses, check_pairs
 from evframe.belief._sets import Array, SetFamily, check_cells, distinct_rows, row_blocks
 from evframe.belief._storage import Dense, Sparse, Storage
+from evframe.belief.operations._base import OnUndefined
 
 
 class RoughPartition(NamedTuple):
@@ -44,7 +44,7 @@ class CredalPartition(MassArray):
         frame = as_frame(frame)
         positions = np.array([frame.index(label) for label in codes], dtype=int)[which]
         singletons = [[k] for k in range(len(frame))]
-        return cls._wrap(frame, _building.logical(len(frame), singletons, positions))
+        return cls._wrap(frame, _conversion.logical(len(frame), singletons, positions))
 
     @classmethod
     def from_rough(cls, upper: ArrayLike, frame: Frame | None = None) -> Self:
@@ -52,7 +52,7 @@ class CredalPartition(MassArray):
         holds = np.asarray(upper, dtype=bool)
         frame = Frame(range(holds.shape[-1])) if frame is None else as_frame(frame)
         cls._rows(holds, "upper", len(frame))
-        return cls._wrap(frame, _building.logical(len(frame), *distinct_rows(holds)))
+        return cls._wrap(frame, _conversion.logical(len(frame), *distinct_rows(holds)))
 
     def hard(self, *, on_undefined: OnUndefined = "raise") -> Array:
         """The position of each row's cluster of largest pignistic probability."""

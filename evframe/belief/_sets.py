@@ -19,7 +19,7 @@ MAX_CELLS = 2**28
 BLOCK_CELLS = 2**20
 
 
-class Table(NamedTuple):
+class MassTable(NamedTuple):
     """Masses as the rules see them: ``values[i, j]`` is row i's mass on the set ``masks[j]``."""
 
     masks: Array
@@ -28,30 +28,30 @@ class Table(NamedTuple):
     def column(self, mask: int) -> Array:
         return self.values[:, self.masks == mask].sum(axis=1)
 
-    def without(self, mask: int) -> Table:
+    def without(self, mask: int) -> MassTable:
         kept = self.masks != mask
         if kept[1:].all():  # the usual case, the empty set in front, needs no copy
-            return self if kept.all() else Table(self.masks[1:], self.values[:, 1:])
-        return Table(self.masks[kept], self.values[:, kept])
+            return self if kept.all() else MassTable(self.masks[1:], self.values[:, 1:])
+        return MassTable(self.masks[kept], self.values[:, kept])
 
-    def moved_to(self, masks: Array) -> Table:
+    def moved_to(self, masks: Array) -> MassTable:
         """Each set's mass goes to its image in ``masks``; masses that meet add up."""
         targets, place = np.unique(masks, return_inverse=True)
-        return Table(targets, add_columns(self.values, place, len(targets)))
+        return MassTable(targets, add_columns(self.values, place, len(targets)))
 
-    def plus(self, mask: int, values: Array) -> Table:
+    def plus(self, mask: int, values: Array) -> MassTable:
         masks = np.append(self.masks, np.array([mask], dtype=self.masks.dtype))
-        return Table(masks, np.column_stack([self.values, values])).moved_to(masks)
+        return MassTable(masks, np.column_stack([self.values, values])).moved_to(masks)
 
-    def negated(self, full: int) -> Table:
+    def negated(self, full: int) -> MassTable:
         """Every set's mass on its complement: this swaps each notion with its De Morgan dual."""
-        return Table(self.masks ^ full, self.values)
+        return MassTable(self.masks ^ full, self.values)
 
-    def pruned(self) -> Table:
+    def pruned(self) -> MassTable:
         used = self.values.any(axis=0)
         if used.all() or not len(self.values):
             return self
-        return Table(self.masks[used], self.values[:, used])
+        return MassTable(self.masks[used], self.values[:, used])
 
     def over_power_set(self, width: int) -> Array:
         check_cells(len(self.values), 2**width)

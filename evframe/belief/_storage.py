@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evframe.belief._sets import Array, SetFamily, Table, check_cells, row_blocks
+from evframe.belief._sets import Array, MassTable, SetFamily, check_cells, row_blocks
 
 
 class Ranked(NamedTuple):
@@ -59,9 +59,9 @@ class Storage(ABC):
     def n_sets(self) -> int:
         return len(self.family())
 
-    def table(self) -> Table:
+    def table(self) -> MassTable:
         values = self.dense()
-        return Table(self.family().masks, values)
+        return MassTable(self.family().masks, values)
 
     def best(self) -> Array:
         """The hypothesis of largest pignistic probability."""

@@ -12,7 +12,7 @@ from evframe.cli import _options as o
 from evframe.cli._output import say, show
 from evframe.files import read_sources, read_table
 from evframe.runs._examples import EXAMPLE_PREFIX
-from evframe.runs._fusion import compare_rules, fuse, road_scene
+from evframe.runs.present._combination import compare_rules, fuse, road_scene
 
 ROAD_SCENE = f"{EXAMPLE_PREFIX}road-scene"
 

@@ -13,7 +13,7 @@ from evframe._errors import EvframeError
 from evframe._version import __version__
 from evframe.cli import _combine, _plugins, _predict, _run
 from evframe.cli._output import plain
-from evframe.runs._failure import describe_failure
+from evframe.runs.present._failure import describe_failure
 
 app = typer.Typer(
     add_completion=False,

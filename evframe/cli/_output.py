@@ -19,7 +19,7 @@ from evframe._errors import counted
 from evframe.learning._progress import describe_progress, listen_to_progress
 from evframe.plots import Listing
 from evframe.runs import Findings, Tally
-from evframe.runs._report import format_cell
+from evframe.runs.present._report import format_cell
 
 
 def plain(text: str) -> str:

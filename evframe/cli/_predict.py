@@ -11,7 +11,7 @@ from evframe import runs
 from evframe.cli import _options as o
 from evframe.cli._output import announce, progress_bar, show, summarize, warn, write_all
 from evframe.files import load_model, read_table
-from evframe.files._spreadsheet import TABLE_SUFFIXES
+from evframe.files.tables._writer import TABLE_SUFFIXES
 from evframe.plots import Listing
 
 

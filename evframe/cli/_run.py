@@ -25,15 +25,15 @@ from evframe.cli._output import (
 )
 from evframe.cli._plugins import describe, warn_of_failures
 from evframe.files import Project, Table, read_table, save_model, save_project, write_table
-from evframe.files._spreadsheet import TABLE_SUFFIXES
+from evframe.files.tables._writer import TABLE_SUFFIXES
 from evframe.plots import Listing, Plot
 from evframe.plugin import Algorithm, discover
 from evframe.runs import Findings, RunResult, RunSpec, Viewer
 from evframe.runs._distributed import cluster, run_parts
 from evframe.runs._examples import EXAMPLE_PREFIX
-from evframe.runs._export import PICTURE_SUFFIXES
-from evframe.runs._problem import parameter_info
 from evframe.runs._sweep import parse_values
+from evframe.runs.prepare._problem import parameter_info
+from evframe.runs.present._export import PICTURE_SUFFIXES
 
 Texts = list[str] | None
 

@@ -1,11 +1,17 @@
 """Tables in, results out, and the files that keep work: projects and models."""
 
-from evframe.files._model import Model, Scaling
-from evframe.files._project import Project, load_model, load_project, save_model, save_project
-from evframe.files._reader import as_table, parse_table, read_table
-from evframe.files._sources import Source, SourceTable, read_sources
-from evframe.files._spreadsheet import write_table
-from evframe.files._table import Column, ReadOptions, Table
+from evframe.files.archive._model import Model, Scaling
+from evframe.files.archive._project import (
+    Project,
+    load_model,
+    load_project,
+    save_model,
+    save_project,
+)
+from evframe.files.tables._reader import as_table, parse_table, read_table
+from evframe.files.tables._sources import Source, SourceTable, read_sources
+from evframe.files.tables._table import Column, ReadOptions, Table
+from evframe.files.tables._writer import write_table
 
 __all__ = [
     "Column",

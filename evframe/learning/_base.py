@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin
 
 from evframe.belief import CredalPartition, MassArray
-from evframe.belief._decisions import Criterion, SetRule
 from evframe.belief._sets import Array
+from evframe.belief.operations._decisions import Criterion, SetRule
 
 
 class EvidentialClusterer(ClusterMixin, BaseEstimator):

@@ -15,7 +15,7 @@ import pluggy
 
 from evframe._errors import EvframeWarning, InputError, PluginError, unknown_name
 from evframe.belief import CombinationRule
-from evframe.belief._combination import BUILT_IN_RULES
+from evframe.belief.combining._combination import BUILT_IN_RULES
 from evframe.learning._progress import Cancelled
 from evframe.plots import Listing, Plot
 from evframe.plugin import _hookspecs

@@ -21,15 +21,15 @@ from evframe._errors import FileError, InputError
 from evframe.belief import CredalPartition
 from evframe.belief._sets import Array
 from evframe.files import Model, Scaling, read_table, write_table
-from evframe.files._records import RunResult, RunSpec
+from evframe.files.archive._records import RunResult, RunSpec
 from evframe.plugin import Algorithm, discover
-from evframe.runs._export import result_columns
-from evframe.runs._findings import Findings
-from evframe.runs._inputs import partial_labels
-from evframe.runs._problem import make_estimator, usable_rows
-from evframe.runs._roles import resolve_columns
 from evframe.runs._run import collecting_warnings, fit_details
-from evframe.runs._tally import Tally
+from evframe.runs.prepare._inputs import partial_labels
+from evframe.runs.prepare._problem import make_estimator, usable_rows
+from evframe.runs.prepare._roles import resolve_columns
+from evframe.runs.present._export import result_columns
+from evframe.runs.present._findings import Findings
+from evframe.runs.present._tally import Tally
 
 CONNECT_SECONDS = 3
 _PART_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq")

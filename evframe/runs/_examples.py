@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from evframe._errors import unknown_name
 from evframe.files import Table, as_table
-from evframe.files._records import RunSpec
+from evframe.files.archive._records import RunSpec
 from evframe.plugin import Registry, discover
 
 EXAMPLE_PREFIX = "example:"

@@ -15,14 +15,14 @@ from evframe._errors import InputError, PluginError
 from evframe.belief import CredalPartition, MassArray
 from evframe.belief._sets import Array
 from evframe.files import Model, as_table
-from evframe.files._codec import is_storable
-from evframe.files._model import as_fitted, versions
-from evframe.files._records import RunResult, RunSpec
+from evframe.files.archive._codec import is_storable
+from evframe.files.archive._model import as_fitted, versions
+from evframe.files.archive._records import RunResult, RunSpec
 from evframe.plugin import Registry, discover
-from evframe.runs._evaluation import agreement, held_out, score_classes
-from evframe.runs._inputs import class_names
-from evframe.runs._judging import judge, labels_of
-from evframe.runs._problem import Fitted, Problem, usable_rows
+from evframe.runs.prepare._inputs import class_names
+from evframe.runs.prepare._problem import Fitted, Problem, usable_rows
+from evframe.runs.tasks._estimator_output import judge, labels_of
+from evframe.runs.tasks._scores import agreement, held_out, score_classes
 
 
 def run(data: Any, spec: RunSpec, *, registry: Registry | None = None) -> RunResult:

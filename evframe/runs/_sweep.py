@@ -13,11 +13,11 @@ import numpy as np
 from evframe._errors import EvframeError, InputError
 from evframe.belief import CredalPartition
 from evframe.files import as_table
-from evframe.files._records import RunResult, RunSpec
+from evframe.files.archive._records import RunResult, RunSpec
 from evframe.plots import Line, Listing, Plot
 from evframe.plugin import ParameterInfo, Registry, discover
-from evframe.runs._problem import Problem, make_estimator
 from evframe.runs._run import partition_of, run
+from evframe.runs.prepare._problem import Problem, make_estimator
 
 _MOST_VALUES = 100
 _SUBSAMPLE = 0.8

@@ -28,7 +28,7 @@ from evframe.learning._progress import Cancelled, listen_to_progress
 from evframe.plots import Plot, render
 from evframe.plugin import Algorithm, Registry, discover
 from evframe.runs import RunResult, RunSpec, Viewer, load_example, run
-from evframe.runs._problem import Problem, make_estimator
+from evframe.runs.prepare._problem import Problem, make_estimator
 
 
 def _require(holds: Any, problem: str) -> None:

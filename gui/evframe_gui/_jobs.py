@@ -9,7 +9,7 @@ from evframe.files import Model, SourceTable, Table
 from evframe.plots import Listing
 from evframe.plugin import ParameterInfo, discover
 from evframe.runs import RunResult, RunSpec, Viewer, predict
-from evframe.runs._fusion import Fusion, fuse
+from evframe.runs.present._combination import Fusion, fuse
 
 
 class Forms(NamedTuple):

@@ -3,7 +3,7 @@ from contextlib import closing
 from pathlib import Path
 
 from evframe.learning import report_progress
-from evframe.runs._worker import Job, Worker
+from evframe.runs.worker._client import Job, Worker
 
 
 def one_step_among_chances_to_cancel():

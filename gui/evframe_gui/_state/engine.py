@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from evframe.runs._failure import describe_failure
-from evframe.runs._worker import Job, Worker
+from evframe.runs.present._failure import describe_failure
+from evframe.runs.worker._client import Job, Worker
 
 OnFailure: TypeAlias = Callable[[str, str], None]
 

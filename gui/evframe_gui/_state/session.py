@@ -14,7 +14,7 @@ from PySide6.QtCore import QObject, Signal
 
 from evframe import InputError
 from evframe.files import Project, Table, load_project, parse_table, read_table, save_project
-from evframe.files._archive import archive_kind
+from evframe.files.archive._container import archive_kind
 from evframe.runs import RunSpec, load_example, read_input
 from evframe.runs._examples import EXAMPLE_PREFIX
 from evframe_gui._state.catalog import Catalog, apply_switches, switched_off_outside

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit
 
 from evframe import InputError
 from evframe.files import Column, ReadOptions, Table
-from evframe.runs._roles import class_hints
+from evframe.runs.prepare._roles import class_hints
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.data_panel import ROLE_NAMES
 from evframe_gui._widgets.grid import Field, Grid

@@ -8,9 +8,9 @@ from functools import partial
 from PySide6.QtWidgets import QLineEdit, QSplitter, QTabWidget
 
 from evframe import combination_rules
-from evframe.belief._combination import BUILT_IN_RULES
+from evframe.belief.combining._combination import BUILT_IN_RULES
 from evframe.files import Source, SourceTable, read_sources
-from evframe.runs._fusion import compare_rules, road_scene
+from evframe.runs.present._combination import compare_rules, road_scene
 from evframe_gui import _jobs
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.figure import Figure

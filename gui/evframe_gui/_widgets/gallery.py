@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFrame, QListWidget
 from evframe.plots import Listing, Plot
 from evframe.plugin import View
 from evframe.runs import Findings
-from evframe.runs._report import format_cell
+from evframe.runs.present._report import format_cell
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.figure import Figure
 from evframe_gui._widgets.form import Form

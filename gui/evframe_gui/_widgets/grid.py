@@ -14,9 +14,9 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QFrame, QHeaderView, QTableView
 
-from evframe.files._spreadsheet import as_text
+from evframe.files.tables._writer import as_text
 from evframe.plots import Listing
-from evframe.runs._report import format_cell
+from evframe.runs.present._report import format_cell
 from evframe_gui._state.document import NO_ROWS, Rows
 from evframe_gui._widgets.appearance import appearance
 from evframe_gui._widgets.parts import tip

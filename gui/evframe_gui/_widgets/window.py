@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QMainWindow, QMessageBox, QSplitter, QStackedWidge
 
 from evframe import __version__
 from evframe.plots import Plot
-from evframe.runs._failure import describe_failure
+from evframe.runs.present._failure import describe_failure
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.appearance import appearance
 from evframe_gui._widgets.commands import Commands

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSplitter, QTabWidget
 
 from evframe._errors import counted
 from evframe.plots import Plot
-from evframe.runs._views import has_maps
+from evframe.runs.present._views import has_maps
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.compare_page import ComparePage
 from evframe_gui._widgets.data_page import DataPage

@@ -1,0 +1,1 @@
+"""Combination: the rules, their registry, and the products beneath them."""

@@ -1,0 +1,265 @@
+"""Combining sources, and the registry in which rules are looked up by name."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+
+from evframe._errors import InputError, InputTypeError, PluginError, unknown_name
+from evframe.belief._frame import Frame
+from evframe.belief._mass_array import MassArray
+from evframe.belief._mass_function import MassFunction
+from evframe.belief._sets import Array, MassTable
+from evframe.belief.combining import _rules
+from evframe.belief.combining._conjunction import SAFE_SURVIVAL, conjoin
+from evframe.belief.operations._base import Masses, OnUndefined
+
+M = TypeVar("M", bound=Masses[Any])
+Sources: TypeAlias = Iterable[M] | Mapping[str, M]
+
+_SMALL_PRODUCT = 150
+"""Below this many pairs of focal sets, a Python loop is quicker than a NumPy call."""
+
+
+@dataclass(frozen=True)
+class CombinationRule:
+    """A named way to pool sources.
+
+    ``combine`` takes a sequence of ``MassFunction`` on one frame, and returns one. For
+    ``MassArray`` sources it is called row by row.
+    """
+
+    name: str
+    title: str
+    combine: Callable[[Sequence[MassFunction]], MassFunction]
+    summary: str = ""
+
+
+class _Need(NamedTuple):
+    holds: Callable[[MassFunction | MassArray], Any]
+    wording: str
+    quoted: Callable[[MassFunction], str]
+
+
+class _BuiltIn(NamedTuple):
+    title: str
+    compute: Callable[[Sequence[MassTable], int], MassTable]
+    need: _Need | None = None
+
+
+_NORMAL = _Need(
+    lambda m: m.is_normal(),
+    "no mass on the empty set",
+    lambda m: f"has m({{}}) = {m.mass(frozenset()):g}. Normalise it first",
+)
+_SUBNORMAL = _Need(
+    lambda m: np.logical_not(m.is_normal()), "some mass on the empty set", lambda m: "has m({}) = 0"
+)
+_NON_DOGMATIC = _Need(
+    lambda m: np.logical_not(m.is_dogmatic()),
+    "some mass on the whole frame",
+    lambda m: "has m(*) = 0. Discount it a little first",
+)
+_SEPARABLE = _Need(
+    lambda m: m.is_separable(),
+    "sources that are combinations of simple masses, with some mass on the whole frame",
+    lambda m: (
+        _NON_DOGMATIC.quoted(m)
+        if m.is_dogmatic()
+        else f"has the negative weight of evidence {min(m.conjunctive_weights().values()):g}"
+    ),
+)
+
+_BUILT_IN = {
+    "dempster": _BuiltIn("Dempster's rule", _rules.dempster),
+    "conjunctive": _BuiltIn("Conjunctive (unnormalised)", _rules.conjunctive),
+    "disjunctive": _BuiltIn("Disjunctive", _rules.disjunctive),
+    "yager": _BuiltIn("Yager's rule", _rules.yager),
+    "dubois_prade": _BuiltIn("Dubois-Prade", _rules.dubois_prade, _NORMAL),
+    "pcr6": _BuiltIn("PCR6", _rules.pcr6, _NORMAL),
+    "cautious": _BuiltIn("Cautious", _rules.cautious, _NON_DOGMATIC),
+    "bold": _BuiltIn("Bold", _rules.bold, _SUBNORMAL),
+    "mean": _BuiltIn("Mean", _rules.mean),
+    "murphy": _BuiltIn("Murphy's rule", _rules.murphy),
+    "lns": _BuiltIn("LNS (many sources)", _rules.lns, _SEPARABLE),
+}
+BUILT_IN_RULES = tuple(_BUILT_IN)
+
+_load_rules: Callable[[], Mapping[str, CombinationRule]] = dict
+
+
+def set_rule_loader(loader: Callable[[], Mapping[str, CombinationRule]]) -> None:
+    """Say where further rules come from. It is asked only for a name that is not built in."""
+    global _load_rules
+    _load_rules = loader
+
+
+def combination_rules() -> dict[str, CombinationRule]:
+    """Every rule that :func:`combine` knows, by name: the built-in ones, then the plugins'."""
+
+    def described(name: str, rule: _BuiltIn) -> CombinationRule:
+        summary = rule.compute.__doc__ or ""
+        return CombinationRule(name, rule.title, lambda sources: combine(sources, name), summary)
+
+    return {name: described(name, rule) for name, rule in _BUILT_IN.items()} | dict(_load_rules())
+
+
+def combine(
+    sources: Sources[M], rule: str = "dempster", *, on_undefined: OnUndefined = "raise"
+) -> M:
+    """Pool any number of sources, all at once, by the named rule.
+
+    Sources are ``MassFunction`` or ``MassArray`` objects, in a list or in a dictionary whose keys
+    name them in errors. Arrays are combined row by row, and a ``MassFunction`` among them applies
+    to every row. Sources on different named variables are extended to their product first.
+
+    Total conflict under a normalised rule raises ``TotalConflictError``; with
+    ``on_undefined="vacuous"`` such a row becomes total ignorance instead.
+    """
+    if (
+        rule == "dempster"
+        and on_undefined == "raise"
+        and (type(sources) is list or type(sources) is tuple)
+        and len(sources) == 2
+        and (quick := _small_dempster(*sources)) is not None
+    ):
+        return quick
+    pool = Pool(sources)
+    if rule not in _BUILT_IN:
+        return pool.apply(_plugin_rule(rule))
+    _, compute, need = _BUILT_IN[rule]
+    if need:
+        pool.require(need, rule)
+    table = compute(pool.tables(), len(pool.frame))
+    return pool.model._defined(table, on_undefined, pool.blame)
+
+
+def conflict(sources: Sources[M]) -> Any:
+    """The mass that the conjunctive rule gives to the empty set: a float, or one per row."""
+    pool = Pool(sources)
+    return pool.model._per_row(conjoin(pool.tables(), len(pool.frame)).conflict)
+
+
+def combine_contours(sources: Sources[M], *, on_undefined: OnUndefined = "raise") -> Array:
+    """The contour of the sources' Dempster combination, scaled to sum to 1, without building it.
+
+    Contours multiply, so this costs O(c) a source. The scale of the contour itself would need the
+    whole combination; ratios, ranks and the most plausible hypothesis do not.
+    """
+    pool = Pool(sources)
+    with np.errstate(divide="ignore"):
+        logs = np.atleast_2d(sum(np.log(source.contour()) for source in pool.sources))
+    contour = np.exp(logs - logs.max(axis=1, initial=-1e300, keepdims=True))
+    return pool.model._probabilities(contour, on_undefined)
+
+
+class Pool:
+    """Sources that have been checked against each other and brought to one frame."""
+
+    def __init__(self, sources: Sources[Any]) -> None:
+        if isinstance(sources, Masses) or not isinstance(sources, Iterable):
+            raise InputTypeError("Give the sources in a list: combine([m1, m2]).")
+        self.keys = list(sources) if isinstance(sources, Mapping) else None
+        self.sources: list[Any] = [*(sources.values() if isinstance(sources, Mapping) else sources)]
+        if not self.sources:
+            raise InputError("There are no sources to combine.")
+        for s, source in enumerate(self.sources):
+            if not isinstance(source, MassFunction | MassArray):
+                raise InputTypeError(
+                    f"{self.name(s)} is a {type(source).__name__}, not a mass function."
+                )
+        self.frame = self._common_frame()
+        arrays = [s for s, source in enumerate(self.sources) if isinstance(source, MassArray)]
+        self.model = self.sources[arrays[0] if arrays else 0]
+        self.n_rows = len(self.model) if arrays else 1
+        for s in arrays:
+            if len(self.sources[s]) != self.n_rows:
+                raise InputError(
+                    f"{self.name(s)} has {len(self.sources[s]):,} rows, but "
+                    f"{self.name(arrays[0])} has {self.n_rows:,}."
+                )
+
+    def name(self, s: int) -> str:
+        return f"sources[{s}]" if self.keys is None else f"source {self.keys[s]!r}"
+
+    def tables(self) -> list[MassTable]:
+        tables = [source._table() for source in self.sources]
+        if self.n_rows == 1:
+            return tables
+        return [MassTable(m, np.broadcast_to(v, (self.n_rows, len(m)))) for m, v in tables]
+
+    def row(self, row: int) -> list[MassFunction]:
+        return [m[row] if isinstance(m, MassArray) else m for m in self.sources]
+
+    def require(self, need: _Need, rule: str) -> None:
+        for s, source in enumerate(self.sources):
+            if len(failing := np.flatnonzero(np.logical_not(need.holds(source)))):
+                where = f"row {failing[0]} of " if isinstance(source, MassArray) else ""
+                raise InputError(
+                    f"The rule {rule!r} needs {need.wording}, but {where}{self.name(s)} "
+                    f"{need.quoted(self.row(int(failing[0]))[s])}."
+                )
+
+    def blame(self, row: int) -> str:
+        """Which source rules out the last hypothesis that those before it allow."""
+        possible = np.logical_and.accumulate([m.contour() > 0 for m in self.row(row)])
+        last = int(np.argmin(possible.any(axis=1)))
+        cause = "rules out all that the sources before it allow" if last else "allows nothing"
+        return (
+            f"The sources are in total conflict (conflict = 1): {self.name(last)} {cause}. "
+            "Discount them, or use a rule such as 'yager'"
+        )
+
+    def apply(self, rule: CombinationRule) -> Any:
+        results = [rule.combine(self.row(row)) for row in range(self.n_rows)]
+        if wrong := [result for result in results if not isinstance(result, MassFunction)]:
+            raise PluginError(
+                f"The rule {rule.name!r} returned a {type(wrong[0]).__name__}, not a MassFunction."
+            )
+        return type(self.model).stack(results) if isinstance(self.model, MassArray) else results[0]
+
+    def _common_frame(self) -> Frame:
+        frame: Frame = self.sources[0].frame
+        odd = next((s for s, source in enumerate(self.sources) if source.frame != frame), None)
+        if odd is None:
+            return frame
+        if not all(source.frame.variables for source in self.sources):
+            other = self.sources[odd].frame
+            way_out = "extend(frame)" if other.omega == frame.omega else "refine or balloon"
+            raise InputError(
+                f"The sources have different frames: {self.name(0)} is on {frame!r}, and "
+                f"{self.name(odd)} on {other!r}. Bring them to one with {way_out}."
+            )
+        frame = Frame.product(*(source.frame for source in self.sources))
+        self.sources = [source.extend(frame) for source in self.sources]
+        return frame
+
+
+def _plugin_rule(name: str) -> CombinationRule:
+    rules = _load_rules()
+    if name not in rules:
+        raise unknown_name("combination rule", name, [*_BUILT_IN, *rules])
+    return rules[name]
+
+
+def _small_dempster(a: Any, b: Any) -> Any:
+    """Two small mass functions, as people combine them in loops; ``None`` for anything else."""
+    if type(a) is not MassFunction or type(b) is not MassFunction:
+        return None
+    frame, left, right = a._frame, a._focal, b._focal
+    if len(left) * len(right) > _SMALL_PRODUCT or (frame is not b._frame and frame != b._frame):
+        return None
+    sums: dict[int, float] = {}
+    for A, x in left.items():
+        for B, y in right.items():
+            if (C := A & B) and (product := x * y):
+                sums[C] = sums[C] + product if C in sums else product
+    if (survival := math.fsum(sums.values())) < SAFE_SURVIVAL:
+        return None
+    for C in sums:
+        sums[C] /= survival
+    return MassFunction._trusted(frame, sums)

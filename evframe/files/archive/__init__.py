@@ -1,0 +1,1 @@
+"""Projects and models: what they hold, and how that is stored."""

@@ -1,0 +1,102 @@
+"""The container of projects and models: a zip of one JSON document and its ``.npy`` arrays."""
+
+from __future__ import annotations
+
+import json
+import math
+import zipfile
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evframe._errors import InputError, TooLargeError
+from evframe._version import __version__
+from evframe.belief._sets import Array
+from evframe.files._atomic import PathLike, replacing
+from evframe.files._limits import MAX_ARCHIVE_BYTES, MAX_JSON_BYTES, check_bytes, check_file
+from evframe.files.archive._codec import Encoder, decode
+
+FORMAT = 1
+_HEADER, _CONTENT = "evframe.json", "content.json"
+
+
+def write_archive(path: PathLike, kind: str, value: Any, records: Mapping[str, type]) -> None:
+    encoder = Encoder(records)
+    try:
+        content = json.dumps(encoder.encode(value), allow_nan=False)
+    except InputError as error:
+        raise InputError(f"This {kind} cannot be saved: {error}.") from None
+    size = len(content) + sum(array.nbytes for array in encoder.arrays)
+    check_bytes(f"This {kind}", size, MAX_ARCHIVE_BYTES)  # never write what cannot be read back
+    check_bytes(f"The text of this {kind}", len(content), MAX_JSON_BYTES)
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(_HEADER, json.dumps({"kind": kind, "format": FORMAT, "by": __version__}))
+        archive.writestr(_CONTENT, content, zipfile.ZIP_DEFLATED, compresslevel=1)
+        for place, array in enumerate(encoder.arrays):
+            with archive.open(f"arrays/{place}.npy", "w", force_zip64=True) as entry:
+                np.lib.format.write_array(entry, array, allow_pickle=False)
+
+
+def archive_kind(path: PathLike) -> str | None:
+    """``"project"`` or ``"model"`` for one of evframe's own files, else ``None``."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return str(_header(archive)["kind"])
+    except Exception:
+        return None
+
+
+def read_archive(path: PathLike, kind: str, records: Mapping[str, type]) -> Any:
+    path = Path(path)
+    check_file(path, MAX_ARCHIVE_BYTES + MAX_JSON_BYTES)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            header = _header(archive)
+            if header["kind"] == kind and 1 <= header["format"] <= FORMAT:
+                value = _content(archive, path.name, records)
+                if not isinstance(value, records[kind]):
+                    raise TypeError(f"it holds a {type(value).__name__}")
+                return value
+            found, version, writer = header["kind"], int(header["format"]), header["by"]
+    except TooLargeError:
+        raise
+    except Exception as error:  # zip, zlib, JSON and NumPy each have their own ways to fail
+        raise InputError(
+            f"{path.name} is damaged, or is not an evframe {kind}: {str(error).rstrip('.')}."
+        ) from error
+    if found != kind:
+        raise InputError(f"{path.name} is an evframe {found}, not a {kind}.")
+    raise InputError(
+        f"{path.name} has format {version}, written by evframe {writer}. This is evframe "
+        f"{__version__}, which reads up to format {FORMAT}. Upgrade evframe."
+    )
+
+
+def _header(archive: zipfile.ZipFile) -> Any:
+    with archive.open(_HEADER) as entry:
+        return json.loads(entry.read(4096))
+
+
+def _content(archive: zipfile.ZipFile, name: str, records: Mapping[str, type]) -> Any:
+    unpacked = sum(entry.file_size for entry in archive.infolist())
+    check_bytes(f"{name}, unpacked,", unpacked, MAX_ARCHIVE_BYTES + 2**24)
+    check_bytes(f"The text in {name}", archive.getinfo(_CONTENT).file_size, MAX_JSON_BYTES)
+
+    @cache
+    def array(place: int) -> Array:
+        info, npy = archive.getinfo(f"arrays/{place}.npy"), np.lib.format
+        with archive.open(info) as entry:
+            old = npy.read_magic(entry) == (1, 0)
+            shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(
+                entry
+            )
+            # Reading to the very end is what makes zipfile verify the checksum.
+            if math.prod(shape) * dtype.itemsize != info.file_size - entry.tell():
+                raise ValueError(f"array {place} has the wrong size")
+            entry.seek(0)
+            return npy.read_array(entry, allow_pickle=False)
+
+    return decode(json.loads(archive.read(_CONTENT)), array, records)

@@ -1,0 +1,213 @@
+"""A fitted estimator as plain data, with the columns and scaling that it expects."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import metadata
+from typing import Any
+
+import numpy as np
+
+from evframe._errors import InputError, PluginError, listed
+from evframe._version import __version__
+from evframe.belief import CredalPartition, Frame, MassArray
+from evframe.belief._sets import Array
+from evframe.files.archive._codec import check_storable, is_storable
+from evframe.files.tables._reader import as_table
+from evframe.files.tables._table import Table
+from evframe.plugin import Algorithm, Registry, discover
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """``(x - center) / scale``, after blanks are set to ``fill``. ``None`` skips a step."""
+
+    center: Array | None = None
+    scale: Array | None = None
+    fill: Array | None = None
+
+    @classmethod
+    def fit(cls, X: Array, *, scale: bool, impute: bool) -> Scaling:
+        """Medians for the blanks; then means and standard deviations, 1 for a constant column."""
+        fill = np.nanmedian(X, axis=0) if impute else None
+        if not scale:
+            return cls(fill=fill)
+        X = cls(fill=fill).apply(X)
+        constant = (X[0] == X).all(axis=0)
+        center = np.where(constant, X[0], X.mean(axis=0))
+        reach = np.where(constant, 1, np.abs(X - center).max(axis=0))  # squares must not overflow
+        return cls(center, np.where(constant, 1, reach * ((X - center) / reach).std(axis=0)), fill)
+
+    def apply(self, X: Array) -> Array:
+        """From the table's units to the estimator's."""
+        if self.fill is not None:
+            X = np.where(np.isnan(X), self.fill, X)
+        return X if self.center is None or self.scale is None else (X - self.center) / self.scale
+
+    def undo(self, X: Array) -> Array:
+        """From the estimator's units to the table's."""
+        return X if self.center is None or self.scale is None else X * self.scale + self.center
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Model:
+    """A fitted estimator as data. It names a registered algorithm, never a class to import."""
+
+    algorithm: str
+    parameters: Mapping[str, Any]
+    state: Mapping[str, Any]
+    state_version: int = 1
+    features: Sequence[str]
+    """The columns that it takes, in its own order."""
+    scaling: Scaling = field(default_factory=Scaling)
+    frame: Frame | None = None
+    """The names to give its clusters, if they were renamed."""
+    id: str | None = None
+    predicts: bool = True
+    """Whether it can judge new rows."""
+    versions: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        features: Sequence[str] | None = None,
+        *,
+        registry: Registry | None = None,
+        algorithm: str | None = None,
+    ) -> Model:
+        """Take the state of a fitted estimator that some plugin declares.
+
+        That is what its ``to_state()`` returns, or else its attributes that end in an underscore.
+        Anything but arrays, masses and plain values is refused by name.
+        """
+        registry = registry or discover()
+        declared = registry.algorithm(algorithm) if algorithm else _declaration(estimator, registry)
+        own = hasattr(estimator, "to_state")
+        state = (
+            estimator.to_state()
+            if own
+            else {k: v for k, v in vars(estimator).items() if _is_fitted(k)}
+        )
+        state = {name: _without_lazy_rows(value) for name, value in state.items()}
+        if not state:
+            raise InputError(f"This {type(estimator).__name__} is not fitted.")
+        parameters = {
+            name: value
+            for name, value in estimator.get_params(deep=False).items()
+            # A generator's state is spent, and to_state stands in for a wrapped estimator.
+            if not (name == "random_state" and not is_storable(value))
+            and not (own and hasattr(value, "fit"))
+        }
+        for name, value in (*parameters.items(), *state.items()):
+            check_storable(value, name)
+        if features is None:
+            count = getattr(estimator, "n_features_in_", 0)
+            features = getattr(estimator, "feature_names_in_", [f"x{k + 1}" for k in range(count)])
+        return cls(
+            algorithm=declared.name,
+            parameters=parameters,
+            state=state,
+            state_version=declared.state_version,
+            features=tuple(map(str, features)),
+            predicts=hasattr(estimator, "predict_mass"),
+            versions=versions(registry, declared.name),
+        )
+
+    def estimator(self, registry: Registry | None = None) -> Any:
+        """Rebuild the fitted estimator. It takes rows that ``scaling`` has been applied to."""
+        declared = (registry or discover()).algorithm(self.algorithm)
+        if self.state_version > declared.state_version:
+            raise InputError(
+                f"This {self.algorithm} model has state version {self.state_version}, and the "
+                f"installed plugin reads up to {declared.state_version}. Upgrade the plugin."
+            )
+        made = declared.load()
+        try:
+            estimator = made(**self.parameters)
+            if not hasattr(estimator, "from_state"):
+                vars(estimator).update({k: v for k, v in self.state.items() if _is_fitted(k)})
+                return estimator
+            versioned = "version" in inspect.signature(estimator.from_state).parameters
+            extra = {"version": self.state_version} if versioned else {}
+            restored = estimator.from_state(dict(self.state), **extra)
+            return estimator if restored is None else restored.set_params(**self.parameters)
+        except (TypeError, KeyError, AttributeError) as error:
+            raise PluginError(f"Cannot restore this {self.algorithm} model: {error!r}") from error
+
+    def predict_mass(self, data: Any, registry: Registry | None = None) -> MassArray:
+        """The masses for a table, a path or a DataFrame. Columns are matched by name."""
+        table = as_table(data)
+        X = self._numbers(table)
+        if self.scaling.fill is None:
+            refuse_blanks(table, self.features, X)
+        return self._judge(self.estimator(registry), self.scaling.apply(X))
+
+    def _numbers(self, table: Table) -> Array:
+        if not self.predicts:
+            raise InputError(f"The algorithm {self.algorithm!r} cannot judge new rows.")
+        present = {name.casefold() for name in table.names}
+        if absent := [repr(name) for name in self.features if name.casefold() not in present]:
+            raise InputError(
+                f"{table.name} lacks columns that the model was fitted on: {listed(absent)}. "
+                f"It has {listed(map(repr, table.names))}."
+            )
+        return table.numbers(self.features)
+
+    def _judge(self, estimator: Any, X: Array) -> MassArray:
+        masses = estimator.predict_mass(as_fitted(estimator, X))
+        return masses if self.frame is None else masses._wrap(self.frame, masses._storage)
+
+
+def as_fitted(estimator: Any, X: Array) -> Any:
+    """``X`` with column names, if the estimator was fitted with them."""
+    if not hasattr(estimator, "feature_names_in_"):
+        return X
+    import pandas as pd
+
+    return pd.DataFrame(X, columns=estimator.feature_names_in_)
+
+
+def refuse_blanks(table: Table, features: Sequence[str], X: Array) -> None:
+    if (blank := np.isnan(X)).any():
+        cells = [
+            f"row {table.file_rows[i]}, column {features[k]!r}" for i, k in np.argwhere(blank)[:4]
+        ]
+        more = f"; and {blank.sum() - 4:,} more" if blank.sum() > 4 else ""
+        raise InputError(
+            f"{table.name} has no value in {'; '.join(cells)}{more}. Drop those rows or fill them "
+            "with the median (--missing drop, or --missing impute)."
+        )
+
+
+def versions(registry: Registry, algorithm: str) -> dict[str, str]:
+    plugin = registry.provider(algorithm)
+    libraries = {"numpy": np.__version__, "scikit-learn": metadata.version("scikit-learn")}
+    return {plugin.package: plugin.version, "evframe": __version__, **libraries}
+
+
+def _without_lazy_rows(value: Any) -> Any:
+    """What Dask holds for each row stays there: the model keeps its form, with no rows."""
+    if hasattr(value, "__dask_graph__"):
+        return np.empty((0, *value.shape[1:]), value.dtype)
+    if (
+        not isinstance(value, MassArray)
+        and hasattr(value, "focal_sets")
+        and hasattr(value, "compute")
+    ):
+        return CredalPartition(value.frame, value.focal_sets, _without_lazy_rows(value.masses))
+    return value
+
+
+def _is_fitted(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("_")
+
+
+def _declaration(estimator: Any, registry: Registry) -> Algorithm:
+    kind = type(estimator)
+    for declared in registry.algorithms.values():
+        if declared.estimator.endswith(f":{kind.__name__}") and declared.load() is kind:
+            return declared
+    raise InputError(f"No plugin declares {kind.__name__}, so it cannot be saved.")

@@ -1,0 +1,93 @@
+"""Project and model files."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from evframe._errors import InputError
+from evframe.files._atomic import PathLike
+from evframe.files.archive._container import read_archive, write_archive
+from evframe.files.archive._model import Model, Scaling
+from evframe.files.archive._records import RunResult, RunSpec
+from evframe.files.tables._sources import Source, SourceTable
+from evframe.files.tables._table import Column, ReadOptions, Role, Table
+from evframe.plots import Bars, Image, Line, Listing, Plot, Points
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Project:
+    """A table and all the work on it. It opens without its source file, and without plugins."""
+
+    table: Table | None = None
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    row_labels: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    """The labels typed by hand, by row position."""
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+    """Pairs of rows and soft labels, by ``fit`` keyword."""
+    runs: Sequence[RunResult] = ()
+    sources: SourceTable | None = None
+    """The sources that are being fused."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Plain values that the app restores, such as the chosen method and rule."""
+
+    def __post_init__(self) -> None:
+        n_rows = len(self.table) if self.table else 0
+        if any(run.rows.max(initial=-1) >= n_rows for run in self.runs):
+            raise InputError("A run refers to rows that the project's table does not have.")
+
+
+# These names and the fields of these classes are the file format.
+_RECORDS: dict[str, type] = {
+    "project": Project,
+    "model": Model,
+    "scaling": Scaling,
+    "table": Table,
+    "column": Column,
+    "read_options": ReadOptions,
+    "run_spec": RunSpec,
+    "run_result": RunResult,
+    "source_table": SourceTable,
+    "source": Source,
+    "plot": Plot,
+    "listing": Listing,
+    "points": Points,
+    "line": Line,
+    "bars": Bars,
+    "image": Image,
+}
+
+
+def save_project(path: PathLike, project: Project) -> None:
+    """Write a project, atomically."""
+    if project.table:
+        columns = tuple(_detached(c, project.roles.get(c.name, c.role)) for c in project.table)
+        project = replace(project, table=replace(project.table, columns=columns))
+    write_archive(path, "project", project, _RECORDS)
+
+
+def load_project(path: PathLike) -> Project:
+    """Read a whole project, or raise ``InputError``."""
+    return read_archive(path, "project", _RECORDS)
+
+
+def save_model(path: PathLike, model: Model | Any) -> None:
+    """Write a ``Model``, or a fitted estimator that some plugin declares, atomically."""
+    stored = model if isinstance(model, Model) else Model.from_estimator(model)
+    write_archive(path, "model", stored, _RECORDS)
+
+
+def load_model(path: PathLike) -> Model:
+    """Read a model. Nothing in the file is unpickled, imported or evaluated."""
+    return read_archive(path, "model", _RECORDS)
+
+
+def _detached(column: Column, role: str) -> Column:
+    """The column with no tie to its file. Measurements in a large file keep only their numbers."""
+    if not callable(column.source):
+        return column
+    exact = role == "feature" and np.nanmax(np.abs(np.asarray(column.numbers)), initial=0) < 2**53
+    return replace(column, source=None if exact else column.text)

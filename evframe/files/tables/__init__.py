@@ -1,0 +1,1 @@
+"""Tables: reading them, guessing how they are laid out, and writing them."""

@@ -1,0 +1,115 @@
+"""The encoding and the delimiter of a text file."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import io
+import math
+import re
+from collections import Counter
+from itertools import islice
+from typing import Any
+
+from evframe._errors import InputError
+from evframe.files.tables._layout import SAMPLE_ROWS, filled
+from evframe.files.tables._numbers import is_missing, is_number
+
+DELIMITERS = ("\t", ";", ",", "|", " ")
+_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "spaces": " ", "comma": ",", "semicolon": ";"}
+
+
+def to_utf8(name: str, data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The text as UTF-8 without a mark, and the encoding that it had."""
+    wide = b"\0" in data[:4096]
+    if encoding is None and not wide and data.isascii():
+        return data, "utf-8"
+    encoding = encoding or _detect(name, data, wide)
+    try:
+        return data.decode(encoding).lstrip("\ufeff").encode(), encoding
+    except LookupError:
+        raise InputError(f"Unknown encoding {encoding!r}. Try utf-8, cp1252 or utf-16.") from None
+    except UnicodeError as error:
+        raise InputError(f"Cannot read {name}: {error}. Set its encoding (--encoding).") from None
+
+
+def _detect(name: str, data: bytes, wide: bool) -> str:
+    from charset_normalizer import from_bytes
+
+    likely = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else ["utf_8", "cp1252"]
+    matches = from_bytes(data, cp_isolation=likely, threshold=0.2 if wide else 100)
+    if not matches:
+        cause = "holds zero bytes, as text does not" if wide else "is not UTF-8 or Windows-1252"
+        raise InputError(f"{name} {cause}. If it is a table, set its encoding (--encoding).")
+    # Valid UTF-8 is never an accident, however odd its text looks.
+    valid_utf8 = any("utf_8" in match.could_be_from_charset for match in matches)
+    return codecs.lookup("utf_8" if valid_utf8 else matches[0].encoding).name
+
+
+def check_delimiter(delimiter: str) -> str:
+    mark = _NAMES.get(delimiter.lower(), delimiter)
+    if len(mark) != 1 or mark in '"\r\n':
+        raise InputError(f"The delimiter must be one character, tab or space, not {delimiter!r}.")
+    return mark
+
+
+def records(text: str, delimiter: str) -> Any:
+    """A ``csv.reader``."""
+    lines = io.StringIO(text, newline=None)
+    if delimiter == " ":
+        return csv.reader(
+            (line.replace("\t", " ").strip() + "\n" for line in lines),
+            delimiter=" ",
+            skipinitialspace=True,
+        )
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def declared_delimiter(head: str) -> str | None:
+    """The delimiter that Excel's ``sep=;`` line names."""
+    match = re.match(r'"?sep=(.)"?[;,\t]*(\r|\n|$)', head, re.IGNORECASE)
+    return match[1] if match else None
+
+
+def guess_delimiter(head: str) -> str:
+    """The delimiter that splits the rows most evenly, and into the most numbers."""
+    scores = {mark: _score(head, mark) for mark in DELIMITERS}
+    best = max(DELIMITERS, key=lambda mark: scores[mark])
+    if scores[best] == -math.inf or _is_one_column(head, best):
+        return next((mark for mark in ",\t;|" if mark not in head), "\t")
+    return best
+
+
+def _sample(head: str, delimiter: str) -> list[list[str]]:
+    try:
+        return [row for row in islice(records(head, delimiter), SAMPLE_ROWS) if filled(row)]
+    except csv.Error:
+        return []
+
+
+def _score(head: str, delimiter: str) -> float:
+    rows = _sample(head, delimiter)
+    rows = rows[len(rows) // 3 :]
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths or 2 * widths.total() < len(rows):
+        return -math.inf
+    cells = [cell for row in rows if len(row) > 1 for cell in row[:40] if cell.strip()]
+    numbers = sum(map(is_number, cells)) / max(len(cells), 1)
+    if delimiter == " " and not numbers:
+        return -math.inf
+    # A cell that still holds a rarer delimiter, or a stray quote, shows a wrong split.
+    rarer = {"\t": '"', ";": '\t"', ",": '\t;"', "|": '\t;"', " ": '\t;|"'}[delimiter]
+    leftovers = sum(any(mark in cell for mark in rarer) for cell in cells) / max(len(cells), 1)
+    dangling = sum(cell.endswith(",") for cell in cells) / max(len(cells), 1)
+    evenness = max(widths.values()) / len(rows)
+    return round(evenness + numbers - 2 * (leftovers + dangling), 2)
+
+
+def _is_one_column(head: str, delimiter: str) -> bool:
+    """One name over numbers such as ``1,5`` or ``1 200``, which are not to be split."""
+    if delimiter not in ", ":
+        return False
+    lines = [row[0] for row in _sample(head, "\t") if len(row) == 1]
+    if len(lines) < 2 or len(next(records(lines[0], delimiter))) > 1 or is_number(lines[0]):
+        return False
+    return all(is_number(line) or is_missing(line) for line in lines[1:])

@@ -1,0 +1,114 @@
+"""A run as a short Python script that reproduces it through the public API."""
+
+from __future__ import annotations
+
+from dataclasses import MISSING, fields
+from pathlib import Path
+from pprint import pformat
+from typing import Any
+
+import numpy as np
+
+from evframe._errors import EvframeError, InputError
+from evframe.belief import MassArray
+from evframe.files import Project, Table, as_table, read_table, save_project
+from evframe.files._atomic import PathLike, check_writable, write_text
+from evframe.files.archive._records import RunResult, RunSpec
+
+_SCRIPT = '''\
+"""Reproduces a run of evframe {version}."""
+
+from pathlib import Path
+
+{imports}
+from evframe.runs import RunSpec, run, write_result
+
+here = Path(__file__).parent
+table = {table}
+spec = RunSpec(
+{spec})
+result = run(table, spec)
+write_result(here / {out!r}, table, result)
+print(result.masses)
+'''
+
+
+def write_script(path: PathLike, data: Any, result: RunResult) -> None:
+    """Write the script. If the table's file is gone or has changed, it is saved beside it."""
+    path, table = check_writable(path, (".py",)), as_table(data)
+    spec = "".join(f"    {name}={_literal(value)},\n" for name, value in _given(result.spec))
+    if _still_on_disk(table):
+        options = [(f.name, getattr(table.options, f.name)) for f in fields(table.options)]
+        settings = "".join(f"    {k}={v!r},\n" for k, v in options if v not in (None, ()))
+        imports, source = (
+            ["from evframe.files import read_table"],
+            f"read_table(\n    {table.path!r},\n{settings})",
+        )
+    else:
+        copy = path.with_name(f"{path.stem}_data.evframe")
+        used = (result.spec.id, result.spec.target, result.spec.labels)
+        save_project(copy, Project(table=table, roles={name: "id" for name in used if name}))
+        imports, source = (
+            ["from evframe.files import load_project"],
+            f"load_project(here / {copy.name!r}).table",
+        )
+    if any(isinstance(value, MassArray) for value in result.spec.inputs.values()):
+        imports.insert(0, "from evframe import MassArray")
+    version = "".join(c for c in result.versions.get("evframe", "") if c.isalnum() or c == ".")
+    out = f"{path.stem}_result.csv"
+    write_text(
+        path,
+        _SCRIPT.format(
+            version=version, imports="\n".join(imports), table=source, spec=spec, out=out
+        ),
+    )
+
+
+def _given(spec: RunSpec) -> list[tuple[str, Any]]:
+    given = []
+    for field in fields(spec):
+        value = getattr(spec, field.name)
+        default = field.default if field.default_factory is MISSING else field.default_factory()
+        if field.name in ("seed", "scale") or (
+            bool(value) if default in ({}, ()) else value != default
+        ):
+            given.append((field.name, value))
+    return given
+
+
+class _Code(str):
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def _plain(value: Any) -> Any:
+    """Values whose ``repr`` is Python, so that no text of a user's ever becomes code."""
+    if isinstance(value, MassArray):
+        return _Code(f"MassArray.from_json({value.to_json()!r})")
+    if isinstance(value, np.ndarray | np.generic):
+        return _plain(value.tolist())
+    if isinstance(value, dict):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return type(value)(map(_plain, value))
+    if isinstance(value, float) and not np.isfinite(value):
+        return _Code(f"float({str(value)!r})")
+    if value is None or isinstance(value, str | int | float):
+        return value
+    raise InputError(f"A script cannot hold a {type(value).__name__}.")
+
+
+def _literal(value: Any) -> str:
+    return pformat(_plain(value), width=88, compact=True, sort_dicts=False).replace(
+        "\n", "\n        "
+    )
+
+
+def _still_on_disk(table: Table) -> bool:
+    if not (table.path and Path(table.path).is_file()):
+        return False
+    try:
+        again = read_table(table.path, **vars(table.options))
+    except EvframeError:
+        return False
+    return again.names == table.names and again.to_pandas().equals(table.to_pandas())

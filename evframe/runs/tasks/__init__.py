@@ -1,0 +1,1 @@
+"""One object a task: it reads the target, fits, scores and words the result."""

@@ -1,0 +1,1 @@
+"""The process in which the app runs plugins' code."""
