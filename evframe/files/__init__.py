@@ -1,6 +1,7 @@
 """Tables in, results out, and the files that keep work: projects and models."""
 
-from evframe.files.archive._model import Model, Scaling
+from evframe.files.archive._model import Model
+from evframe.files.archive._preparation import Scaling
 from evframe.files.archive._project import (
     Project,
     load_model,

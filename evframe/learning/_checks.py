@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evframe import _warnings
-from evframe._errors import EvframeError, InputError, InputTypeError, counted
+from evframe._errors import (
+    EvframeError,
+    InputError,
+    InputTypeError,
+    TooLargeError,
+    byte_size,
+    counted,
+)
 from evframe.belief import _pairwise
-from evframe.belief._sets import Array, row_blocks
+from evframe.belief._sets import MAX_CELLS, Array, row_blocks
 from evframe.learning._threads import on_threads
 
 check_pairs = _pairwise.check_pairs
@@ -34,14 +43,24 @@ def as_input_errors() -> Iterator[None]:
         raise InputError(str(error)) from None
 
 
-def check_features(estimator: Any, X: Any, *, reset: bool, min_rows: int = 1) -> Array:
+def check_features(
+    estimator: Any, X: Any, *, reset: bool, min_rows: int = 1, accept_sparse: bool = False
+) -> Array:
     """``X`` as a C-ordered table of finite doubles, not copied if it is one already.
 
     With ``reset``, as in ``fit``, its columns are recorded on the estimator. Without, the
-    estimator must be fitted, and the columns must be those that it was fitted on.
+    estimator must be fitted, and the columns must be those that it was fitted on. With
+    ``accept_sparse``, a sparse table is filled out, unless that takes more than 2 GB.
     """
     if not reset:
         check_is_fitted(estimator)
+    if accept_sparse and issparse(X):
+        if (cells := math.prod(X.shape)) > MAX_CELLS:
+            raise TooLargeError(
+                f"This sparse table takes {byte_size(8 * cells)} in full, and the limit is "
+                f"{byte_size(8 * MAX_CELLS)}. Pool rare categories, or take fewer rows at a time."
+            )
+        X = X.toarray()
     options = {"dtype": np.float64, "order": "C", "ensure_all_finite": False}
     with as_input_errors():
         # Column names first, then cells, then the count: each error is the most telling one.

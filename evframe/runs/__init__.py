@@ -1,5 +1,7 @@
 """From a table and a ``RunSpec`` to a ``RunResult``: the path that scripts, CLI and app share."""
 
+from typing import TYPE_CHECKING, Any
+
 from evframe.files.archive._records import RunResult, RunSpec
 from evframe.runs._examples import load_example
 from evframe.runs._run import predict, run
@@ -13,9 +15,13 @@ from evframe.runs.present._script import write_script
 from evframe.runs.present._tally import Tally
 from evframe.runs.present._views import Viewer
 
+if TYPE_CHECKING:
+    from evframe.runs.prepare._transformer import Preparer
+
 __all__ = [
     "Comparison",
     "Findings",
+    "Preparer",
     "RunResult",
     "RunSpec",
     "Sweep",
@@ -33,3 +39,12 @@ __all__ = [
     "write_result",
     "write_script",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # It derives from scikit-learn's classes, which take over a second to import.
+    if name == "Preparer":
+        from evframe.runs.prepare._transformer import Preparer
+
+        return Preparer
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from evframe._errors import InputError
+from evframe._messages import Message
 from evframe.belief import CredalPartition, Frame, MassArray, MassFunction
 from evframe.belief._sets import Array
 
@@ -20,8 +21,13 @@ _MASSES: dict[str, type[MassArray]] = {"$partition": CredalPartition, "$masses":
 class Encoder:
     """``records`` names the dataclasses and named tuples that may be stored."""
 
-    def __init__(self, records: Mapping[str, type] | None = None) -> None:
+    def __init__(
+        self, records: Mapping[str, type] | None = None, keeps_remedies: bool = False
+    ) -> None:
         self.arrays: list[Array] = []
+        self.format = 1
+        """The earliest format that can hold what has been encoded."""
+        self._keeps_remedies = keeps_remedies
         self._places: dict[int, int] = {}
         self._names = {kind: name for name, kind in (records or {}).items()}
 
@@ -30,10 +36,12 @@ class Encoder:
             value = value.item()
         if isinstance(value, float) and not math.isfinite(value):
             return {"$float": repr(value)}
+        if self._keeps_remedies and isinstance(value, Message) and value.remedies:
+            return {"$message": self.encode([str(value), *value.remedies])}
         if value is None or isinstance(value, bool | int | float | str):
             return value
         if type(value) in self._names:
-            fields = value._asdict() if hasattr(value, "_asdict") else _fields(value)
+            fields = value._asdict() if hasattr(value, "_asdict") else self._fields(value)
             return {"$record": [self._names[type(value)], self.encode(fields)]}
         if isinstance(value, np.ndarray):
             return self._array(value)
@@ -54,6 +62,14 @@ class Encoder:
         if isinstance(value, MassFunction):
             return {"$mass_function": value.to_json()}
         raise InputError(f"it holds a {type(value).__name__}")
+
+    def _fields(self, record: Any) -> dict[str, Any]:
+        stored = {}
+        for field in dataclasses.fields(record):
+            value, needed = getattr(record, field.name), field.metadata.get("format", 1)
+            if needed == 1 or not is_default(field, value):
+                stored[field.name], self.format = value, max(self.format, needed)
+        return stored
 
     def _array(self, array: Array) -> Any:
         if array.dtype.kind in "OT":
@@ -85,6 +101,7 @@ def decode(value: Any, array: Callable[[int], Array], records: Mapping[str, type
         "$array": array,
         "$objects": lambda parts: np.fromiter(parts[1], object, len(parts[1])).reshape(parts[0]),
         "$dict": dict,
+        "$message": lambda parts: Message(*parts),
         "$record": lambda parts: records[parts[0]](**parts[1]),
         "$frame": Frame._from_plain,
         "$mass_function": MassFunction.from_json,
@@ -111,5 +128,9 @@ def is_storable(value: Any) -> bool:
     return True
 
 
-def _fields(record: Any) -> dict[str, Any]:
-    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+def is_default(field: dataclasses.Field[Any], value: Any) -> bool:
+    made = field.default_factory
+    default = field.default if made is dataclasses.MISSING else made()
+    if default is None:
+        return value is None
+    return not len(value) if default in ((), {}) else value == default

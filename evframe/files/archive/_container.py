@@ -19,21 +19,25 @@ from evframe.files._atomic import PathLike, replacing
 from evframe.files._limits import MAX_ARCHIVE_BYTES, MAX_JSON_BYTES, check_bytes, check_file
 from evframe.files.archive._codec import Encoder, decode
 
-FORMAT = 1
+FORMAT = 2
 _HEADER, _CONTENT = "evframe.json", "content.json"
 
 
 def write_archive(path: PathLike, kind: str, value: Any, records: Mapping[str, type]) -> None:
     encoder = Encoder(records)
     try:
-        content = json.dumps(encoder.encode(value), allow_nan=False)
+        plain = encoder.encode(value)
+        if encoder.format > 1:  # remedies alone are not worth shutting older releases out
+            plain = (encoder := Encoder(records, keeps_remedies=True)).encode(value)
+        content = json.dumps(plain, allow_nan=False)
     except InputError as error:
         raise InputError(f"This {kind} cannot be saved: {error}.") from None
     size = len(content) + sum(array.nbytes for array in encoder.arrays)
     check_bytes(f"This {kind}", size, MAX_ARCHIVE_BYTES)  # never write what cannot be read back
     check_bytes(f"The text of this {kind}", len(content), MAX_JSON_BYTES)
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(_HEADER, json.dumps({"kind": kind, "format": FORMAT, "by": __version__}))
+        header = {"kind": kind, "format": encoder.format, "by": __version__}
+        archive.writestr(_HEADER, json.dumps(header))
         archive.writestr(_CONTENT, content, zipfile.ZIP_DEFLATED, compresslevel=1)
         for place, array in enumerate(encoder.arrays):
             with archive.open(f"arrays/{place}.npy", "w", force_zip64=True) as entry:

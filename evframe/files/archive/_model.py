@@ -15,40 +15,10 @@ from evframe._version import __version__
 from evframe.belief import CredalPartition, Frame, MassArray
 from evframe.belief._sets import Array
 from evframe.files.archive._codec import check_storable, is_storable
+from evframe.files.archive._preparation import Scaling
 from evframe.files.tables._reader import as_table
 from evframe.files.tables._table import Table
 from evframe.plugin import Algorithm, Registry, discover
-
-
-@dataclass(frozen=True, eq=False)
-class Scaling:
-    """``(x - center) / scale``, after blanks are set to ``fill``. ``None`` skips a step."""
-
-    center: Array | None = None
-    scale: Array | None = None
-    fill: Array | None = None
-
-    @classmethod
-    def fit(cls, X: Array, *, scale: bool, impute: bool) -> Scaling:
-        """Medians for the blanks; then means and standard deviations, 1 for a constant column."""
-        fill = np.nanmedian(X, axis=0) if impute else None
-        if not scale:
-            return cls(fill=fill)
-        X = cls(fill=fill).apply(X)
-        constant = (X[0] == X).all(axis=0)
-        center = np.where(constant, X[0], X.mean(axis=0))
-        reach = np.where(constant, 1, np.abs(X - center).max(axis=0))  # squares must not overflow
-        return cls(center, np.where(constant, 1, reach * ((X - center) / reach).std(axis=0)), fill)
-
-    def apply(self, X: Array) -> Array:
-        """From the table's units to the estimator's."""
-        if self.fill is not None:
-            X = np.where(np.isnan(X), self.fill, X)
-        return X if self.center is None or self.scale is None else (X - self.center) / self.scale
-
-    def undo(self, X: Array) -> Array:
-        """From the estimator's units to the table's."""
-        return X if self.center is None or self.scale is None else X * self.scale + self.center
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -148,17 +118,21 @@ class Model:
     def _numbers(self, table: Table) -> Array:
         if not self.predicts:
             raise InputError(f"The algorithm {self.algorithm!r} cannot judge new rows.")
-        present = {name.casefold() for name in table.names}
-        if absent := [repr(name) for name in self.features if name.casefold() not in present]:
-            raise InputError(
-                f"{table.name} lacks columns that the model was fitted on: {listed(absent)}. "
-                f"It has {listed(map(repr, table.names))}."
-            )
+        require_columns(table, self.features)
         return table.numbers(self.features)
 
     def _judge(self, estimator: Any, X: Array) -> MassArray:
         masses = estimator.predict_mass(as_fitted(estimator, X))
         return masses if self.frame is None else masses._wrap(self.frame, masses._storage)
+
+
+def require_columns(table: Table, names: Sequence[str]) -> None:
+    present = {name.casefold() for name in table.names}
+    if absent := [repr(name) for name in names if name.casefold() not in present]:
+        raise InputError(
+            f"{table.name} lacks columns that the model was fitted on: {listed(absent)}. "
+            f"It has {listed(map(repr, table.names))}."
+        )
 
 
 def as_fitted(estimator: Any, X: Array) -> Any:

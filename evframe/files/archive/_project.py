@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from evframe._errors import InputError
+from evframe._messages import Remedy
 from evframe.files._atomic import PathLike
 from evframe.files.archive._container import read_archive, write_archive
-from evframe.files.archive._model import Model, Scaling
+from evframe.files.archive._model import Model
+from evframe.files.archive._preparation import Scaling
 from evframe.files.archive._records import RunResult, RunSpec
 from evframe.files.tables._sources import Source, SourceTable
 from evframe.files.tables._table import Column, ReadOptions, Role, Table
@@ -58,6 +60,7 @@ _RECORDS: dict[str, type] = {
     "line": Line,
     "bars": Bars,
     "image": Image,
+    "remedy": Remedy,
 }
 
 

@@ -10,6 +10,7 @@ from evframe._errors import InputError, check_choice
 from evframe.belief import Frame, MassArray
 from evframe.belief._mass_array import STATUS_RULES, StatusRule
 from evframe.belief._sets import Array
+from evframe.files._formats import FORMAT_2
 from evframe.files.archive._model import Model
 from evframe.plots import Listing, Plot
 
@@ -39,6 +40,14 @@ class RunSpec:
     folds: int = 5
     """For a classifier's held-out scores; 0 skips them."""
     status_rule: StatusRule = "interval_dominance"
+    job: bool = field(default=False, metadata=FORMAT_2)
+    """Prepare every usable column, and give each row a verdict that keeps to ``risk``."""
+    categories: Sequence[str] = field(default=(), metadata=FORMAT_2)
+    """Columns of numbers that a job takes as codes of categories."""
+    orders: Mapping[str, Sequence[str]] = field(default_factory=dict, metadata=FORMAT_2)
+    """For a column of ordered categories, those from least to most."""
+    missing_codes: Mapping[str, Sequence[str]] = field(default_factory=dict, metadata=FORMAT_2)
+    """For a column, the values that mean "blank" in it alone."""
 
     def __post_init__(self) -> None:
         check_choice("policy for missing cells", self.missing, ("refuse", "drop", "impute"))

@@ -10,8 +10,10 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from evframe._errors import InputError, counted, listed, unknown_name
+from evframe._messages import Message, Remedy
 from evframe.belief._sets import Array
-from evframe.files.tables._numbers import cell_text
+from evframe.files._formats import FORMAT_2
+from evframe.files.tables._numbers import cell_text, is_missing
 
 Role: TypeAlias = Literal["feature", "id", "target", "labels", "ignored"]
 
@@ -29,6 +31,8 @@ class ReadOptions:
     sheet: str | None = None
     missing_words: tuple[str, ...] = ()
     """Further cell texts that mean "blank", in every column."""
+    merge_case: bool = field(default=False, metadata=FORMAT_2)
+    """Whether words that differ only in letter case take their commonest spelling."""
 
     def describe(self) -> str:
         """The settings in words."""
@@ -64,6 +68,8 @@ class Column:
     """Why its numbers cannot be trusted until an option settles them."""
     source: Array | Callable[[], Array] | None = field(default=None, repr=False)
     """The cells' text, or a way to fetch it. Without it, the text follows from the numbers."""
+    order: tuple[str, ...] = field(default=(), metadata=FORMAT_2)
+    """Its categories from least to most, if the file says that they have an order."""
 
     @cached_property
     def text(self) -> Array:
@@ -128,24 +134,8 @@ class Table:
     def numbers(self, names: Sequence[str]) -> Array:
         """These columns as an array, with NaN for blanks. Any other cell is refused by position."""
         table = np.empty((len(self), len(names)))
-        for k, column in enumerate(self[name] for name in names):
-            if column.numbers is None:
-                row = int(np.argmax(column.text != ""))
-                raise InputError(
-                    f"Column {column.name!r} holds {'dates' if column.kind == 'date' else 'text'}, "
-                    f"such as {column.text[row]!r} in row {self.file_rows[row]}, so it cannot be a "
-                    "feature."
-                )
-            if len(column.bad):
-                cells = (f"row {self.file_rows[i]} has {column.text[i]!r}" for i in column.bad)
-                raise InputError(
-                    f"Column {column.name!r} (column {column.position} of {self.name}) holds "
-                    f"numbers, but {listed(cells, 5)}. Mend the file, declare that text a missing "
-                    "value (--missing-word), or ignore the column."
-                )
-            if column.doubt:
-                raise InputError(column.doubt)
-            table[:, k] = column.numbers
+        for k, name in enumerate(names):
+            table[:, k] = self._checked_numbers(self[name])
         return table
 
     def to_pandas(self) -> Any:
@@ -157,6 +147,40 @@ class Table:
             return column.text if column.numbers is None or doubtful else column.numbers
 
         return pd.DataFrame({column.name: cells(column) for column in self.columns})
+
+    def _checked_numbers(self, column: Column) -> Array:
+        if column.numbers is None:
+            row = next((i for i, text in enumerate(column.text) if not is_missing(text)), 0)
+            raise InputError(
+                f"Column {column.name!r} holds {'dates' if column.kind == 'date' else 'text'}, "
+                f"such as {column.text[row]!r} in row {self.file_rows[row]}, where numbers are "
+                "needed."
+            )
+        if len(column.bad):
+            raise InputError(self._bad_cells(column))
+        if column.doubt:
+            marks = {"point": ".", "comma": ","}
+            remedies = (Remedy(f"Decimal {k}", options={"decimal": v}) for k, v in marks.items())
+            raise InputError(Message(column.doubt, *remedies))
+        return column.numbers
+
+    def _bad_cells(self, column: Column) -> Message:
+        cells = (f"row {self.file_rows[i]} has {column.text[i]!r}" for i in column.bad)
+        text = (
+            f"Column {column.name!r} (column {column.position} of {self.name}) holds numbers, but "
+            f"{listed(cells, 5)}."
+        )
+        last = int(column.bad[-1])
+        if last < 3 and sum(last in other.bad for other in self.columns) > 1:
+            return Message(
+                f"{text} Other columns have words there too, so the header may end in row "
+                f"{self.file_rows[last]}.",
+                Remedy("Take the header there", options={"header_row": int(self.file_rows[last])}),
+            )
+        words = list(dict.fromkeys(column.text[column.bad]))
+        blank = Remedy("Read that as a blank", options={"missing_words": words})
+        ignore = Remedy("Leave the column out", spec={"ignore": [column.name]})
+        return Message(text, blank, ignore) if len(words) <= 3 else Message(text, ignore)
 
     @cached_property
     def _by_name(self) -> Mapping[str, Column]:

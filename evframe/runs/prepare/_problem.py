@@ -45,7 +45,7 @@ class Problem:
 
     @classmethod
     def of(cls, table: Table, spec: RunSpec, algorithm: Algorithm) -> Problem:
-        spec, notes = resolve_columns(table, spec)
+        spec, _, _, notes = resolve_columns(table, spec)
         features = spec.features or ()
         X = table.numbers(features)
         spec = _noticing_dissimilarities(spec, algorithm, X, notes)

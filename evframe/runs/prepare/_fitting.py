@@ -1,0 +1,126 @@
+"""The one place where a preparation is learnt, from training rows alone."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from evframe.belief._sets import Array
+from evframe.files.archive._preparation import CategoryCoding, NumberCoding, Preparation
+from evframe.files.tables._features import Feature
+
+RARE_SHARE = 0.005
+MOST_LEVELS = 64
+_TAIL = 0.01
+_STRONG_SKEW = 1.5
+_MILD_SKEW = 0.5
+_KNEES = (3, 1, 0.3, 0.1, 0.03)
+"""Where the logarithm sets in, as multiples of the mean height above the least value."""
+_QUANTILES = 2000
+
+
+def fit_preparation(
+    features: Sequence[Feature],
+    *,
+    form: Literal["matrix", "codes", "names"] = "matrix",
+    keeps_blanks: bool = False,
+    scale: bool = True,
+) -> Preparation:
+    codings = tuple(
+        _category_coding(feature) if feature.is_categorical else _number_coding(feature, scale)
+        for feature in sorted(features, key=lambda feature: feature.name)
+    )
+    return Preparation(codings=codings, form=form, keeps_blanks=keeps_blanks)
+
+
+def what_it_takes(estimator: Any) -> dict[str, Any]:
+    """The arguments of ``fit_preparation`` that an estimator's tags ask for."""
+    from sklearn.utils import get_tags
+
+    if not hasattr(estimator, "__sklearn_tags__"):
+        return {}
+    tags = get_tags(estimator).input_tags
+    form = "names" if tags.string else "codes" if tags.categorical else "matrix"
+    return {"form": form, "keeps_blanks": tags.allow_nan}
+
+
+def ordinary_range(ordered: Array) -> tuple[float, float]:
+    """The range of all but the outer hundredths of sorted values, widened by itself each way."""
+    skipped = max(1, int(_TAIL * len(ordered))) if len(ordered) >= 10 else 0
+    low, high = float(ordered[skipped]), float(ordered[-1 - skipped])
+    if not skipped or low == high:
+        return -np.inf, np.inf
+    return low - (high - low), high + (high - low)
+
+
+def _number_coding(feature: Feature, scale: bool) -> NumberCoding:
+    coding = NumberCoding(
+        name=feature.name, missing_codes=feature.missing_codes, date_format=feature.date_format
+    )
+    values = np.sort(feature.values)[: np.count_nonzero(~feature.blank)]
+    if not len(values):
+        return replace(coding, limits=(0.0, 0.0))
+    coding = replace(
+        coding, median=float(np.mean(values[[(len(values) - 1) // 2, len(values) // 2]]))
+    )
+    if not scale:
+        return replace(coding, rounded=False)
+    if values[0] == values[-1]:  # it has no unit to measure a new value by
+        return replace(coding, limits=(values[0], values[0]), center=values[0])
+    coding = _unskewed(replace(coding, limits=ordinary_range(values)), values)
+    bent = coding.bent(values)
+    reach = bent[-1] - bent[0]  # squares must not overflow
+    unit = (bent - bent[0]) / reach
+    return replace(coding, center=bent[0] + reach * unit.mean(), scale=reach * unit.std())
+
+
+def _unskewed(coding: NumberCoding, ordered: Array) -> NumberCoding:
+    """The mildest logarithm that takes away a strong skew to the right, or else most of it."""
+    sample = ordered[:: len(ordered) // _QUANTILES + 1]
+    skipped = max(1, int(_TAIL * len(sample)))
+    sample = sample[skipped:-skipped]
+    if len(np.unique(sample)) < 10 or _skewness(sample) < _STRONG_SKEW:
+        return coding
+    origin = ordered[np.searchsorted(ordered, coding.limits[0])]
+    height = np.mean(sample - origin)
+    skews = np.abs([_skewness(np.log1p((sample - origin) / (k * height))) for k in _KNEES])
+    knee = _KNEES[np.maximum(skews, _MILD_SKEW).argmin()] * height
+    # The logarithm tames the high cells itself, and keeps them apart.
+    bent = replace(coding, limits=(origin - height, np.inf), origin=origin, knee=knee)
+    highest = ordinary_range(bent.bent(ordered))[1]
+    return replace(bent, limits=(origin - height, float(bent.undo(np.array(highest)))))
+
+
+def _skewness(ordered: Array) -> float:
+    gaps = (ordered - ordered.mean()) / (ordered[-1] - ordered[0])
+    return float(np.mean(gaps**3) / np.mean(gaps**2) ** 1.5)
+
+
+def _category_coding(feature: Feature) -> CategoryCoding:
+    import pandas as pd
+
+    codes = feature.values[~feature.blank]
+    counts = np.bincount(codes, minlength=len(feature.categories))
+    if feature.kind == "ordered":
+        order, n_kept = np.arange(len(counts)), len(counts)
+    else:
+        # Ties go by first appearance, so that a category's name never matters.
+        seen = pd.unique(codes)
+        order = seen[np.argsort(-counts[seen], kind="stable")]
+        n_common = np.count_nonzero(counts >= max(2, RARE_SHARE * len(codes)))
+        n_kept = min(n_common, MOST_LEVELS - 1)
+        if n_kept + 1 >= len(order):  # a pool of one would only hide its name
+            n_kept = len(order)
+    names = [feature.categories[k] for k in order.tolist()]
+    sizes = np.bincount(np.minimum(np.arange(len(order)), n_kept), counts[order])
+    return CategoryCoding(
+        name=feature.name,
+        missing_codes=feature.missing_codes,
+        categories=tuple(names[:n_kept]) if names else ("",),
+        pooled=tuple(names[n_kept:]),
+        shares=sizes / len(codes) if len(codes) else np.ones(max(n_kept, 1)) / max(n_kept, 1),
+        ordered=feature.kind == "ordered",
+    )
