@@ -4,9 +4,14 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import Any
 
+from evframe._messages import with_flags
+
 
 class EvframeError(Exception):
     """Base of every error that evframe raises on bad input."""
+
+    def __str__(self) -> str:
+        return with_flags(self.args[0]) if len(self.args) == 1 else super().__str__()
 
 
 class InputError(EvframeError, ValueError):

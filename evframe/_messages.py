@@ -2,9 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import shlex
+from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self
+
+_FLAGS = {
+    "algorithm": "method",
+    "categories": "category",
+    "missing_codes": "missing-code",
+    "missing_words": "missing-word",
+    "orders": "order",
+}
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,13 @@ class Remedy:
     """Fields of the ``RunSpec``. Lists and mappings add to what it has."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """Fields of the ``ReadOptions``. Lists add to what they have."""
+
+    def flags(self) -> str:
+        """The change as the command line takes it."""
+        words = [f"-p {_quoted(f'{k}={_joined(v)}')}" for k, v in self.parameters.items()]
+        for name, value in (*self.spec.items(), *self.options.items()):
+            words += _flags(_FLAGS.get(name, name.replace("_", "-")), value)
+        return " ".join(words)
 
 
 class Message(str):
@@ -48,3 +64,29 @@ def remedies_of(message: object) -> tuple[Remedy, ...]:
     if isinstance(message, BaseException) and message.args:
         message = message.args[0]
     return message.remedies if isinstance(message, Message) else ()
+
+
+def with_flags(message: object) -> str:
+    """The sentence, followed by each remedy and its flags."""
+    remedies = (f"{remedy.title} ({remedy.flags()})." for remedy in remedies_of(message))
+    return " ".join([str(message), *remedies])
+
+
+def _flags(flag: str, value: Any) -> Iterator[str]:
+    if value is None or value is True:
+        yield f"--{flag}"
+    elif isinstance(value, Mapping):
+        yield from (f"--{flag} {_quoted(f'{k}={_joined(v)}')}" for k, v in value.items())
+    else:
+        values = value if isinstance(value, list | tuple) else [value]
+        yield from (f"--{flag} {_quoted(str(each))}" for each in values)
+
+
+def _joined(value: Any) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
+def _quoted(text: str) -> str:
+    """In double quotes where they will do, since those are the ones that Windows knows too."""
+    plain = shlex.quote(text) == text or set(text) & set('"$`\\!')
+    return shlex.quote(text) if plain else f'"{text}"'

@@ -11,6 +11,7 @@ import numpy as np
 from evframe._errors import InputError
 from evframe.belief._closed_form import ClosedForm
 from evframe.belief._frame import Frame
+from evframe.belief._labelled import in_frame_order, in_order_of_sets
 from evframe.belief._sets import Array, MassTable, SetFamily, check_cells, row_blocks
 from evframe.belief._storage import Dense, Sparse, Storage
 from evframe.belief._validation import (
@@ -36,7 +37,7 @@ def listed(frame: Frame, sets: list[list[int]], masses: Any, rescale: bool, copy
     def describe(row: int, column: int) -> str:
         return _mass_name(frame, sets[column], row)
 
-    values = as_numbers(masses, "masses", copy=copy or None)
+    values = as_numbers(in_order_of_sets(frame, sets, masses), "masses", copy=copy or None)
     _check_shape(values.shape, len(sets))
     sums = row_sums(values)
     if not are_masses(values, sums):
@@ -157,7 +158,7 @@ def _mass_name(frame: Frame, members: list[int], row: Any) -> str:
 
 
 def _weights(frame: Frame, values: Any, name: str) -> Array:
-    weights = as_weights(values, name)
+    weights = as_weights(in_frame_order(frame, values, name), name)
     if weights.ndim != 2 or weights.shape[1] != len(frame):
         raise InputError(f"{name} must have shape (n_rows, {len(frame)}), not {weights.shape}.")
     if np.isinf(weights.max(initial=0)):

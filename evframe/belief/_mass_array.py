@@ -170,12 +170,12 @@ class MassArray(Constructors[Array], Measures[Array], Revision[Array]):
         return pd.DataFrame(self.masses, columns=columns, copy=True)
 
     @classmethod
-    def from_pandas(cls, frame: Frame, masses: pd.DataFrame) -> Self:
+    def from_pandas(cls, frame: Frame, masses: pd.DataFrame, *, rescale: bool = False) -> Self:
         """From columns named ``m(a|b)``, as in a result table; or, if there is none, ``a|b``."""
         frame, names = as_frame(frame), {name: str(name) for name in masses.columns}
         marked = {k: v[2:-1] for k, v in names.items() if v.startswith("m(") and v.endswith(")")}
         texts = marked or names
-        return cls(frame, map(frame.parse, texts.values()), masses[list(texts)])
+        return cls(frame, map(frame.parse, texts.values()), masses[list(texts)], rescale=rescale)
 
     def to_json(self) -> str:
         """The frame and the masses as JSON, in the storage that they have."""
@@ -202,6 +202,9 @@ class MassArray(Constructors[Array], Measures[Array], Revision[Array]):
             if rows.ndim != 1 or rows.dtype.kind not in "biu":
                 raise InputError("A MassArray is indexed by rows. For a set, use mass(subset).")
         return self._wrap(self._frame, self._stored.take(rows))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.masses, dtype=dtype, copy=copy)
 
     def __len__(self) -> int:
         return self._stored.n_rows

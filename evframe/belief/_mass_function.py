@@ -12,7 +12,7 @@ import numpy as np
 
 from evframe._errors import InputError, InputTypeError, listed
 from evframe.belief._frame import Frame, Label, Subset, as_frame
-from evframe.belief._sets import MassTable, SetFamily, mask_array
+from evframe.belief._sets import Array, MassTable, SetFamily, mask_array
 from evframe.belief._storage import Dense
 from evframe.belief._validation import as_numbers, reading_json
 from evframe.belief.operations._constructors import Constructors
@@ -95,10 +95,11 @@ class MassFunction(Constructors[float], Measures[float], Revision[float]):
         return pd.Series(self._by_text(), name="mass").rename_axis("set")
 
     @classmethod
-    def from_pandas(cls, frame: Frame, masses: pd.Series) -> Self:
+    def from_pandas(cls, frame: Frame, masses: pd.Series, *, rescale: bool = False) -> Self:
         """The inverse of :meth:`to_pandas`."""
         frame = as_frame(frame)
-        return cls(frame, [(frame.parse(str(text)), mass) for text, mass in masses.items()])
+        pairs = [(frame.parse(str(text)), mass) for text, mass in masses.items()]
+        return cls(frame, pairs, rescale=rescale)
 
     def to_json(self) -> str:
         """The frame and the masses as JSON, with every digit."""
@@ -120,6 +121,9 @@ class MassFunction(Constructors[float], Measures[float], Revision[float]):
 
     def __contains__(self, subset: Subset) -> bool:
         return self[subset] > 0
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self._arrays.values[0], dtype=dtype)
 
     def __len__(self) -> int:
         return len(self._focal)

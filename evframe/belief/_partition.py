@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from evframe._errors import InputError, check_choice
 from evframe.belief import _conversion
-from evframe.belief._assignment import best_matching
 from evframe.belief._closed_form import ClosedForm
 from evframe.belief._frame import Frame, Label, as_frame
+from evframe.belief._labelled import in_frame_order
 from evframe.belief._mass_array import STATUS_RULES, MassArray, StatusRule
 from evframe.belief._pairwise import PairFactors, PairwiseMasses, check_pairs
 from evframe.belief._sets import Array, SetFamily, check_cells, distinct_rows, row_blocks
@@ -49,8 +49,8 @@ class CredalPartition(MassArray):
     @classmethod
     def from_rough(cls, upper: ArrayLike, frame: Frame | None = None) -> Self:
         """Each row lies in one of the clusters whose upper approximation (n x c) holds it."""
-        holds = np.asarray(upper, dtype=bool)
-        frame = Frame(range(holds.shape[-1])) if frame is None else as_frame(frame)
+        frame = Frame(range(np.shape(upper)[-1])) if frame is None else as_frame(frame)
+        holds = np.asarray(in_frame_order(frame, upper, "upper"), dtype=bool)
         cls._rows(holds, "upper", len(frame))
         return cls._wrap(frame, _conversion.logical(len(frame), *distinct_rows(holds)))
 
@@ -112,6 +112,8 @@ class CredalPartition(MassArray):
         return self._aligned(other)[0]
 
     def _aligned(self, other: MassArray) -> tuple[Self, Array]:
+        from scipy.optimize import linear_sum_assignment
+
         if len(other) != len(self):
             raise InputError(f"The partitions have {len(self):,} and {len(other):,} rows.")
         width = max(len(self._frame), len(other.frame))
@@ -120,7 +122,7 @@ class CredalPartition(MassArray):
         for rows in row_blocks(len(self), width):
             mine, theirs = (part._stored.take(rows).shares() for part in (self, other))
             overlap[: len(self._frame), : len(other.frame)] += mine.T @ theirs
-        places = best_matching(overlap)[: len(self._frame)]
+        places = linear_sum_assignment(overlap, maximize=True)[1][: len(self._frame)]
         frame = other.frame if len(other.frame) == width else _widened(other.frame, width)
         return self._wrap(frame, _renumbered(self._stored, places, width)), places
 

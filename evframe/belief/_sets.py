@@ -76,9 +76,13 @@ class SetFamily:
 
     @classmethod
     def of_masks(cls, width: int, masks: Array) -> SetFamily:
-        holds = membership(masks, width)
-        family = cls(width, holds.sum(axis=1), holds.nonzero()[1])
-        family.__dict__.update(masks=masks, holds=holds)
+        sizes, members = [], []
+        for block in row_blocks(len(masks), width, 8 * BLOCK_CELLS):
+            holds = membership(masks[block], width)
+            sizes.append(holds.sum(axis=1))
+            members.append(holds.nonzero()[1])
+        family = cls(width, np.concatenate(sizes), np.concatenate(members))
+        family.__dict__.update({"masks": masks} | ({"holds": holds} if len(sizes) == 1 else {}))
         return family
 
     def __len__(self) -> int:
@@ -95,6 +99,7 @@ class SetFamily:
     @cached_property
     def holds(self) -> Array:
         """Whether each set holds each label."""
+        _check_sets(len(self), self.width)
         holds = np.zeros((len(self), self.width), dtype=bool)
         holds[self.owners, self.members] = True
         return holds
@@ -121,7 +126,21 @@ def mask_array(masks: Iterable[int], width: int) -> Array:
     return np.array(list(masks), dtype=np.int64 if width < 64 else object)
 
 
+def singleton_masks(width: int) -> Array:
+    _check_sets(width, width, bytes_per_label=1 / 8)
+    return mask_array((1 << k for k in range(width)), width)
+
+
+def _check_sets(count: int, width: int, bytes_per_label: float = 1) -> None:
+    if (size := count * width * bytes_per_label) > 2 * MAX_CELLS:
+        raise TooLargeError(
+            f"{count:,} focal sets on a frame of {width:,} labels take {byte_size(size)} here, and "
+            f"the limit is {byte_size(2 * MAX_CELLS)}. Coarsen the frame, or use fewer focal sets."
+        )
+
+
 def membership(masks: Array, width: int) -> Array:
+    _check_sets(len(masks), width)
     if masks.dtype != object:
         return (masks[:, None] >> np.arange(width) & 1).astype(bool)
     length = (width + 7) // 8

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evframe.belief._sets import Array, MassTable, SetFamily, check_cells, row_blocks
+from evframe.belief._sets import BLOCK_CELLS, Array, MassTable, SetFamily, check_cells, row_blocks
 
 
 class Ranked(NamedTuple):
@@ -143,7 +143,15 @@ class Dense(Listed):
         return self.values @ weights.astype(float)
 
     def per_member(self, weights: Array) -> Array:
-        return self.weighted(self.sets.holds * weights[:, None])
+        sets = self.sets
+        if self.width > len(sets):  # the answer is then larger than the masses themselves
+            check_cells(self.n_rows, self.width)
+        if len(sets) * self.width <= 8 * BLOCK_CELLS:
+            return self.weighted(sets.holds * weights[:, None])
+        sums = np.empty((self.n_rows, self.width))
+        for row, masses in zip(sums, self.values, strict=True):
+            row[:] = np.bincount(sets.members, (masses * weights)[sets.owners], self.width)
+        return sums
 
     def largest(self, count: int) -> Ranked:
         if count == 1:

@@ -15,6 +15,7 @@ SUM_TOLERANCE = 1e-6
 """Sums this close to 1, as single precision leaves them, are rescaled without comment."""
 ROUNDING = 1e-13
 """Sums this close to 1 are left as they are."""
+RESCALE_ADVICE = " Pass rescale=True to divide them by their sum."
 
 
 def as_numbers(values: Any, name: str, copy: bool | None = None) -> Array:
@@ -53,7 +54,7 @@ def divisors(sums: Array, rescale: bool, many: bool) -> Array | None:
     if (bad := sums == 0 if rescale else error > SUM_TOLERANCE).any():
         row = int(bad.argmax())
         subject = f"The masses of row {row}" if many else "The masses"
-        hint = " Pass rescale=True to divide them by their sum." if sums[row] else ""
+        hint = RESCALE_ADVICE if sums[row] else ""
         raise InputError(f"{subject} sum to {sums[row]:.10g}, not 1.{hint}")
     return np.where(error > ROUNDING, sums, 1) if (error > ROUNDING).any() else None
 
@@ -73,7 +74,7 @@ def are_masses(table: Array, sums: Array) -> bool:
 def reading_json(kind: str) -> Iterator[None]:
     try:
         yield
-    except InputError:
-        raise
+    except InputError as error:
+        raise type(error)(str(error).removesuffix(RESCALE_ADVICE)) from None
     except (ValueError, KeyError, TypeError, AttributeError, IndexError) as error:
         raise InputError(f"This is not a stored {kind}: {error!r}.") from None

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from evframe._errors import InputError
-from evframe.files._atomic import check_writable
+from evframe.files._atomic import check_writable, is_among
 
 
 def option(*names: str, help: str, metavar: str | None = None) -> Any:
@@ -47,9 +47,9 @@ def assignments(texts: Iterable[str] | None, flag: str) -> dict[str, str]:
 
 def check_outputs(inputs: Iterable[Any], *outputs: tuple[Path | None, tuple[str, ...]]) -> None:
     """Before any work: each output can be written, and would overwrite no input or other output."""
-    taken = {Path(path).resolve() for path in inputs}
+    taken = [*inputs]
     for path, suffixes in outputs:
         if path is not None:
-            if check_writable(path, suffixes).resolve() in taken:
+            if is_among(check_writable(path, suffixes), taken):
                 raise InputError(f"Cannot write {path}: this command already reads or writes it.")
-            taken.add(path.resolve())
+            taken.append(path)

@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
@@ -25,6 +25,22 @@ def check_writable(path: PathLike, suffixes: tuple[str, ...] = ()) -> Path:
     if not os.access(path if path.exists() else path.parent, os.W_OK):
         raise FileError(f"Cannot write {path}: it is read-only.")
     return path
+
+
+def is_among(path: PathLike, others: Iterable[PathLike]) -> bool:
+    """Whether it is one of these files: by another name, a link, or in another letter case too."""
+    path = Path(path)
+    return any(
+        path.samefile(other)
+        if path.exists() and other.exists()
+        else path.resolve() == other.resolve()
+        for other in map(Path, filter(None, others))
+    )
+
+
+def refuse_overwriting(path: PathLike, *inputs: PathLike) -> None:
+    if is_among(path, inputs):
+        raise InputError(f"Cannot write {path}: it is an input. Choose another name.")
 
 
 @contextmanager

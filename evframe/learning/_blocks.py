@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import operator
-import warnings
 from collections.abc import Callable, Iterator
 from functools import partial, reduce
 from itertools import pairwise
@@ -14,6 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from evframe._errors import InputError
+from evframe._warnings import muted
 from evframe.belief._sets import Array
 from evframe.learning._checks import check_features
 from evframe.learning._threads import count_threads, on_threads
@@ -199,8 +199,7 @@ def _is_dask(X: Any) -> bool:
 def _in_row_chunks(X: Any) -> Any:
     """A Dask array whose chunks hold whole rows, and have known lengths."""
     if hasattr(X, "to_dask_array"):
-        with warnings.catch_warnings():  # of extension types, which become objects, as they should
-            warnings.filterwarnings("ignore", "Dask currently has limited support")
+        with muted(UserWarning):  # of extension types, which become objects, as they should
             X = X.to_dask_array(lengths=True)
     if np.isnan(X.shape).any():
         X = X.copy().compute_chunk_sizes()

@@ -7,15 +7,16 @@ from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from evframe._errors import InputError, check_choice
-from evframe.belief import MassArray
+from evframe._errors import InputError, InputTypeError, check_choice
+from evframe.belief import Assignment, MassArray
 from evframe.belief._frame import Label
-from evframe.belief._sets import Array
+from evframe.belief._sets import Array, distinct_rows
 
 
 class SetScores(NamedTuple):
-    """How good the sets that interval dominance leaves are."""
+    """How good answers that are sets of classes are."""
 
     coverage: float
     """The share of rows whose set holds the true class."""
@@ -26,14 +27,48 @@ class SetScores(NamedTuple):
     """The same, with 0.80."""
 
 
-def set_scores(y: Iterable[Any], masses: MassArray) -> SetScores:
-    """Score masses against the true classes. A class outside their frame counts as missed."""
-    truth, sets = _positions(y, masses), masses.decide_set(on_undefined="vacuous")
-    covered = sets[np.arange(len(truth)), truth] & (truth >= 0)
-    sizes = sets.sum(axis=1)
-    x = covered / sizes
+def set_scores(
+    y: Iterable[Any],
+    masses: MassArray | Assignment | ArrayLike,
+    *,
+    classes: Iterable[Any] | None = None,
+) -> SetScores:
+    """Score sets against the true classes. A class that no set can hold counts as missed.
+
+    Masses are scored by the sets that interval dominance leaves. An ``Assignment`` is scored as it
+    is, and so is a boolean table from ``predict_set``. Its columns are ``classes``, or else the
+    sorted classes of ``y``.
+
+    >>> set_scores(["a", "b"], [[True, False], [True, True]])
+    SetScores(coverage=1.0, mean_set_size=1.5, u65=0.825, u80=0.9)
+    """
+    y = list(y)
+    sets, which = _answered(y, masses, classes)
+    if len(y) != len(which) or not y:
+        raise InputError(f"There are {len(y):,} classes for {len(which):,} rows of masses.")
+    covered = np.array([label in sets[j] for label, j in zip(y, which.tolist(), strict=True)])
+    sizes = np.array([*map(len, sets)])[which]
+    x = covered / np.maximum(sizes, 1)
     utilities = (1.6 * x - 0.6 * x**2, 2.2 * x - 1.2 * x**2)
-    return SetScores(*(float(values.mean()) for values in (covered, sizes, *utilities)))
+    return SetScores(*(round(float(values.mean()), 15) for values in (covered, sizes, *utilities)))
+
+
+def _answered(y: list[Any], answers: Any, classes: Iterable[Any] | None) -> Assignment:
+    if isinstance(answers, Assignment):
+        return answers
+    if isinstance(answers, MassArray):
+        classes, answers = answers.frame, answers.decide_set(on_undefined="vacuous")
+    holds = np.asarray(answers)
+    if holds.dtype != bool or holds.ndim != 2:
+        raise InputTypeError("Give masses, or the boolean table of sets that predict_set returns.")
+    labels = [*getattr(answers, "columns", sorted(set(y)))] if classes is None else [*classes]
+    if len(labels) != holds.shape[1]:
+        raise InputError(
+            f"The sets have {holds.shape[1]} columns, for {len(labels)} classes. Name the columns: "
+            "classes=model.classes_."
+        )
+    found, which = distinct_rows(holds)
+    return Assignment(tuple(frozenset(labels[k] for k in members) for members in found), which)
 
 
 def rejection_curve(y: Iterable[Any], masses: MassArray) -> tuple[Array, Array]:
@@ -50,10 +85,10 @@ def rejection_curve(y: Iterable[Any], masses: MassArray) -> tuple[Array, Array]:
 
 
 def set_confusion(
-    y: Iterable[Any], masses: MassArray
+    y: Iterable[Any], masses: MassArray, assignment: Assignment | None = None
 ) -> tuple[tuple[frozenset[Label], ...], Array]:
     """The sets that were answered, and the counts: a row per class of the frame, a column a set."""
-    truth, (sets, which) = _positions(y, masses), masses.assignment()
+    truth, (sets, which) = _positions(y, masses), assignment or masses.assignment()
     counts = np.zeros((len(masses.frame), len(sets)), dtype=np.int64)
     np.add.at(counts, (truth[truth >= 0], which[truth >= 0]), 1)
     return sets, counts
@@ -75,6 +110,8 @@ def _score(name: str, model: Any, X: Any, y: Any) -> float:
 
 
 def _positions(y: Iterable[Any], masses: MassArray) -> Array:
+    if not isinstance(masses, MassArray):
+        raise InputTypeError(f"This needs masses, from predict_mass, not {type(masses).__name__}.")
     places = {label: k for k, label in enumerate(masses.frame)}
     truth = np.array([places.get(label, -1) for label in y], dtype=np.int64)
     if len(truth) != len(masses) or not len(truth):

@@ -9,6 +9,7 @@ import numpy as np
 
 from evframe._errors import check_choice
 from evframe.plots._data import Bars, Image, Line, Plot, Points
+from evframe.plots._fonts import families_for
 from evframe.plots._theme import LIGHT, Theme
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ _MOST_VECTOR_POINTS = 5000
 def draw(plot: Plot, ax: Axes | None = None) -> Axes:
     """Draw onto ``ax``, or onto pyplot's current axis. Text is never read as mathematics."""
     import matplotlib as mpl
+    from matplotlib.text import Text
 
     if ax is None:
         import matplotlib.pyplot as plt
@@ -68,6 +70,11 @@ def draw(plot: Plot, ax: Axes | None = None) -> Axes:
             )
         for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
             text.set_text(label)  # legend() would drop a label that starts with an underscore
+    texts = ax.figure.findobj(Text)
+    if not all(text.get_text().isascii() for text in texts):
+        families = families_for(text.get_text() for text in texts)
+        for text in texts:
+            text.set_fontfamily(families)
     return ax
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from evframe._errors import EvframeError, unknown_name
+from evframe._warnings import muted
 from evframe.plugin import Registry, discover
 from evframe.runs.present._failure import describe_failure
 from evframe.testing._checks import ALGORITHM_CHECKS, Trial, check_example, check_rule
@@ -70,8 +70,7 @@ def check_plugin(plugin: str | object) -> list[Check]:
 
 def _outcome(subject: str, name: str, test: Callable[[], None], remedy: str) -> Check:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with muted():
             test()
     except Exception as error:
         return Check(subject, name, describe_failure(error)[0], remedy)

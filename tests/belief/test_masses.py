@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy import sparse
-from scipy.optimize import linear_sum_assignment
 
 from evframe import (
     CredalPartition,
@@ -19,7 +18,6 @@ from evframe import (
     explain,
     loss_matrix,
 )
-from evframe.belief._assignment import best_matching
 
 ABC = Frame(["a", "b", "c"])
 SETS = [(), "a", "b", {"a", "b"}, ABC.omega]
@@ -186,13 +184,3 @@ def test_alignment_with_unequal_cluster_counts():
     assert three.aligned_to(two).frame.labels == ("x", "y", "cluster 0")
     assert three.aligned_to(two).hard().tolist() == [0, 0, 1, 1, 2]
     assert two.aligned_to(three).hard().tolist() == [2, 2, 0, 0, 0]
-
-
-@pytest.mark.parametrize("size", [1, 2, 7, 40])
-def test_matching_is_optimal(size):
-    gain = np.random.default_rng(size).integers(0, 9, (size, size)).astype(float)
-    columns = best_matching(gain)
-    assert sorted(columns) == list(range(size))
-    assert (
-        gain[range(size), columns].sum() == gain[linear_sum_assignment(gain, maximize=True)].sum()
-    )

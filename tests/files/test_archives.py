@@ -1,5 +1,7 @@
 import io
 import json
+import os
+import pickle
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -73,8 +75,8 @@ def test_a_run_outlives_its_plugin(tmp_path):
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    header = {"evframe.json": lambda _: json.dumps({"kind": "model", "format": 2, "by": "9.0"})}
-    with pytest.raises(InputError, match=r"format 2, written by evframe 9\.0.*up to format 1"):
+    header = {"evframe.json": lambda _: json.dumps({"kind": "model", "format": 3, "by": "9.0"})}
+    with pytest.raises(InputError, match=r"format 3, written by evframe 9\.0.*up to format 2"):
         load_model(rewritten(tmp_path, "plants.evmodel", header))
     with pytest.raises(InputError, match="state version 2"):
         replace(load_model(SAMPLES / "plants.evmodel"), state_version=2).estimator()
@@ -82,13 +84,29 @@ def test_a_newer_format_is_refused(tmp_path):
         load_project(SAMPLES / "plants.evmodel")
 
 
+class MakesAFolder:
+    def __init__(self, path):
+        self.path = str(path)
+
+    def __reduce__(self):
+        return os.mkdir, (self.path,)
+
+
+def test_nothing_in_a_file_is_unpickled(tmp_path):
+    # As long as its header says that it is, so that only the refusal to unpickle stops it.
+    payload = pickle.dumps(MakesAFolder(sign := tmp_path / "unpickled")).ljust(8 * 200, b".")
+    entry = io.BytesIO()
+    header = {"descr": "|O", "fortran_order": False, "shape": (200,)}
+    np.lib.format.write_array_header_1_0(entry, header)
+    data = entry.getvalue() + payload
+    with pytest.raises(InputError, match=r"damaged.*allow_pickle"):
+        load_model(rewritten(tmp_path, "plants.evmodel", {"arrays/0.npy": lambda _: data}))
+    assert not sign.exists()
+    np.lib.format.read_array(io.BytesIO(data), allow_pickle=True)
+    assert sign.exists()
+
+
 def test_a_file_cannot_name_code(tmp_path):
-    pickled = io.BytesIO()
-    np.save(pickled, np.array([{}], dtype=object))
-    with pytest.raises(InputError, match="damaged"):
-        load_model(
-            rewritten(tmp_path, "plants.evmodel", {"arrays/0.npy": lambda _: pickled.getvalue()})
-        )
     renamed = {"content.json": lambda data: data.replace(b'"ecm"', b'"collections:Counter"')}
     with pytest.raises(InputError, match="Unknown algorithm"):
         load_model(rewritten(tmp_path, "plants.evmodel", renamed)).estimator()

@@ -5,8 +5,9 @@ No route subtracts, so a small mass keeps its relative precision under any confl
 
 from __future__ import annotations
 
+import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, reduce
 from typing import NamedTuple
 
@@ -62,7 +63,7 @@ def conjoin_weights(
 
 def _directly(tables: Sequence[MassTable], width: int) -> Conjunction | None:
     """Plain products, unless so little survives that underflow may have mattered."""
-    product = reduce(lambda a, b: _multiply(a, b, width), tables)
+    product = _product(tables, _multiply, width)
     masks, survivors = product.without(0)
     survival, conflict = survivors.sum(axis=1), product.column(0)
     if survival.min(initial=1) < SAFE_SURVIVAL:
@@ -76,7 +77,7 @@ def _directly(tables: Sequence[MassTable], width: int) -> Conjunction | None:
 def _in_logs(tables: Sequence[MassTable], logs: Sequence[MassTable], width: int) -> Conjunction:
     with np.errstate(divide="ignore"):
         factors = [*(MassTable(masks, np.log(values)) for masks, values in tables), *logs]
-        return _from_logs(reduce(lambda a, b: _multiply_logs(a, b, width), factors))
+        return _from_logs(_product(factors, _multiply_logs, width))
 
 
 def _survival_bound(masks: Array, weights: Array, width: int) -> float:
@@ -109,15 +110,45 @@ def _group_simple(
     return dict(zip(places, add_columns(weights.T, place, len(places)).T, strict=True)), others
 
 
-def _intersections(a: MassTable, b: MassTable, width: int) -> tuple[Array, Array]:
-    """The distinct intersections, and which of them each pair of focal sets gives."""
-    count = len(a.masks) * len(b.masks)
-    if count > (limit := MAX_PAIRS if width < 64 else MAX_PAIRS // 25):
+def _product(
+    tables: Sequence[MassTable], multiply: Callable[[MassTable, MassTable, int], MassTable], width: int
+) -> MassTable:
+    product, looked = tables[0], width <= MAX_SPLIT_WIDTH
+    for done, table in enumerate(tables[1:], start=1):
+        if not looked and len(product.masks) * len(table.masks) > _pair_limit(width) // 100:
+            _look_ahead(product.masks, tables[done:], width)
+            looked = True
+        product = multiply(product, table, width)
+    return product
+
+
+def _look_ahead(masks: Array, tables: Sequence[MassTable], width: int) -> None:
+    """Follow the sets alone, which is far quicker, so that a refusal comes before the work."""
+    for table, later in itertools.pairwise(tables):
+        _check_pairs(len(masks), len(table.masks), width)
+        meets = (table.masks[:, None] & masks).ravel()
+        meets.sort()
+        masks = meets[np.concatenate([[True], meets[1:] != meets[:-1]])]
+        _check_pairs(len(masks), len(later.masks), width)
+
+
+def _pair_limit(width: int) -> int:
+    return MAX_PAIRS if width < 64 else MAX_PAIRS // 25
+
+
+def _check_pairs(first: int, second: int, width: int) -> None:
+    if first * second > _pair_limit(width):
         raise TooLargeError(
-            f"Combining {len(a.masks):,} with {len(b.masks):,} focal sets takes {count:,} "
-            f"intersections, and the limit is {limit:,}. Shorten the sources with "
+            f"Combining {first:,} with {second:,} focal sets takes {first * second:,} "
+            f"intersections, and the limit is {_pair_limit(width):,}. Shorten the sources with "
             "approximate(k), or use combine_contours."
         )
+
+
+def _intersections(a: MassTable, b: MassTable, width: int) -> tuple[Array, Array]:
+    """The distinct intersections, and which of them each pair of focal sets gives."""
+    _check_pairs(len(a.masks), len(b.masks), width)
+    count = len(a.masks) * len(b.masks)
     meets = (a.masks[:, None] & b.masks).ravel()
     if 2**width > 16 * count:
         return _distinct(meets, width)

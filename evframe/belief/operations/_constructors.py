@@ -10,8 +10,17 @@ from numpy.typing import ArrayLike
 
 from evframe._errors import InputError
 from evframe.belief._frame import Frame, Subset, as_frame, check_power_set
-from evframe.belief._sets import Array, MassTable, check_cells, mask_array, membership
+from evframe.belief._labelled import in_frame_order
+from evframe.belief._sets import (
+    Array,
+    MassTable,
+    check_cells,
+    mask_array,
+    membership,
+    singleton_masks,
+)
 from evframe.belief._validation import (
+    RESCALE_ADVICE,
     as_numbers,
     as_unit_interval,
     as_weights,
@@ -46,12 +55,14 @@ class Constructors(Masses[Value]):
         return cls._from_table(frame, MassTable(masks, values).moved_to(masks))
 
     @classmethod
-    def bayesian(cls, frame: Frame, probabilities: ArrayLike | Mapping[Any, float]) -> Self:
-        """A probability distribution: mass on singletons only."""
+    def bayesian(
+        cls, frame: Frame, probabilities: ArrayLike | Mapping[Any, float], *, rescale: bool = False
+    ) -> Self:
+        """A probability distribution: mass on singletons only. ``rescale`` takes counts too."""
         frame = as_frame(frame)
         values = cls._per_label(frame, probabilities, "probabilities")
-        masks = mask_array((1 << k for k in range(len(frame))), len(frame))
-        return cls._checked(frame, MassTable(masks, values))
+        masks = singleton_masks(len(frame))
+        return cls._checked(frame, MassTable(masks, values), rescale)
 
     @classmethod
     def consonant(cls, frame: Frame, possibility: ArrayLike | Mapping[Any, float]) -> Self:
@@ -59,7 +70,8 @@ class Constructors(Masses[Value]):
         frame = as_frame(frame)
         levels = as_unit_interval(cls._per_label(frame, possibility, "possibility"), "possibility")
         order = np.argsort(-levels, axis=1, kind="stable")
-        singletons = mask_array((1 << k for k in range(len(frame))), len(frame))
+        singletons = singleton_masks(len(frame))
+        check_cells(levels.size, len(frame) // 64 + 1)
         cuts = np.cumsum(singletons[order], axis=1)
         steps = -np.diff(np.take_along_axis(levels, order, axis=1), axis=1, prepend=1, append=0)
         cuts = np.column_stack([cuts[:, 0] * 0, cuts])
@@ -130,7 +142,8 @@ class Constructors(Masses[Value]):
                 as_frame(frame), MassTable(np.arange(masses.shape[1]), masses).pruned()
             )
         except InputError as error:
-            raise InputError(f"These values are not a {kind} function. {error}") from None
+            cause = str(error).removesuffix(RESCALE_ADVICE)
+            raise InputError(f"These values are not a {kind} function. {cause}") from None
 
     @classmethod
     def _rows(cls, values: Array, name: str, *length: int) -> Array:
@@ -147,7 +160,7 @@ class Constructors(Masses[Value]):
             given = {frame.index(label): value for label, value in values.items()}
             columns = [as_numbers(given.get(k, 0.0), name) for k in range(len(frame))]
             values = np.stack(np.broadcast_arrays(*columns), axis=-1)
-        return cls._rows(as_numbers(values, name), name, len(frame))
+        return cls._rows(as_numbers(in_frame_order(frame, values, name), name), name, len(frame))
 
     @classmethod
     def _per_subset(cls, frame: Frame, values: ArrayLike, kind: str) -> Array:

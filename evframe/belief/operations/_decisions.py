@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evframe._errors import InputError, check_choice
+from evframe.belief._frame import Frame
+from evframe.belief._labelled import loss_in_frame_order
 from evframe.belief._sets import Array
 from evframe.belief._storage import Storage
 from evframe.belief._validation import as_numbers, as_unit_interval
@@ -35,8 +37,11 @@ def loss_matrix(
     return loss
 
 
-def check_loss(loss: ArrayLike | None, width: int) -> Array:
-    table = loss_matrix(width) if loss is None else as_numbers(loss, "loss")
+def check_loss(loss: ArrayLike | None, frame: Frame) -> Array:
+    width = len(frame)
+    table = (
+        loss_matrix(width) if loss is None else as_numbers(loss_in_frame_order(frame, loss), "loss")
+    )
     if table.ndim != 2 or len(table) not in (width, width + 1) or not table.shape[1]:
         raise InputError(
             f"The loss matrix has shape {table.shape}. It needs one column per act, and one row "

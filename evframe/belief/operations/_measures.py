@@ -194,8 +194,9 @@ class Measures(Masses[Value]):
         ``"upper"`` takes the worst loss in each focal set, ``"lower"`` the best, ``"pignistic"``
         the mean, and ``"hurwicz"`` mixes ``optimism`` of the best with the rest of the worst. An
         extra last row of ``loss`` is an unknown class: see :func:`~evframe.belief.loss_matrix`.
+        A DataFrame's rows go by their labels. So do its acts, if they name every hypothesis.
         """
-        table = check_loss(loss, len(self._frame))
+        table = check_loss(loss, self._frame)
         return self._per_row(self._expectations(on_undefined).of(table, criterion, optimism))
 
     def decide(
@@ -225,7 +226,7 @@ class Measures(Masses[Value]):
         if loss is None:
             self._check_defined(self._undefined(), on_undefined)
             return self._per_row(self._storage.undominated())
-        table = check_loss(loss, len(self._frame))
+        table = check_loss(loss, self._frame)
         return self._per_row(getattr(self._expectations(on_undefined), rule)(table))
 
     def _on_empty(self) -> Array:

@@ -4,95 +4,23 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 
-from evframe._errors import InputError, counted, listed
+from evframe._errors import InputError, listed
 from evframe.belief._sets import Array
-from evframe.files.tables._numbers import cell_text, is_date, is_missing, read_number
+from evframe.files.tables._cells import Cells, Draft
+from evframe.files.tables._margins import data_rows
+from evframe.files.tables._numbers import cell_text, is_date
 from evframe.files.tables._table import Column, ReadOptions, Table
 
 _ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?id|row(name|names| ?number)?|index|idx|n[or°]\.?|#|unnamed: 0|\.\.\.1)"
     r"|.*[a-z]I[Dd]"
 )
-_TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt", re.IGNORECASE)
-
-
-class Cells(NamedTuple):
-    """A column before it is understood: floats that need no parsing, or any objects."""
-
-    values: Array
-    fetch_text: Callable[[], Array] | None = None
-    nominal: bool = False
-    """The file says that these are names, even if they look like numbers."""
-
-
-@dataclass
-class _Draft:
-    position: int
-    header: str
-    cells: Cells
-    text: Array | None
-    point: Array
-    comma: Array
-    blank: Array
-
-    @classmethod
-    def of(cls, position: int, header: str, cells: Cells, missing: Sequence[str]) -> _Draft:
-        values = cells.values
-        if values.dtype.kind == "f":
-            if not missing and not np.isinf(values).any():
-                return cls(position, header, cells, None, values, values, np.isnan(values))
-            values = cells.fetch_text() if cells.fetch_text else values
-        # Keyed by type too, since True equals 1.
-        codes: dict[tuple[type, Any], int] = {}
-        keys = ((type(cell), cell if cell == cell else "") for cell in values.tolist())
-        which = np.fromiter((codes.setdefault(key, len(codes)) for key in keys), int, len(values))
-        distinct = ["" if cell_text(cell) in missing else cell for _, cell in codes]
-        text = np.array([*map(cell_text, distinct)], dtype=object)[which]
-        point, comma = np.array([*map(read_number, distinct)], float).reshape(-1, 2)[which].T
-        blank = np.array([*map(is_missing, distinct)], bool)[which]
-        return cls(position, header, cells, text, point, comma, blank)
-
-    @property
-    def empty(self) -> Array:
-        return self.blank if self.text is None else self.text == ""
-
-    @property
-    def numeric(self) -> bool:
-        numbers = np.count_nonzero(~(np.isnan(self.point) & np.isnan(self.comma)))
-        return not self.cells.nominal and bool(2 * numbers >= np.count_nonzero(~self.blank) > 0)
-
-    def votes(self) -> Array:
-        """How many cells make sense only with a decimal point, and only with a decimal comma."""
-        if self.text is None or not self.numeric:
-            return np.zeros(2, dtype=int)
-        point, comma = ~np.isnan(self.point), ~np.isnan(self.comma)
-        return np.array([np.count_nonzero(point & ~comma), np.count_nonzero(comma & ~point)])
-
-    def take(self, rows: Array) -> _Draft:
-        fetch = self.cells.fetch_text
-        return replace(
-            self,
-            cells=self.cells._replace(fetch_text=fetch and _Rows(fetch, rows)),
-            text=None if self.text is None else self.text[rows],
-            point=self.point[rows],
-            comma=self.comma[rows],
-            blank=self.blank[rows],
-        )
-
-
-@dataclass(frozen=True)
-class _Rows:
-    fetch: Callable[[], Array]
-    rows: Array
-
-    def __call__(self) -> Array:
-        return self.fetch()[self.rows]
 
 
 def build_table(
@@ -111,10 +39,9 @@ def build_table(
     A ``tidy`` source has no margins or notes, so every row is data.
     """
     headers = [*map(_clean_name, header or ()), *[""] * len(columns)]
-    missing = [word.strip() for word in options.missing_words]
-    drafts = [_Draft.of(k + 1, headers[k], cells, missing) for k, cells in enumerate(columns)]
+    drafts = [Draft.of(k + 1, headers[k], cells, options) for k, cells in enumerate(columns)]
     notes = list(notes)
-    kept = file_rows if tidy else _data_rows(drafts, file_rows, notes)
+    kept = file_rows if tidy else data_rows(drafts, file_rows, notes)
     if not len(kept) or not drafts:
         raise InputError(f"{name} has no rows of data.")
     if len(kept) < len(file_rows):
@@ -130,40 +57,9 @@ def build_table(
     ]
     if options.decimal is None and (shared or options.delimiter):
         options = replace(options, decimal="," if shared == "," else ".")
-    made = _with_roles(made, drafts, header is not None)
+    made = _mirrored(_with_roles(made, drafts, header is not None), notes)
+    notes += _notes_on_cells(drafts, names, options)
     return Table(name, tuple(made), file_rows, options=options, notes=tuple(notes))
-
-
-def _data_rows(drafts: Sequence[_Draft], file_rows: Array, notes: list[str]) -> Array:
-    """The rows that are not blank, less any notes and totals at the end."""
-    fill = np.zeros(len(file_rows), dtype=np.int32)
-    for draft in drafts:
-        fill += ~draft.empty
-    kept = np.flatnonzero(fill)
-    end = len(kept)
-    while end > 1 and len(kept) - end < 20 and _is_footer(drafts, kept[:end], fill):
-        end -= 1
-    if end < len(kept):
-        rows = listed(file_rows[kept[end:]])
-        notes.append(f"Left out as notes or totals below the table: row {rows}.")
-    return kept[:end]
-
-
-def _is_footer(drafts: Sequence[_Draft], rows: Array, fill: Array) -> bool:
-    last = rows[-1]
-    present = [draft for draft in drafts if not draft.empty[last]]
-    numbers = [d for d in present if not (np.isnan(d.point[last]) and np.isnan(d.comma[last]))]
-    if present[0].text is None or any(draft is present[0] for draft in numbers):
-        return False
-    if _TOTAL.fullmatch(lead := present[0].text[last]):
-        return all(
-            np.isclose(np.nansum(values[rows[:-1]]), values[last], rtol=1e-3)
-            for values in (
-                d.point if d.votes()[0] >= d.votes()[1] else d.comma for d in numbers[:1]
-            )
-        )
-    wordy = " " in lead or lead.startswith(("#", "```")) or rows[-2] < last - 1
-    return not numbers and wordy and 2 * fill[last] <= fill[rows[0]]
 
 
 def _clean_name(cell: Any) -> str:
@@ -171,7 +67,7 @@ def _clean_name(cell: Any) -> str:
     return " ".join(re.sub("[\ufeff\u200b]", "", text).split())
 
 
-def _distinct_names(drafts: Sequence[_Draft], headed: bool, notes: list[str]) -> list[str]:
+def _distinct_names(drafts: Sequence[Draft], headed: bool, notes: list[str]) -> list[str]:
     if not headed:
         notes.append("There is no header, so the columns are named x1, x2 and so on.")
         return [f"x{k + 1}" for k in range(len(drafts))]
@@ -193,7 +89,7 @@ def _majority(votes: Any) -> Literal[".", ","] | None:
 
 
 def _column(
-    draft: _Draft, name: str, file_rows: Array, options: ReadOptions, shared: str | None
+    draft: Draft, name: str, file_rows: Array, options: ReadOptions, shared: str | None
 ) -> Column:
     if draft.text is None:
         source = draft.cells.fetch_text
@@ -202,7 +98,9 @@ def _column(
         sample = [text for text in draft.text[:200] if text]
         dated = bool(sample) and 2 * sum(map(is_date, sample)) > len(sample)
         kind: Literal["date", "text"] = "date" if dated else "text"
-        return Column(name, kind, None, position=draft.position, source=draft.text)
+        return Column(
+            name, kind, None, position=draft.position, source=draft.text, order=draft.cells.order
+        )
     mark = options.decimal or _majority(draft.votes()) or shared
     numbers, doubt = np.ascontiguousarray(draft.comma if mark == "," else draft.point), ""
     if mark is None:
@@ -213,7 +111,7 @@ def _column(
             doubt = (
                 f"Column {name!r} has {draft.text[i]!r} in row {file_rows[i]}. That is "
                 f"{draft.point[i]:g} with a decimal point, or {draft.comma[i]:g} with a decimal "
-                "comma, and no other cell settles it. Set the decimal mark (--decimal)."
+                "comma, and no other cell settles it."
             )
     bad = np.flatnonzero(np.isnan(numbers) & ~draft.blank)
     return Column(
@@ -221,13 +119,14 @@ def _column(
     )
 
 
-def _with_roles(columns: Sequence[Column], drafts: Sequence[_Draft], headed: bool) -> list[Column]:
+def _with_roles(columns: Sequence[Column], drafts: Sequence[Draft], headed: bool) -> list[Column]:
     made, has_id = [], False
     for k, (column, draft) in enumerate(zip(columns, drafts, strict=True)):
         first = k == 0 and len(columns) > 1
         remark = _not_a_feature(column, draft, first, unnamed=headed and not draft.header)
         placed = first or column.numbers is not None or _ID_NAME.fullmatch(column.name)
-        if remark and placed and not has_id and not draft.empty.any() and _names_rows(column):
+        distinct = remark and placed and not draft.empty.any() and _names_rows(column)
+        if not has_id and (distinct or draft.cells.is_index):
             made.append(replace(column, role="id", remark=remark))
             has_id = True
         else:
@@ -242,7 +141,9 @@ def _names_rows(column: Column) -> bool:
     return len(set(head)) == len(head)
 
 
-def _not_a_feature(column: Column, draft: _Draft, first: bool, unnamed: bool) -> str:
+def _not_a_feature(column: Column, draft: Draft, first: bool, unnamed: bool) -> str:
+    if draft.cells.remark:
+        return draft.cells.remark
     if draft.empty.all():
         return "empty"
     if (numbers := column.numbers) is None:
@@ -260,5 +161,37 @@ def _not_a_feature(column: Column, draft: _Draft, first: bool, unnamed: bool) ->
     return ""
 
 
-def skipped_note(count: int) -> list[str]:
-    return [f"Left out as titles or notes above the data: {counted(count, 'row')}."] * (count > 0)
+def _mirrored(columns: list[Column], notes: list[str]) -> list[Column]:
+    """A matrix of distances of which one triangle was written, with the other filled in."""
+    places = [k for k, c in enumerate(columns) if c.role == "feature" or c.remark == "empty"]
+    size = len(places)
+    if size < 3 or any(len(columns[k].bad) for k in places):
+        return columns
+    cells = [columns[k].numbers for k in places]
+    if any(numbers is not None and len(numbers) != size for numbers in cells) or cells[1] is None:
+        return columns
+    D = np.column_stack(
+        [np.full(size, np.nan) if numbers is None else numbers for numbers in cells]
+    )
+    below, above = (np.isnan(half[np.tril_indices(size, -1)]) for half in (D, D.T))
+    one_half = (above.all() and not below.any()) or (below.all() and not above.any())
+    if not one_half or np.nan_to_num(D.diagonal()).any():
+        return columns
+    notes.append("One triangle of a matrix is written, so the other is its mirror image.")
+    for k, numbers in zip(places, np.nan_to_num(np.fmax(D, D.T)), strict=True):
+        columns[k] = Column(columns[k].name, "number", numbers, position=columns[k].position)
+    return columns
+
+
+def _notes_on_cells(
+    drafts: Sequence[Draft], names: Sequence[str], options: ReadOptions
+) -> list[str]:
+    notes: list[str] = [
+        f"In column {name!r}, cells such as {draft.marked!r} are read as their bare number."
+        for draft, name in zip(drafts, names, strict=True)
+        if draft.marked
+    ]
+    matched = {word for draft in drafts for word in draft.matched}
+    if unused := [repr(word) for word in options.missing_words if word.strip() not in matched]:
+        notes.append(f"No cell holds the missing word {listed(unused)}.")
+    return notes

@@ -13,10 +13,13 @@ import numpy as np
 
 from evframe._errors import InputError
 from evframe.files._limits import check_shape
-from evframe.files.tables._columns import Cells, build_table
+from evframe.files.tables._cells import Cells
+from evframe.files.tables._columns import build_table
+from evframe.files.tables._dataframes import factorized
 from evframe.files.tables._dialect import (
     check_delimiter,
     declared_delimiter,
+    encoding_note,
     guess_delimiter,
     records,
     to_utf8,
@@ -40,6 +43,9 @@ def check_head(name: str, head: bytes, size: int) -> None:
 
 def read_delimited(name: str, raw: bytes, options: ReadOptions, path: Path | None = None) -> Table:
     data, encoding = to_utf8(name, raw, options.encoding)
+    guessed = (
+        encoding_note(data.decode(), encoding) if not options.encoding and data is not raw else []
+    )
     data = data.rstrip(b"\x1a") if data.endswith(b"\x1a") else data
     if b"\n" not in data[:HEAD_BYTES]:  # old Mac line ends
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -52,9 +58,9 @@ def read_delimited(name: str, raw: bytes, options: ReadOptions, path: Path | Non
     delimiter = check_delimiter(options.delimiter or declared or guess_delimiter(head))
     options = replace(options, delimiter=delimiter, encoding=encoding)
     path = path if data is raw else None
-    if len(data) > LARGE_BYTES and (table := _read_regular(name, data, head, options, path)):
-        return table
-    return table_from_rows(name, _rows(name, data.decode(), delimiter), options)
+    table = _read_regular(name, data, head, options, path) if len(data) > LARGE_BYTES else None
+    table = table or table_from_rows(name, _rows(name, data.decode(), delimiter), options)
+    return replace(table, notes=(*guessed, *table.notes))
 
 
 def _rows(name: str, text: str, delimiter: str) -> list[list[str]]:
@@ -95,9 +101,9 @@ def _read_regular(
     if (len(marks) > 1 and not options.decimal) or decimal == delimiter:
         return None
     plain = re.compile(rf"\s*([-+]?(?!0\d)[\d{decimal}]+([eE][-+]?\d+)?)?\s*")
-    wordy = [k for k in range(width) if not all(plain.fullmatch(row[k]) for row in sample[:40])]
+    textual = [k for k in range(width) if not all(plain.fullmatch(row[k]) for row in sample[:40])]
     body = Body.below(start, data, head, delimiter)
-    dtypes = dict.fromkeys(wordy, object) or None  # even an empty dict makes pandas join serially
+    dtypes = dict.fromkeys(textual, object) or None  # even an empty dict makes pandas join serially
     try:
         parsed = body.parse(path, decimal=decimal, na_values=[""], dtype=dtypes)
     except ValueError:
@@ -105,11 +111,12 @@ def _read_regular(
 
     # With no evidence for the mark, a fraction further down may be a group of thousands.
     trusted = "fiu" if marks or options.decimal else "iu"
-    unread = [k for k in range(width) if k not in wordy and parsed[k].dtype.kind not in trusted]
-    texts = body.texts(unread) if unread else {}
-    texts |= {k: parsed[k].fillna("").to_numpy(dtype=object) for k in wordy}
+    unread = [k for k in range(width) if k not in textual and parsed[k].dtype.kind not in trusted]
+    texts = (body.texts(unread) if unread else {}) | {k: parsed[k] for k in textual}
     columns = [
-        Cells(texts[k]) if k in texts else Cells(parsed[k].to_numpy(float), partial(body.text, k))
+        factorized(texts[k])
+        if k in texts
+        else Cells(parsed[k].to_numpy(float), partial(body.text, k))
         for k in range(width)
     ]
     file_rows = np.arange(len(parsed)) + start + 1

@@ -12,38 +12,52 @@ from itertools import islice
 from typing import Any
 
 from evframe._errors import InputError
+from evframe._messages import Message, Remedy
 from evframe.files.tables._layout import SAMPLE_ROWS, filled
 from evframe.files.tables._numbers import is_missing, is_number
 
 DELIMITERS = ("\t", ";", ",", "|", " ")
+# With cp1250 or cp1251 among these, Windows-1252 files are misread.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "gb18030", "cp932"),
+)
+_ENCODE = Remedy("Name the file's encoding", options={"encoding": None})
 _NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "spaces": " ", "comma": ",", "semicolon": ";"}
 
 
 def to_utf8(name: str, data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text as UTF-8 without a mark, and the encoding that it had."""
-    wide = b"\0" in data[:4096]
-    if encoding is None and not wide and data.isascii():
-        return data, "utf-8"
-    encoding = encoding or _detect(name, data, wide)
+    import chardet
+
+    named = (
+        encoding
+        or chardet.detect(
+            data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS, prefer_superset=True
+        )["encoding"]
+    )
+    if named is None:
+        raise InputError(
+            Message(f"{name} does not hold text, or not in a usual encoding.", _ENCODE)
+        )
     try:
-        return data.decode(encoding).lstrip("\ufeff").encode(), encoding
+        text = data.decode(named).lstrip("\ufeff").encode()
     except LookupError:
-        raise InputError(f"Unknown encoding {encoding!r}. Try utf-8, cp1252 or utf-16.") from None
+        raise InputError(f"Unknown encoding {named!r}. Try utf-8, cp1252 or utf-16.") from None
     except UnicodeError as error:
-        raise InputError(f"Cannot read {name}: {error}. Set its encoding (--encoding).") from None
+        raise InputError(Message(f"Cannot read {name}: {error}.", _ENCODE)) from None
+    if text == data:
+        return data, encoding or "utf-8"
+    return text, encoding or codecs.lookup(named).name.removesuffix("-sig")
 
 
-def _detect(name: str, data: bytes, wide: bool) -> str:
-    from charset_normalizer import from_bytes
-
-    likely = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else ["utf_8", "cp1252"]
-    matches = from_bytes(data, cp_isolation=likely, threshold=0.2 if wide else 100)
-    if not matches:
-        cause = "holds zero bytes, as text does not" if wide else "is not UTF-8 or Windows-1252"
-        raise InputError(f"{name} {cause}. If it is a table, set its encoding (--encoding).")
-    # Valid UTF-8 is never an accident, however odd its text looks.
-    valid_utf8 = any("utf_8" in match.could_be_from_charset for match in matches)
-    return codecs.lookup("utf_8" if valid_utf8 else matches[0].encoding).name
+def encoding_note(text: str, encoding: str) -> list[str]:
+    """Only the UTFs can be told for sure, so the user is shown what the guess made of a word."""
+    word = re.search(r"\w*[^\x00-\x7f]+\w*", text)
+    if not word or encoding.startswith("utf"):
+        return []
+    sentence = f"The file is not UTF-8. Read as {encoding}, it has words such as {word[0][:40]!r}."
+    return [Message(sentence, _ENCODE)]
 
 
 def check_delimiter(delimiter: str) -> str:

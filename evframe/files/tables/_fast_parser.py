@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -12,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from evframe._warnings import muted
 from evframe.belief._sets import Array
 from evframe.files.tables._dialect import records
 
@@ -43,8 +43,9 @@ class Body:
         else:
             source = io.BytesIO(self.data)
             source.seek(self.offset)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+        if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):  # their default loses digits
+            options["float_precision"] = "round_trip"
+        with muted(pd.errors.DtypeWarning):
             return pd.read_csv(
                 source,
                 sep=self.delimiter,

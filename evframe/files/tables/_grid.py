@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evframe._errors import InputError
+from evframe._errors import InputError, counted
+from evframe._messages import Message, Remedy
 from evframe.files._limits import check_shape
-from evframe.files.tables._columns import Cells, build_table, skipped_note
+from evframe.files.tables._cells import Cells
+from evframe.files.tables._columns import build_table
 from evframe.files.tables._layout import SAMPLE_ROWS, Row, filled, find_layout
 from evframe.files.tables._numbers import is_number
 from evframe.files.tables._table import ReadOptions, Table
@@ -29,20 +31,30 @@ def read_heading(name: str, rows: Sequence[Row], options: ReadOptions) -> Headin
     if first is None:
         raise InputError(f"{name} is empty.")
     offset = 0 if options.header_row else first
-    header, start = find_layout(
+    header, start, names, rows_used = find_layout(
         rows[offset : offset + SAMPLE_ROWS + (options.header_row or 0)], options.header_row
     )
     header, start = None if header is None else header + offset, start + offset
-    skipped = sum(bool(filled(row)) for row in rows[:start]) - (header is not None)
-    options = replace(options, header_row=0 if header is None else header + 1)
-    names = None if header is None else list(rows[header])
+    skipped = sum(bool(filled(row)) for row in rows[:start]) - rows_used
     body = [row for row in rows[start : start + SAMPLE_ROWS] if filled(row)]
     longer = names and body and all(len(row) == len(names) + 1 for row in body)
-    if names and longer and any(filled(row[-1:]) for row in body) and _name_rows(body):
+    if names and body and str(names[0]).startswith("#") and len(names) != len(body[0]):
+        if names[0] == "#" and len(names) == len(body[0]) + 1:
+            del names[0]  # as numpy.savetxt writes a header
+        elif not options.header_row:
+            header, names, skipped = None, None, skipped + 1  # a comment
+    elif names and longer and any(filled(row[-1:]) for row in body) and _name_rows(body):
         names.insert(0, "")  # R writes no name at all over its row names
-    if names and names[0] == "#" and body and len(names) == len(body[0]) + 1:
-        del names[0]  # as numpy.savetxt writes a header
-    return Heading(names, start, options, skipped_note(skipped))
+    notes = (
+        [f"Left out as titles or notes above the data: {counted(skipped, 'row')}."]
+        if skipped > 0
+        else []
+    )
+    if rows_used > 1:
+        notes.append(f"The columns' names are joined from {rows_used} rows.")
+    return Heading(
+        names, start, replace(options, header_row=0 if header is None else header + 1), notes
+    )
 
 
 def _name_rows(body: Sequence[Row]) -> bool:
@@ -73,7 +85,12 @@ def _check_widths(
             continue
         lost = options.delimiter == " " and 1 < len(row) < width
         if lost or filled(row[width:]):
+            header = "its header" if names else "the table"
             raise InputError(
-                f"Row {start + i + 1} of {name} has {len(row)} cells, but the table has {width} "
-                "columns. Quote any cell that holds the delimiter, or set it (--delimiter)."
+                Message(
+                    f"Row {start + i + 1} of {name} has {len(row)} cells, but {header} has {width} "
+                    "columns. Quote any cell that holds the delimiter.",
+                    Remedy("Set the delimiter", options={"delimiter": None}),
+                    Remedy("Set the header row", options={"header_row": None}),
+                )
             )

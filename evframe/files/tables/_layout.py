@@ -5,19 +5,20 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise, zip_longest
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from evframe._errors import InputError
-from evframe.files.tables._numbers import cell_text, is_missing, is_number, read_number
+from evframe.files.tables._numbers import cell_text, is_missing, is_number, read_number, unmarked
 
 Row: TypeAlias = Sequence[Any]
 
 SAMPLE_ROWS = 120
 _SAMPLE_COLUMNS = 60
 _MOST_NOTE_ROWS = 40
+_MOST_HEADER_ROWS = 3
 _UNIT = re.compile(r"\(.*\)|\[.*\]|[$€£%]|°[CF]?|[kcmµn]?[mgsl](/[a-zA-Z]{1,2})?|h|min|EUR|USD")
 
 
@@ -26,6 +27,9 @@ class Layout(NamedTuple):
     """The index of the row of names."""
     start: int
     """The index of the first row of data."""
+    names: list[Any] | None = None
+    rows_used: int = 0
+    """How many rows the names come from."""
 
 
 def filled(row: Row) -> list[int]:
@@ -33,16 +37,27 @@ def filled(row: Row) -> list[int]:
 
 
 def find_layout(rows: Sequence[Row], header_row: int | None) -> Layout:
+    if header_row and not 0 < header_row <= len(rows):
+        raise InputError(f"The header cannot be in row {header_row}: there is no such row.")
     if header_row:
-        if not 0 < header_row <= len(rows):
-            raise InputError(f"The header cannot be in row {header_row}: there is no such row.")
-        return Layout(header_row - 1, header_row)
+        skipped = max(header_row - _MOST_HEADER_ROWS, 0)
+        rows, header = rows[skipped:], header_row - 1 - skipped
+        if not any(map(filled, rows[header + 1 :])):
+            return Layout(header_row - 1, header_row, list(rows[header]), 1)
+        layout = _Sample(rows[:SAMPLE_ROWS]).layout(rows, header)
+        return layout._replace(header=header_row - 1, start=layout.start + skipped)
     sample = _Sample(rows[:SAMPLE_ROWS])
-    header = None if header_row == 0 else sample.header()
-    if header is None:
+    if header_row == 0 or (found := sample.header()) is None:
         return Layout(None, next((i for i in sample.full if sample.is_data(i)), sample.full[0]))
-    units = header + 1 < len(sample.rows) and sample.holds_units(header + 1)
-    return Layout(header, header + 1 + units)
+    return sample.layout(rows, found)
+
+
+def _joined(header_rows: Sequence[Row]) -> list[Any]:
+    """Names such as "Leaf width". A heading holds for the blank cells to its right."""
+    *upper, lowest = ([*map(cell_text, row)] for row in header_rows)
+    spread = [[*accumulate(row, lambda left, cell: cell or left)] for row in upper]
+    columns = zip_longest(*spread, lowest, fillvalue="")
+    return [" ".join(dict.fromkeys(filter(None, parts))) for parts in columns]
 
 
 class _Sample:
@@ -67,7 +82,29 @@ class _Sample:
     def is_data(self, i: int) -> bool:
         return any(is_number(self.rows[i][k]) for k in self.numeric)
 
-    def holds_units(self, i: int) -> bool:
+    def layout(self, rows: Sequence[Row], header: int) -> Layout:
+        """The header takes in the rows of words beside it, if it needs them to name each column."""
+        last = header
+        while last - header < _MOST_HEADER_ROWS - 1 and self._continues_header(last + 1):
+            last += 1
+        start = last + 1 + (last + 1 < len(self.rows) and self._holds_units(last + 1))
+        names = [
+            cell_text(self.rows[header][k]) for k in self.numeric if k or self.rows[header][0] != ""
+        ]
+        above = header > 0 and self.fill[header - 1] > 1 and not self.is_data(header - 1)
+        block = rows[header - (above and last == header) : last + 1]
+        if (all(names) and len(set(names)) == len(names)) or len(block) == 1:
+            return Layout(header, start, list(rows[header]), 1)
+        return Layout(header, start, _joined(block), len(block))
+
+    def _continues_header(self, i: int) -> bool:
+        if i + 1 >= len(self.rows) or self.is_data(i) or self._holds_units(i):
+            return False
+        names = [self.rows[i][k] for k in self.numeric if _is_name(self.rows[i][k])]
+        below = {cell_text(row[k]) for row in self.rows[i + 2 :] for k in self.numeric}
+        return len(names) > 1 and below.isdisjoint(map(cell_text, names))
+
+    def _holds_units(self, i: int) -> bool:
         cells = [
             cell_text(self.rows[i][k]) for k in self.numeric if not is_missing(self.rows[i][k])
         ]
@@ -75,13 +112,18 @@ class _Sample:
 
     def header(self) -> int | None:
         if not self.numeric:
-            return max(self.full[:_MOST_NOTE_ROWS], key=lambda i: self.fill[i])
+            return max(self.full[:_MOST_NOTE_ROWS], key=self._named_cells)
         early = [i for i in self.full if i < _MOST_NOTE_ROWS] or self.full[:1]
         # Notes such as "Rows, 150" can look like data, but three such rows are the table itself.
         data = [i for i in early if not self._has_names(i)]
         named = [i for i in early if self._has_names(i) and (len(data) < 3 or i < data[2])]
         # Text further down counts as a header only after a gap. Otherwise it is a bad cell.
-        leads = [i for i in named if i == early[0] or i - 1 not in self.full]
+        first_data = next((i for i in early if self.is_data(i)), 0)
+        leads = [
+            i
+            for i in named
+            if i == early[0] or i - 1 not in self.full or (i < first_data and i - 1 not in named)
+        ]
         leads = [i for i in leads if not self.is_data(i)] or leads[:1]
         if not leads:
             return self.full[0] if self._is_numbered(self.full[0]) else None
@@ -90,10 +132,11 @@ class _Sample:
             run.append(run[-1] + 1)
         if len(self.columns) == 1:  # a title is as wide as the header, so take the last line
             return run[-1]
-        return max(
-            run,
-            key=lambda i: (not _is_comment(self.rows[i]), self.fill[i] + (self.rows[i][0] == "")),
-        )
+        return max(run, key=lambda i: (not _is_comment(self.rows[i]), self._named_cells(i)))
+
+    def _named_cells(self, i: int) -> int:
+        """R and pandas leave the first name blank."""
+        return self.fill[i] + (self.rows[i][0] == "")
 
     def _holds_numbers(self, k: int, body: list[int]) -> bool:
         cells = [self.rows[i][k] for i in body if not is_missing(self.rows[i][k])]
@@ -129,7 +172,7 @@ class _Sample:
 def _is_name(cell: Any) -> bool:
     text = cell_text(cell)
     broken = re.fullmatch(r"#[A-Z/0]+[!?]?|[-+]?inf(inity)?", text, re.IGNORECASE)
-    return not (is_missing(cell) or is_number(cell) or broken)
+    return not (is_missing(cell) or is_number(cell) or broken or unmarked(text))
 
 
 def _is_comment(row: Row) -> bool:

@@ -2,22 +2,42 @@
 
 from __future__ import annotations
 
+import datetime
 import math
 import re
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 MISSING_WORDS = frozenset(
-    {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "?", ".", "-", "--", "–", "—"}
+    {
+        "",
+        "na",
+        "n/a",
+        "n.a.",
+        "#n/a",
+        "<na>",
+        "nan",
+        "null",
+        "none",
+        "?",
+        ".",
+        ":",
+        "-",
+        "--",
+        "–",
+        "—",
+    }
 )
 """Blank among numbers. In a column of text they are words like any other."""
 
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪¢]|USD|EUR|GBP|CHF|JPY|CAD|AUD|kr\.?|zł|Kč)"
-_DRESSED = re.compile(
+_WRITTEN_NUMBER = re.compile(
     rf"(?P<sign>[-+]?)\s*(?:{_CURRENCY}\s*)?(?P<inner>[-+]?)(?P<digits>[\d.,](?:[\d.,'’\s]*[\d.,])?)"
     rf"(?:[eE](?P<exponent>[-+]?\d{{1,4}}))?\s*(?P<percent>%)?(?:{_CURRENCY})?(?P<trailing>-?)"
 )
 _TO_ASCII = str.maketrans("\u2212\u2013\u2010\u2011\uff0d\uff0e\uff0c", "-----.,")
+_MARKED = re.compile(r"[<>≤≥]=?\s*(?P<limit>.+)|(?P<flagged>.+?)(?: [bcdefnpruz]{1,3}|\*+)")
 _DATE = re.compile(
     r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\3(\d\d|\d{4})"
     r"|\d\d?\.? [A-Za-z]{3,9}\.? \d{4}|[A-Za-z]{3,9}\.? \d\d?, \d{4})"
@@ -49,6 +69,7 @@ NOT_A_NUMBER = Reading(math.nan, math.nan)
 
 def read_number(cell: Any) -> Reading:
     if not isinstance(cell, str):
+        cell = float(cell) if isinstance(cell, Decimal) else cell
         native = isinstance(cell, int | float) and not isinstance(cell, bool)
         return Reading(cell, cell) if native and math.isfinite(cell) else NOT_A_NUMBER
     return _read_text(cell)
@@ -59,7 +80,7 @@ def _read_text(cell: str) -> Reading:
     text = cell.strip().translate(_TO_ASCII)
     if bracketed := text.startswith("(") and text.endswith(")"):  # an accountant's minus
         text = text[1:-1].strip()
-    if not (match := _DRESSED.fullmatch(text)):
+    if not (match := _WRITTEN_NUMBER.fullmatch(text)):
         return NOT_A_NUMBER
     signs = match["sign"] + match["inner"] + match["trailing"] + "-" * bracketed
     if len(signs) > 1:
@@ -80,6 +101,13 @@ def is_number(cell: Any) -> bool:
     return read_number(cell).is_number
 
 
+def unmarked(text: str) -> str:
+    """The number in a cell with a limit or a flag, such as ``<0.5`` or ``3.18 p``; else nothing."""
+    match = _MARKED.fullmatch(text.strip())
+    bare = (match["limit"] or match["flagged"]) if match else ""
+    return bare if is_number(bare) or bare == ":" else ""
+
+
 def is_missing(cell: Any) -> bool:
     return isinstance(cell, str) and cell.strip().casefold() in MISSING_WORDS
 
@@ -90,6 +118,8 @@ def is_date(text: str) -> bool:
 
 def cell_text(cell: Any) -> str:
     """What a spreadsheet shows for a cell: 7 rather than 7.0."""
+    if isinstance(cell, datetime.datetime) and not cell.tzinfo:
+        return str(cell).removesuffix(" 00:00:00")
     if isinstance(cell, float):
         return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
     return str(cell).strip()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,16 +12,22 @@ from typing import Any
 from evframe._errors import InputError, check_choice
 from evframe.files._atomic import PathLike
 from evframe.files._limits import check_file
-from evframe.files.tables._dataframes import read_arff, read_npy, read_parquet, table_from_data
+from evframe.files.tables import _statistics
+from evframe.files.tables._arff import read_arff
+from evframe.files.tables._dataframes import read_npy, read_parquet, table_from_data
 from evframe.files.tables._delimited import HEAD_BYTES, check_head, read_delimited
 from evframe.files.tables._table import ReadOptions, Table
 from evframe.files.tables._workbook import read_workbook
 
-_BY_SIGNATURE = {
+_BY_SIGNATURE: dict[bytes, Callable[[Path, ReadOptions], Table]] = {
     b"PK\x03\x04": read_workbook,
     b"\xd0\xcf\x11\xe0": read_workbook,
     b"\x93NUMPY": read_npy,
     b"PAR1": read_parquet,
+    **{
+        mark: partial(_statistics.read_statistics, kind)
+        for mark, kind in _statistics.SIGNATURES.items()
+    },
 }
 _NOT_TABLES = {
     b"%PDF": "a PDF",
@@ -30,7 +37,7 @@ _NOT_TABLES = {
 
 
 def read_table(path: PathLike, **options: Any) -> Table:
-    """Read delimited text, xlsx, xls, ods, ARFF, ``.npy`` or Parquet, known by its content.
+    """Read delimited text, xlsx, xls, ods, ARFF, ``.npy``, Parquet, or SPSS, Stata or SAS data.
 
     The keywords are the fields of :class:`ReadOptions`. What they leave open is guessed, and the
     table's ``options`` and ``notes`` say how.
@@ -43,6 +50,8 @@ def read_table(path: PathLike, **options: Any) -> Table:
         raise InputError(f"{path.name} is not a table. It is {what}.")
     if read := next((read for mark, read in _BY_SIGNATURE.items() if head.startswith(mark)), None):
         table = read(path, settings)
+    elif kind := _statistics.SUFFIXES.get(path.suffix.lower()):
+        table = _statistics.read_statistics(kind, path, settings)
     else:
         check_head(path.name, head, size)
         text = read_arff if path.suffix.lower() == ".arff" else partial(read_delimited, path=path)
@@ -66,7 +75,7 @@ def as_table(data: Any, name: str = "data") -> Table:
 
 def _settings(options: dict[str, Any]) -> ReadOptions:
     words = options.get("missing_words", ())
-    words = (words,) if isinstance(words, str) else tuple(words)
+    words = (words,) if isinstance(words, str) else tuple(map(str, words))
     settings = replace(ReadOptions(**options), missing_words=words)
     if settings.decimal is not None:
         check_choice("decimal mark", settings.decimal, (".", ","))

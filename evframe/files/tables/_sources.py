@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from evframe._errors import InputError
+from evframe._errors import InputError, listed
 from evframe.belief import Frame, MassFunction
 from evframe.belief._frame import mentioned_labels
+from evframe.belief._validation import RESCALE_ADVICE, SUM_TOLERANCE
 from evframe.files._atomic import PathLike
 from evframe.files.tables._reader import as_table
+from evframe.files.tables._set_notation import in_set_notation, normal_form
+from evframe.files.tables._table import Table
 from evframe.files.tables._writer import from_text, write_table
 
 
@@ -53,10 +59,22 @@ class SourceTable:
                 made[name] = MassFunction(frame, pairs, rescale=rescale).discount(reliability)
         return made
 
+    def _completed(self) -> SourceTable:
+        """With the mass that each source leaves unassigned put on the whole frame."""
+
+        def completed(source: Source) -> Source:
+            rest = 1 - sum(mass for _, mass in source.masses)
+            if rest <= SUM_TOLERANCE or any(text.strip() == "*" for text, _ in source.masses):
+                return source
+            return source._replace(masses=(*source.masses, ("*", rest)))
+
+        return replace(self, sources=tuple(map(completed, self.sources)))
+
     def save(self, path: PathLike) -> None:
         """Write the table that :func:`read_sources` reads."""
         rows = [(name, A, m, r) for name, masses, r in self.sources for A, m in masses]
-        if rows and self.labels and self.labels != self._mentioned():
+        misread = any(k != v for k, v in in_set_notation(row[1] for row in rows).items())
+        if rows and self.labels and (misread or self.labels != self._mentioned()):
             # A set with no mass changes nothing, and keeps the frame and its order in the file.
             whole = "|".join(self.frame().format(label) for label in self.labels)
             rows.insert(0, (rows[0][0], whole, 0.0, rows[0][3]))
@@ -75,10 +93,14 @@ def read_sources(data: Any, labels: Iterable[str] = ()) -> SourceTable:
     """Read sources from a path or a table. A blank source continues the one above."""
     table = as_table(data)
     try:
-        names, sets, _ = (table[name].text for name in ("source", "set", "mass"))
+        names, cells, _ = (table[name].text for name in ("source", "set", "mass"))
     except InputError as error:
         raise InputError(f"{table.name} needs the columns source, set and mass. {error}") from None
     masses = table.numbers(["mass"])[:, 0]
+    _refuse_several_cases(table)
+    labels = tuple(map(normal_form, labels))
+    sets = [*map(from_text, cells)]
+    spelt = in_set_notation(sets, labels)
     rated = [c.name for c in table if c.name.casefold() == "reliability" and c.remark != "empty"]
     rates = table.numbers(rated)[:, 0] if rated else np.full(len(table), np.nan)
     entries: dict[str, list[tuple[str, float]]] = {}
@@ -86,7 +108,7 @@ def read_sources(data: Any, labels: Iterable[str] = ()) -> SourceTable:
     mentioned: dict[str, None] = {}
     name = ""
     for i, row in enumerate(table.file_rows):
-        name, text = from_text(names[i]) or name, from_text(sets[i])
+        name, text = from_text(names[i]) or name, spelt[sets[i]]
         for column, blank in (
             ("source", not name),
             ("set", not text),
@@ -106,11 +128,36 @@ def read_sources(data: Any, labels: Iterable[str] = ()) -> SourceTable:
     return SourceTable(tuple(sources), tuple(labels) or tuple(mentioned))
 
 
+def _refuse_several_cases(table: Table) -> None:
+    """A further column that splits one source's rows into groups tells cases apart."""
+    sources = [*accumulate(table["source"].text, lambda above, name: name or above)]
+    masses = np.nan_to_num(table.numbers(["mass"])[:, 0])
+    for column in table:
+        if column.name.casefold() in ("source", "set", "mass", "reliability"):
+            continue
+        cases = [*accumulate(column.text, lambda above, name: name or above)]
+        totals: dict[tuple[str, str], float] = defaultdict(float)
+        for key, mass in zip(zip(cases, sources, strict=True), masses, strict=True):
+            totals[key] += mass
+        whole = np.allclose([*totals.values()], 1) and len(totals) > len(set(sources))
+        if len(set(cases)) > 1 and (whole or is_case_name(column.name)):
+            raise InputError(
+                f"{table.name} holds several cases, told apart by column {column.name!r}: "
+                f"{listed(dict.fromkeys(cases))}. This combines one case. evframe fuse gives a "
+                "verdict for each."
+            )
+
+
+def is_case_name(name: str) -> bool:
+    return (
+        re.fullmatch(r"(case|item|task|patient|subject|object)s?([ _]?id)?", name, re.I) is not None
+    )
+
+
 @contextmanager
 def _about(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        advice = "Put the rest on *, or rescale them."
-        message = str(error).replace("Pass rescale=True to divide them by their sum.", advice)
+        message = str(error).replace(RESCALE_ADVICE, " Put the rest on *, or rescale them.")
         raise InputError(f"Source {name!r}: {message}") from None

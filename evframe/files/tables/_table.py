@@ -87,7 +87,12 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Named columns of one length. A row's identity is its position here, counted from 0."""
+    """Named columns of one length. A row's identity is its position here, counted from 0.
+
+    >>> from evframe.files import parse_table
+    >>> parse_table("plot;height\\na;1,5\\nb;2").numbers(["height"]).tolist()
+    [[1.5], [2.0]]
+    """
 
     name: str
     columns: tuple[Column, ...]
@@ -125,7 +130,15 @@ class Table:
             return self._by_name[name]
         alike = [column for column in self.columns if _loose(column.name) == _loose(name)]
         if len(alike) != 1:
-            raise unknown_name("column", name, self.names)
+            error = unknown_name("column", name, self.names)
+            if alike or (row := self._row_that_holds(name)) is None:
+                raise error
+            sentence = f"{error} Row {row} holds that name, so the header may be there."
+            raise InputError(
+                Message(
+                    sentence, Remedy(f"Take row {row} as the header", options={"header_row": row})
+                )
+            )
         return alike[0]
 
     def __repr__(self) -> str:
@@ -147,6 +160,13 @@ class Table:
             return column.text if column.numbers is None or doubtful else column.numbers
 
         return pd.DataFrame({column.name: cells(column) for column in self.columns})
+
+    def _row_that_holds(self, name: str) -> int | None:
+        rows = (
+            i for i in range(min(len(self), 5)) for c in self if _loose(c.cell(i)) == _loose(name)
+        )
+        found = next(rows, None) if self.options.header_row is not None else None
+        return None if found is None else int(self.file_rows[found])
 
     def _checked_numbers(self, column: Column) -> Array:
         if column.numbers is None:

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import re
 import zipfile
+import zlib
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from evframe._errors import EvframeError, InputError, listed, unknown_name
+from evframe._errors import InputError, listed, unknown_name
 from evframe.files._limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_bytes, check_shape
 from evframe.files.tables._grid import table_from_rows
 from evframe.files.tables._layout import SAMPLE_ROWS, filled
 from evframe.files.tables._numbers import is_number
 from evframe.files.tables._table import ReadOptions, Table
+
+_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>\s*<(?:v|is|f)\b')
 
 
 def read_workbook(path: Path, options: ReadOptions) -> Table:
@@ -25,11 +29,9 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         sheet, rows = _chosen_sheet(book, options.sheet)
-    except EvframeError:
-        raise
     except PasswordError:
         raise InputError(f"{path.name} is protected by a password. Save a copy without.") from None
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise InputError(f"{path.name} is damaged, or is not a workbook: {error}.") from None
     name = f"{path.name} [{sheet}]" if len(book.sheet_names) > 1 else path.name
     table = table_from_rows(
@@ -41,10 +43,8 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
 
 
 def _chosen_sheet(book: Any, wanted: str | None) -> tuple[str, list[list[Any]]]:
-    """The sheet that was asked for; or else the first that looks like a table of numbers."""
-
-    def cells(sheet: str) -> tuple[str, list[list[Any]]]:
-        return sheet, book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+    """The sheet that was asked for; or else the first visible one that looks like a table."""
+    from python_calamine import SheetVisibleEnum
 
     names: list[str] = book.sheet_names
     if wanted is not None:
@@ -52,12 +52,16 @@ def _chosen_sheet(book: Any, wanted: str | None) -> tuple[str, list[list[Any]]]:
         known = places | {name.casefold(): name for name in names}
         if wanted.casefold() not in known:
             raise unknown_name("sheet", wanted, names)
-        return cells(known[wanted.casefold()])
+        return known[wanted.casefold()], _cells(book, known[wanted.casefold()])
+    visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     best: tuple[str, list[list[Any]]] = names[0], []
     most = -1
-    for sheet, rows in map(cells, names):
+    for sheet in visible or names:
+        rows = _cells(book, sheet)
         sample = [row for row in rows if filled(row)][:SAMPLE_ROWS]
         score = min(sum(any(map(is_number, row)) for row in sample), 5) * 2 + bool(sample)
+        if sum(len(filled(row)) > 2 for row in sample) > 20:  # a table of words alone
+            score = 11
         if score > most:
             best, most = (sheet, rows), score
         if score > 10:
@@ -65,7 +69,18 @@ def _chosen_sheet(book: Any, wanted: str | None) -> tuple[str, list[list[Any]]]:
     return best
 
 
+def _cells(book: Any, name: str) -> list[list[Any]]:
+    """A cell that is merged over several rows holds for each of them."""
+    sheet = book.get_sheet_by_name(name)
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
+
+
 def _check_size(path: Path) -> None:
+    """One stray value far away makes the whole rectangle be built. Formatting alone does not."""
     with zipfile.ZipFile(path) as archive:
         parts = archive.infolist()
         check_bytes(f"{path.name}, unpacked,", sum(p.file_size for p in parts), MAX_WORKBOOK_BYTES)
@@ -73,7 +88,21 @@ def _check_size(path: Path) -> None:
             if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename):
                 continue
             with archive.open(part) as sheet:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
-            if corner:  # one stray cell far away makes the whole rectangle be built
-                width = sum((c - 64) * 26**k for k, c in enumerate(reversed(corner[1])))
-                check_shape(path.name, int(corner[2]), width, MAX_WORKBOOK_CELLS)
+                corner = _CORNER.search(sheet.read(4096))
+                if corner and int(corner[2]) * _column(corner[1]) > MAX_WORKBOOK_CELLS // 50:
+                    sheet.seek(0)
+                    _check_filled_cells(path.name, sheet)
+
+
+def _check_filled_cells(name: str, sheet: IO[bytes]) -> None:
+    n_rows, n_columns, tail = 0, 0, b""
+    while chunk := sheet.read(2**22):
+        if cells := _FILLED_CELL.findall(tail + chunk):
+            n_rows = max(n_rows, int(cells[-1][1]))
+            n_columns = max(n_columns, *map(_column, {letters for letters, _ in cells}))
+            check_shape(name, n_rows, n_columns, MAX_WORKBOOK_CELLS)
+        tail = chunk[-256:]
+
+
+def _column(letters: bytes) -> int:
+    return sum((letter - 64) * 26**k for k, letter in enumerate(reversed(letters)))

@@ -10,29 +10,38 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from evframe._errors import TooLargeError
+from evframe._errors import InputError
 from evframe.files._atomic import PathLike, check_writable, replacing
+from evframe.files.tables._xlsx import Sheet, write_xlsx
+from evframe.learning._progress import report_progress
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 _RUNS = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-_XLSX_SIZE = 1_048_575, 16_384
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
+_BLOCK_ROWS = 8192
 
 
-def write_table(path: PathLike, columns: Mapping[str, Any]) -> None:
+def write_table(path: PathLike, columns: Mapping[str, Any], *, for_excel: bool = False) -> None:
     """Write columns by name, or a DataFrame, as CSV, TSV or xlsx, according to the suffix.
 
     In CSV and TSV, text that a spreadsheet would run as a formula gets a leading apostrophe.
+    ``for_excel`` starts them with the mark by which Excel on Windows knows UTF-8.
     """
+    write_sheets(path, {"evframe": columns}, for_excel=for_excel)
+
+
+def write_sheets(
+    path: PathLike, sheets: Mapping[str, Mapping[str, Any]], *, for_excel: bool = False
+) -> None:
+    """Several tables by name. A text file takes the first."""
     suffix = check_writable(path, TABLE_SUFFIXES).suffix.lower()
-    names = [str(name) for name in columns]
-    cells = [_array(columns[name]) for name in columns]
+    tables = [_sheet(title, columns) for title, columns in sheets.items()]
     with replacing(path) as file:
         if suffix == ".xlsx":
-            _write_xlsx(file, names, cells)
+            write_xlsx(file, tables)
         else:
-            _write_text(file, names, cells, "\t" if suffix == ".tsv" else ",")
+            _write_text(file, tables[0], "\t" if suffix == ".tsv" else ",", for_excel)
 
 
 def as_text(text: str) -> str:
@@ -44,52 +53,51 @@ def from_text(text: str) -> str:
     return text[1:] if text[:1] == "'" and as_text(text[1:]) == text else text
 
 
+def _sheet(title: str, columns: Mapping[str, Any]) -> Sheet:
+    pairs = [(str(name), _array(values)) for name, values in columns.items()]
+    if len({len(values) for _, values in pairs}) > 1:
+        lengths = {name: len(values) for name, values in pairs}
+        raise InputError(f"The columns differ in length: {lengths}.")
+    arrays = [values for _, values in pairs]
+    return Sheet(
+        title, [name for name, _ in pairs], len(arrays[0]) if arrays else 0, _blocks(arrays)
+    )
+
+
 def _array(values: Any) -> Any:
-    return np.asarray(values) if hasattr(values, "dtype") else np.array(values, dtype=object)
+    if not hasattr(values, "dtype"):
+        return np.fromiter(values, object)
+    if not isinstance(values.dtype, np.dtype):  # one of pandas' own, whose integers must stay whole
+        return np.asarray(values.astype(object))
+    array = np.asarray(values)
+    if array.dtype.kind in "Mm":  # at a finer unit, NumPy hands these out as integers
+        return array.astype(f"{array.dtype.kind}8[us]").astype(object)
+    return array
 
 
 def _blocks(columns: Sequence[Any]) -> Iterator[list[list[Any]]]:
-    """Python values, with ``None`` for NaN, for a few thousand rows at a time."""
-    for start in range(0, len(columns[0]) if columns else 0, 8192):
-        parts = (column[start : start + 8192] for column in columns)
-        yield [np.where(part != part, np.array(None), part).tolist() for part in parts]
+    """Python values, with ``None`` for every kind of blank, for a few thousand rows at a time."""
+    import pandas as pd
+
+    for start in range(0, len(columns[0]) if columns else 0, _BLOCK_ROWS):
+        report_progress(start)
+        parts = (column[start : start + _BLOCK_ROWS] for column in columns)
+        yield [np.where(pd.isna(part), np.array(None), part).tolist() for part in parts]
 
 
-def _write_text(file: BinaryIO, names: list[str], columns: list[Any], delimiter: str) -> None:
-    stream = io.TextIOWrapper(file, encoding="utf-8", newline="")
+def _write_text(file: BinaryIO, sheet: Sheet, delimiter: str, for_excel: bool) -> None:
+    encoding = "utf-8-sig" if for_excel else "utf-8"
+    stream = io.TextIOWrapper(file, encoding, "backslashreplace", newline="")
     writer = csv.writer(stream, delimiter=delimiter)
-    writer.writerow(map(as_text, names))
-    for block in _blocks(columns):
-        for k, column in enumerate(columns):
-            if column.dtype.kind in "OUT":
-                safe = {cell: as_text(cell) for cell in set(block[k]) if isinstance(cell, str)}
-                block[k] = [safe.get(cell, cell) for cell in block[k]]
-        writer.writerows(zip(*block, strict=True))
+    writer.writerow(map(as_text, sheet.names))
+    for block in sheet.blocks:
+        writer.writerows(zip(*map(_harmless, block), strict=True))
     stream.detach()
 
 
-def _write_xlsx(file: BinaryIO, names: list[str], columns: list[Any]) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-
-    shape = len(columns[0]) if columns else 0, len(columns)
-    if shape[0] > _XLSX_SIZE[0] or shape[1] > _XLSX_SIZE[1]:
-        raise TooLargeError(f"A sheet cannot hold {shape[0]:,} x {shape[1]:,} cells. Write CSV.")
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("evframe")
-    sheet.freeze_panes = "A2"
-
-    def cell(value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        # XML has no control characters; spreadsheets write them as _x0007_.
-        pattern = r"[\x00-\x08\x0b-\x1f]|_(?=x[0-9A-Fa-f]{4}_)"
-        made = WriteOnlyCell(sheet, re.sub(pattern, lambda m: f"_x{ord(m[0]):04X}_", value))
-        made.data_type = "s"
-        return made if value else None
-
-    sheet.append([*map(cell, names)])
-    for block in _blocks(columns):
-        for row in zip(*block, strict=True):
-            sheet.append([*map(cell, row)])
-    book.save(file)
+def _harmless(cells: list[Any]) -> list[Any]:
+    if set(map(type, cells)) <= {float, int, bool, type(None)}:
+        return cells
+    texts = ["" if cell is None else str(cell) for cell in cells]
+    safe = {text: as_text(text) for text in set(texts)}
+    return [safe[text] for text in texts]
