@@ -7,9 +7,13 @@ import warnings
 
 from sklearn.exceptions import ConvergenceWarning
 
-from evframe import EvframeWarning, InputError, TooLargeError
+from evframe import EvframeWarning, InputError, Message, Remedy, TooLargeError
+from evframe_bootstrap._mixtures import LEAST_ROWS_PER_BLOCK
 
 MAX_BYTES = 4e9
+MAX_BYTES_IF_WIDE = 3e8
+"""Fewer rows than columns cannot show a shape, so such a fit does not repay a long wait."""
+ALONG_THE_AXES = Remedy("Ignore correlations", parameters={"covariance_type": "diag"})
 
 
 def check_enough_resamples(n_resamples: int, confidence: float) -> None:
@@ -29,34 +33,44 @@ def check_size(n_numbers: int, what: str, way_out: str) -> None:
         )
 
 
+def check_shapes_fit(n_rows: int, d: int, n_components: int) -> None:
+    """Each component has a few d x d matrices, and each row of a block its products of columns."""
+    n_bytes, wide = 8 * d * d * (4 * n_components + LEAST_ROWS_PER_BLOCK), d >= n_rows
+    if n_bytes > (MAX_BYTES_IF_WIDE if wide else MAX_BYTES):
+        text = (
+            f"{d:,} columns are too many for full covariances: the resampled clusters' shapes "
+            f"would need {n_bytes / 1e9:,.1f} GB"
+            + (f", and {n_rows:,} rows cannot show them" if wide else "")
+            + ". Set covariance_type to 'diag', or use fewer columns."
+        )
+        raise TooLargeError(Message(text, ALONG_THE_AXES))
+
+
 def warn_of_redundancy(n_directions: int, n_columns: int) -> None:
     if n_directions:
-        warnings.warn(
-            f"The rows spread in only {n_columns - n_directions} of {n_columns} directions: some "
-            "columns follow from others, or there are too few rows. The covariances were "
-            "regularised. Drop columns, or set covariance_type to 'diag'.",
-            EvframeWarning,
-            stacklevel=3,
+        message = Message(
+            f"The rows vary in only {n_columns - n_directions} of {n_columns} directions, so the "
+            "clusters' shapes are partly a guess.",
+            ALONG_THE_AXES,
         )
+        warnings.warn(message, EvframeWarning, stacklevel=3)
 
 
-def warn_of_collapse(n_collapsed: int, n_resamples: int, confidence: float) -> None:
+def warn_of_collapse(n_collapsed: int, n_resamples: int, confidence: float, kind: str) -> None:
     """Fewer than fill one tail cannot set the end of an interval, and are not worth a word."""
     if n_collapsed >= round(n_resamples * (1 - confidence) / 2, 6):
-        warnings.warn(
-            f"In {n_collapsed} of {n_resamples} resamples a cluster had too few distinct rows to "
-            "give it a shape, and was regularised, so its intervals are rough. Ask for fewer "
-            "clusters, or set covariance_type to 'tied' or 'spherical'.",
-            EvframeWarning,
-            stacklevel=3,
+        text = (
+            f"In {n_collapsed} of {n_resamples} resamples a cluster was too flat to have a "
+            "shape, so the stated doubt is rough."
         )
+        remedy = Remedy("Use round clusters", parameters={"covariance_type": "spherical"})
+        message = Message(text) if kind == "spherical" else Message(text, remedy)
+        warnings.warn(message, EvframeWarning, stacklevel=3)
 
 
-def warn_of_no_convergence(stages: dict[str, bool], max_iter: int) -> None:
-    if unfinished := [stage for stage, converged in stages.items() if not converged]:
-        warnings.warn(
-            f"After {max_iter} iterations these were still changing: {'; '.join(unfinished)}. "
-            "Raise max_iter or tol.",
-            ConvergenceWarning,
-            stacklevel=3,
-        )
+def warn_of_no_convergence(max_iter: int) -> None:
+    message = Message(
+        f"The clusters were still changing after {max_iter} iterations.",
+        Remedy("Allow more iterations", parameters={"max_iter": 10 * max_iter}),
+    )
+    warnings.warn(message, ConvergenceWarning, stacklevel=3)

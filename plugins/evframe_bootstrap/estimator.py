@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
 from evframe import CredalPartition, Frame
 from evframe.learning import (
@@ -22,6 +21,7 @@ from evframe.learning import (
     check_parameters,
     choose_focal_sets,
     parameters,
+    single_threaded,
 )
 from evframe_bootstrap import _advice
 from evframe_bootstrap._intervals import intervals_along, intervals_among, same_cluster
@@ -138,7 +138,7 @@ class BootstrapClustering(EvidentialClusterer):
         self._scaling = Scaling.of(X, self.covariance_type)
         self._rows = Z = self._scaling.apply(X)
         em = EM(Z, self.covariance_type, self.max_iter, self.tol)
-        with threadpool_limits(1):
+        with single_threaded():
             mixture, mixture_converged = em.best_mixture(self.n_clusters, self.n_init, random)
             seeds = random.randint(2**32, size=self.n_resamples, dtype=np.uint32)
             self._refits, refit_converged = em.resample(mixture, seeds, workers)
@@ -152,16 +152,13 @@ class BootstrapClustering(EvidentialClusterer):
         self.objective_, self.n_iter_ = solution.objective, solution.n_iter
         self.n_partners_ = problem.n_partners
         self.n_collapsed_ = int(em.collapsed(self._refits).sum())
-        stages = {
-            "the mixture": mixture_converged,
-            f"{np.sum(~refit_converged)} of the resamples": bool(refit_converged.all()),
-            "the masses": solution.converged,
-        }
-        self.converged_ = all(stages.values())
-        if self.tol > 0:
-            _advice.warn_of_no_convergence(stages, self.max_iter)
+        self.converged_ = bool(mixture_converged and refit_converged.all() and solution.converged)
+        if self.tol > 0 and not self.converged_:
+            _advice.warn_of_no_convergence(self.max_iter)
         _advice.warn_of_redundancy(em.redundant_directions(), Z.shape[1])
-        _advice.warn_of_collapse(self.n_collapsed_, self.n_resamples, self.confidence)
+        _advice.warn_of_collapse(
+            self.n_collapsed_, self.n_resamples, self.confidence, self.covariance_type
+        )
         return self
 
     def confidence_intervals(self, pairs: Any = None) -> tuple[Array, Array]:
@@ -188,7 +185,7 @@ class BootstrapClustering(EvidentialClusterer):
         """Masses for new rows, matched to their intervals with some fitted rows of each cluster."""
         X = check_features(self, X, reset=False)
         fitted, rows = self.partition_, choose_anchors(self.partition_.pignistic())
-        with threadpool_limits(1):
+        with single_threaded():
             posteriors = self._refits.posteriors(self._rows[rows])
             anchors = Anchors(posteriors, fitted.masses[rows], interval_forms(fitted.focal_sets))
             Z = self._scaling.apply(X)
@@ -218,8 +215,7 @@ class BootstrapClustering(EvidentialClusterer):
         what = f"{self.n_resamples:,} resamples of {self.n_clusters} clusters"
         _advice.check_size(components * n, f"{what} and {n:,} rows", "Use fewer of either.")
         if self.covariance_type in ("full", "tied"):
-            way_out = "Set covariance_type to 'diag', or use fewer columns."
-            _advice.check_size(4 * components * d * d, f"{what} and {d:,} columns", way_out)
+            _advice.check_shapes_fit(n, d, components)
 
     def _workers(self) -> int:
         return self.n_jobs or -1

@@ -5,9 +5,8 @@ from __future__ import annotations
 from functools import partial
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from evframe.learning import PairwiseProblem
+from evframe.learning import PairwiseProblem, single_threaded
 from evframe_cecm._links import Array, Links
 from evframe_cecm._rows import best_masses
 from evframe_ecm import Prototypes, Solution, Solver, Sums
@@ -57,7 +56,7 @@ def solve_with_links(
 ) -> tuple[Solution, Array]:
     """Go on from ECM's solution while the weight rises. Returns the masses of all rows too."""
     step, solution = LinkedMassStep(solver, links, plain.prototypes), plain
-    with threadpool_limits(1, "blas"):  # its idle threads would spin against those of the rows
+    with single_threaded():  # BLAS's idle threads would spin against those of the rows
         for share in WEIGHT_STEPS:
             mass_step = partial(step, share * weight)
             solution = solver.alternate(mass_step, solution.prototypes, accelerate=False)

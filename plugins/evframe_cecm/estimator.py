@@ -95,8 +95,8 @@ def _warn_of_contradictions(links: Links) -> None:
     if len(pairs := links.contradictions()):
         chain = " - ".join(map(str, links.chain(*pairs[0])))
         warnings.warn(
-            f"Contradictory pairs: cannot_link parts {named(pairs)}, but chains of must_link pairs "
-            f"join the same rows, such as {chain}. They cannot all be met.",
+            f"The pairs {named(pairs)} must be apart, but other pairs join the same rows, "
+            f"as in {chain}.",
             EvframeWarning,
             stacklevel=3,
         )

@@ -14,10 +14,10 @@ from joblib import Parallel, delayed
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from evframe import EvframeWarning, Frame, InputError
+from evframe import EvframeWarning, Frame, InputError, Message, Remedy
 from evframe.learning import RowBlocks, check_cluster_count, choose_focal_sets, report_progress
 from evframe_ecm import _starts
-from evframe_ecm._advice import advice
+from evframe_ecm._advice import advice, check_adaptive_size
 from evframe_ecm._alternation import Alternation, Solution
 from evframe_ecm._criterion import Criterion
 from evframe_ecm._neighbor_pairs import neighbor_pairs
@@ -61,6 +61,8 @@ class Solver:
         )
         self._awaits_pairs = _means_neighbors(settings["focal_sets"], c)
         sets = self._choose_sets("simple" if self._awaits_pairs else settings["focal_sets"])
+        if adaptive := settings["metric"] == "adaptive":
+            check_adaptive_size(len(rows), d, c, len(sets))
 
         origin = np.partition(pool, len(pool) // 2, axis=0)[len(pool) // 2]
         pool = _checked_spread(pool, origin)
@@ -72,7 +74,6 @@ class Solver:
             settled = offsets[0] if given is None else _starts.trimmed_k_means(pool, offsets[0])[1]
             delta = _starts.outlier_distance(pool, settled)
 
-        adaptive = settings["metric"] == "adaptive"
         span = Span.of(rows.beside(), origin) if adaptive else None
         metrics = np.tile(np.eye(d), (c, 1, 1)) if adaptive else None
         self.starts = [Prototypes(origin, each, metrics) for each in offsets]
@@ -157,14 +158,13 @@ class Solver:
         if () in criterion.focal_sets:
             estimator.delta_ = criterion.delta
         if not solution.converged and self._loop.tol and solution.n_iter:
-            warnings.warn(
-                f"The clusters were still moving after {solution.n_iter} iterations. The masses "
-                "are valid, but a higher iteration limit (max_iter) may improve them.",
-                ConvergenceWarning,
-                stacklevel=3,
+            message = Message(
+                f"The clusters were still moving after {solution.n_iter} iterations.",
+                Remedy("Allow more iterations", parameters={"max_iter": 10 * solution.n_iter}),
             )
-        for text in advice(criterion, final, self.sample.X, self._loop.span):
-            warnings.warn(text, EvframeWarning, stacklevel=3)
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        for message in advice(criterion, final, self.sample.X, self._loop.span):
+            warnings.warn(message, EvframeWarning, stacklevel=3)
 
 
 def _means_neighbors(choice: Any, n_clusters: int) -> bool:

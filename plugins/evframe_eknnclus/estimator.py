@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from evframe import CredalPartition, EvframeWarning, InputError
+from evframe import CredalPartition, EvframeWarning, InputError, Message, Remedy
 from evframe.learning import (
     EvidentialClusterer,
     NeighborIndex,
@@ -152,8 +152,9 @@ class EKNNClus(EvidentialClusterer):
         self.objective_, self.n_iter_ = float(best.energies[-1]), len(best.energies) - 1
         self.converged_, self.symmetrized_ = best.converged, best.symmetrized
         if not self.converged_:
-            message = (
-                f"Rows were still changing cluster after {self.n_iter_} sweeps. Raise max_iter."
+            message = Message(
+                f"Rows were still changing cluster after {self.n_iter_} sweeps.",
+                Remedy("Allow more sweeps", parameters={"max_iter": 10 * self.max_iter}),
             )
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
@@ -204,10 +205,10 @@ class EKNNClus(EvidentialClusterer):
         wanted = max(1, min(round(3 * math.sqrt(n_rows)), n_rows // 3))
         cap = max(_LEAST_CAP, _MOST_AUTOMATIC_LINKS // n_rows)
         if wanted > cap:
-            message = (
-                f"To save memory, each of the {n_rows:,} rows listens to {cap} neighbours instead "
-                f"of {wanted:,}, which gives more and smaller clusters. For larger ones, set "
-                "n_neighbors yourself, or cluster a sample of the rows."
+            message = Message(
+                f"To save memory, each row listens to {cap} neighbours instead of {wanted:,}, "
+                "which gives smaller clusters.",
+                Remedy(f"Use {wanted:,} neighbours", parameters={"n_neighbors": wanted}),
             )
             warnings.warn(message, EvframeWarning, stacklevel=3)
         return min(wanted, cap)

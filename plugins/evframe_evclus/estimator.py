@@ -10,9 +10,8 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
-from threadpoolctl import threadpool_limits
 
-from evframe import CredalPartition, Frame
+from evframe import CredalPartition, Frame, Message, Remedy
 from evframe.learning import (
     EvidentialClusterer,
     PairwiseProblem,
@@ -23,6 +22,7 @@ from evframe.learning import (
     check_parameters,
     choose_focal_sets,
     parameters,
+    single_threaded,
 )
 from evframe_evclus._dissimilarities import Array, Dissimilarities, default_d0, wanted_conflict
 from evframe_evclus._solver import Anchors, Fit, best_fit
@@ -120,17 +120,17 @@ class EVCLUS(EvidentialClusterer):
         check_cluster_count(data.table, self.n_clusters)
         frame = Frame(range(self.n_clusters))
         focal_sets = choose_focal_sets(self.focal_sets, frame, n_rows=len(data))
-        with threadpool_limits(1, "blas"):
+        with single_threaded():
             fit = self._solve(data, focal_sets)
         self.partition_ = CredalPartition(frame, focal_sets, fit.masses, copy=False)
         self.objective_, self.n_iter_, self.converged_ = fit.stress, fit.n_iter, fit.converged
         self.labels_ = self._labels(data, self.partition_)
         if not fit.converged and self.tol > 0:
-            warnings.warn(
-                f"EVCLUS was still improving after {fit.n_iter} iterations. Raise max_iter or tol.",
-                ConvergenceWarning,
-                stacklevel=2,
+            message = Message(
+                f"The clusters were still improving after {fit.n_iter} iterations.",
+                Remedy("Allow more iterations", parameters={"max_iter": 10 * self.max_iter}),
             )
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
 
     def predict_mass(self, X: Any) -> CredalPartition:
@@ -201,7 +201,7 @@ class EVCLUS(EvidentialClusterer):
         return Anchors(self.anchors_, self.partition_.masses[self.anchor_rows_], forms, self.d0_)
 
     def _place(self, data: Dissimilarities) -> CredalPartition:
-        with threadpool_limits(1, "blas"):
+        with single_threaded():
             masses = self._anchors().place(data, self._threads()).masses
         frame, focal_sets = self.partition_.frame, self.partition_.focal_sets
         return CredalPartition(frame, focal_sets, masses, copy=False)

@@ -105,7 +105,7 @@ class SECM(ECM):
             )
         rows = RowBlocks.checked(self, X, reset=True, block_rows=ROWS_PER_BLOCK)
         if y is not None and labels is None:
-            message = "SECM ignores y. To guide the clusters, use fit(X, labels=...)."
+            message = "SECM ignores y, and takes known classes as fit(X, labels=...)."
             warnings.warn(message, EvframeWarning, stacklevel=2)
         frame, allowed, codes = read_labels(labels, rows, self.n_clusters)
         rows = rows.beside(codes)

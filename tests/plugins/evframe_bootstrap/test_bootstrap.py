@@ -139,7 +139,7 @@ def test_a_collinear_column_is_regularised_and_pointed_out():
 
 
 def test_more_columns_than_rows_are_regularised_and_pointed_out():
-    with pytest.warns(EvframeWarning, match="regularised"):
+    with pytest.warns(EvframeWarning, match="too flat|directions"):
         assert_valid(quick().fit(np.random.default_rng(0).normal(size=(6, 20))).partition_)
 
 
@@ -204,7 +204,7 @@ def test_bad_requests_for_intervals_are_named(iris_fit, monkeypatch):
 
 
 def test_an_unfinished_fit_says_so():
-    with pytest.warns(ConvergenceWarning, match="the mixture; 40 of the resamples; the masses"):
+    with pytest.warns(ConvergenceWarning, match="still changing"):
         model = quick(max_iter=2).fit(IRIS)
     assert not model.converged_
     assert_valid(model.partition_)

@@ -134,7 +134,7 @@ def test_unit_and_origin_change_nothing(X, metric):
 def test_constant_and_collinear_columns():
     padded = fitted(np.column_stack([IRIS, np.ones(150)]))
     assert_allclose(padded.partition_.masses, fitted().partition_.masses, atol=1e-9)
-    with pytest.warns(EvframeWarning, match="regularised"):
+    with pytest.warns(EvframeWarning, match="almost flat|directions"):
         assert_valid(fitted(np.column_stack([IRIS, 2 * IRIS[:, 0]]), metric="adaptive").partition_)
 
 
@@ -187,7 +187,9 @@ def test_bad_tables_and_parameters_are_named():
 
 def test_a_contradictory_chain_is_reported_and_one_pair_gives_way():
     pairs = {"must_link": [(0, 7), (7, 3), (3, 20), (60, 61)], "cannot_link": [(20, 0), (0, 60)]}
-    with pytest.warns(EvframeWarning, match=re.escape("parts (0, 20), but") + ".*0 - 7 - 3 - 20"):
+    with pytest.warns(
+        EvframeWarning, match=re.escape("(0, 20) must be apart") + ".*0 - 7 - 3 - 20"
+    ):
         model = fitted(pairs=pairs)
     assert len(model.violated_must_link_) + len(model.violated_cannot_link_) == 1
     assert view("contradictory", model, pairs).columns == {

@@ -206,7 +206,7 @@ def test_a_pair_whose_centre_lies_in_a_third_cluster_draws_a_warning():
 @pytest.mark.parametrize("method", [ECM, FCM])
 def test_clusters_that_merge_draw_a_warning_whose_advice_works(method):
     X, groups = make_blobs(400, 30, centers=8, cluster_std=5, random_state=2)
-    with pytest.warns(EvframeWarning, match=r"almost the same.*\(beta\) to about 1.2"):
+    with pytest.warns(EvframeWarning, match="almost the same"):
         method(8, n_init=1, random_state=0).fit(X)
     with warnings.catch_warnings():
         warnings.simplefilter("error")

@@ -67,7 +67,9 @@ def test_c4_a_change_of_unit_or_origin(unit, origin, given, metric):
 
 
 def test_c5_a_small_delta_draws_a_warning():
-    with pytest.warns(EvframeWarning, match=r"(8|9)\d% of the rows .*delta = 10\b.*scale"):
+    with pytest.warns(
+        EvframeWarning, match=r"(8|9)\d% of the rows .*outlier distance, 10, is small"
+    ):
         ECM(delta=10, random_state=0).fit(load_wine().data)
 
 
@@ -104,7 +106,7 @@ def test_c7_a_constant_column_changes_nothing(value):
 )
 def test_c7_degenerate_columns_are_regularised(X):
     assert_valid(ECM(random_state=0).fit(X).partition_)
-    with pytest.warns(EvframeWarning, match="regularised"):
+    with pytest.warns(EvframeWarning, match="almost flat"):
         adaptive = ECM(metric="adaptive", focal_sets=[0, 1, 2], random_state=0).fit(X)
     assert_valid(adaptive.partition_)
     assert len(set(adaptive.labels_)) == 3
@@ -153,7 +155,9 @@ def test_c8_one_cluster(metric):
 def test_c9_twenty_clusters():
     with pytest.raises(TooLargeError, match=r"1,048,576 focal sets need 1\.26 GB"):
         ECM(20, focal_sets="full").fit(IRIS)
-    with pytest.warns(EvframeWarning, match="focal_sets"):  # so many pairs crowd the clusters
+    with pytest.warns(
+        EvframeWarning, match="group of clusters"
+    ):  # so many pairs crowd the clusters
         partition = ECM(20, focal_sets="pairs", n_init=1, random_state=0).fit(IRIS).partition_
     assert partition.n_focal_sets == 212
     assert_valid(partition)

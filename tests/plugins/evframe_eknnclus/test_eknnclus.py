@@ -208,7 +208,7 @@ def test_extreme_powers(power):
 
 
 def test_too_few_sweeps_are_reported():
-    with pytest.warns(ConvergenceWarning, match="max_iter"):
+    with pytest.warns(ConvergenceWarning, match="still changing"):
         model = EKNNClus(10, max_iter=1, random_state=0).fit(blobs(500))
     assert not model.converged_
     assert_valid(model.partition_)

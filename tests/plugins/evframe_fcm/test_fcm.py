@@ -78,7 +78,7 @@ def test_c4_a_change_of_unit_or_origin(unit, origin, metric):
 
 
 def test_c7_c8_c10_degenerate_tables():
-    with pytest.warns(EvframeWarning, match="regularised"):
+    with pytest.warns(EvframeWarning, match="almost flat|directions"):
         assert_valid(FCM(metric="adaptive", random_state=0).fit(IRIS[:, [0, 1, 1]]).partition_)
     assert_allclose(FCM(1).fit(IRIS).cluster_centers_, [IRIS.mean(axis=0)])
     with pytest.raises(InputError, match="2 distinct rows"):

@@ -104,7 +104,7 @@ def test_c4_a_change_of_unit_or_origin(unit, origin, metric):
 
 
 def test_c7_c8_c10_degenerate_tables():
-    with pytest.warns(EvframeWarning, match="regularised"):
+    with pytest.warns(EvframeWarning, match="almost flat|directions"):
         secm = fitted(THIRD, np.column_stack([IRIS, 2 * IRIS[:, 0]]), metric="adaptive")
     assert adjusted_rand_score(SPECIES, secm.labels_) > 0.85
     assert_valid(fitted(labels_at({0: "only"}), n_clusters=1).partition_)
