@@ -35,12 +35,12 @@ def check_adaptive_size(n_rows: int, d: int, c: int, n_sets: int) -> None:
 
 
 def advice(
-    criterion: Criterion, prototypes: Prototypes, X: Array, span: Span | None
+    criterion: Criterion, prototypes: Prototypes, X: Array, span: Span | None, auto_delta: bool
 ) -> Iterator[Message]:
     X = X[:: -(-len(X) // ROWS_JUDGED)]
     if () in criterion.focal_sets:
         costs = criterion.costs(prototypes, X)
-        yield from _on_outliers(criterion, prototypes, X, costs)
+        yield from _on_outliers(criterion, prototypes, X, costs, auto_delta)
         yield from _on_sets(criterion, costs)
     yield from _on_clusters(criterion, prototypes, X)
     if span is not None and prototypes.metrics is not None:
@@ -48,7 +48,7 @@ def advice(
 
 
 def _on_outliers(
-    criterion: Criterion, prototypes: Prototypes, X: Array, costs: Array
+    criterion: Criterion, prototypes: Prototypes, X: Array, costs: Array, auto_delta: bool
 ) -> Iterator[Message]:
     if (share := np.mean(costs[:, 0] <= costs.min(axis=1))) <= 0.05:
         return
@@ -58,7 +58,7 @@ def _on_outliers(
     remedy = Remedy(f"Raise the outlier distance to {wider:g}", parameters={"delta": wider})
     if share > 0.5:
         cause = f"the outlier distance, {criterion.delta:g}, is small for this data"
-    elif len(distinct) < len(X) / 2 and wider > 2 * criterion.delta:
+    elif auto_delta and len(distinct) < len(X) / 2 and wider > 2 * criterion.delta:
         cause = "most rows repeat, which makes small differences look large"
     else:
         return

@@ -70,7 +70,8 @@ class Solver:
             offsets = _starts.trimmed_starts(pool, c, settings["n_init"], rng)
         else:
             offsets = [given - origin]
-        if delta == "auto":
+        self._auto_delta = delta == "auto"
+        if self._auto_delta:
             settled = offsets[0] if given is None else _starts.trimmed_k_means(pool, offsets[0])[1]
             delta = _starts.outlier_distance(pool, settled)
 
@@ -163,7 +164,7 @@ class Solver:
                 Remedy("Allow more iterations", parameters={"max_iter": 10 * solution.n_iter}),
             )
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        for message in advice(criterion, final, self.sample.X, self._loop.span):
+        for message in advice(criterion, final, self.sample.X, self._loop.span, self._auto_delta):
             warnings.warn(message, EvframeWarning, stacklevel=3)
 
 

@@ -14,9 +14,18 @@ from evframe_fcm import FCM
 from evframe_secm import SECM
 
 ANSWERS = {
-    "112": 25, "111": 1, "113": 2, "122": 1, "212": 1,
-    "155": 26, "145": 1, "154": 3,
-    "554": 20, "454": 6, "544": 3, "555": 1,
+    "112": 25,
+    "111": 1,
+    "113": 2,
+    "122": 1,
+    "212": 1,
+    "155": 26,
+    "145": 1,
+    "154": 3,
+    "554": 20,
+    "454": 6,
+    "544": 3,
+    "555": 1,
 }
 LIKERT = np.repeat([[*map(float, answer)] for answer in ANSWERS], [*ANSWERS.values()], axis=0)
 

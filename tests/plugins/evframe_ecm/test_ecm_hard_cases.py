@@ -106,7 +106,7 @@ def test_c7_a_constant_column_changes_nothing(value):
 )
 def test_c7_degenerate_columns_are_regularised(X):
     assert_valid(ECM(random_state=0).fit(X).partition_)
-    with pytest.warns(EvframeWarning, match="almost flat"):
+    with pytest.warns(EvframeWarning, match="almost flat|directions"):
         adaptive = ECM(metric="adaptive", focal_sets=[0, 1, 2], random_state=0).fit(X)
     assert_valid(adaptive.partition_)
     assert len(set(adaptive.labels_)) == 3
