@@ -15,6 +15,7 @@ def evframe_algorithms() -> Iterator[Algorithm]:
         title="Bootstrap clustering",
         task="clustering",
         estimator="evframe_bootstrap.estimator:BootstrapClustering",
+        recommended={"covariance_type": "spherical"},
         summary=(
             "Fits bell-shaped groups again and again to redrawn rows, and reports how much the "
             "answer moves. Choose it when the doubt must have a stated confidence level."

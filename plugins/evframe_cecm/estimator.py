@@ -9,7 +9,7 @@ from evframe import EvframeWarning
 from evframe.learning import Parameter, RowBlocks, check_features, check_parameters
 from evframe_cecm._links import Array, Links, named
 from evframe_cecm._solver import solve_with_links
-from evframe_ecm import ECM, Solver, parameters
+from evframe_ecm import ECM, Solution, Solver, parameters
 
 
 class CECM(ECM):
@@ -81,12 +81,16 @@ class CECM(ECM):
         links = Links.checked(must_link, cannot_link, len(X))
         _warn_of_contradictions(links)
         solver = Solver(RowBlocks(X, n_jobs=self.n_jobs), self.get_params())
-        solver.add_pairs()
-        solution, masses = solver.solve(), None
-        self.pair_cost_ = self.pair_weight * solution.objective / len(X)
-        if self.pair_weight and len(links.must) + len(links.cannot):
-            solution, masses = solve_with_links(solver, links, solution, self.pair_cost_)
-        solver.finish(self, solution, masses)
+
+        def solve() -> tuple[Solution, Array | None]:
+            solver.add_pairs()
+            plain = solver.solve()
+            self.pair_cost_ = self.pair_weight * plain.objective / len(X)
+            if self.pair_weight and len(links.must) + len(links.cannot):
+                return solve_with_links(solver, links, plain, self.pair_cost_)
+            return plain, None
+
+        solver.finish(self, *solver.attempts(solve))
         self.violated_must_link_, self.violated_cannot_link_, _ = links.violated_by(self.labels_)
         return self
 

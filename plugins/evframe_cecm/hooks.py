@@ -13,6 +13,7 @@ def evframe_algorithms() -> Iterator[Algorithm]:
         title="Constrained ECM",
         task="clustering",
         estimator="evframe_cecm.estimator:CECM",
+        recommended={"alpha": "auto", "beta": "auto", "delta": "distinct", "focal_sets": "borders"},
         summary=(
             "Evidential c-means, guided by pairs of rows that belong together or apart. Choose it "
             "when you can say whether two rows are alike, but cannot name their groups."

@@ -39,6 +39,8 @@ class Criterion:
     """The set of each column of the costs and masses, as positions in the frame."""
     shares: Array
     """``1 / |A_j|`` if focal set j holds cluster k, and 0 otherwise (f x c)."""
+    alpha: float
+    """The exponent of a set's size."""
     beta: float
     """The exponent of the masses."""
     delta: float
@@ -57,7 +59,7 @@ class Criterion:
         n_cells: int = 0,
     ) -> None:
         self.frame, self.focal_sets = frame, [tuple(A) for A in focal_sets]
-        self.beta, self.delta = float(beta), float(delta)
+        self.alpha, self.beta, self.delta = float(alpha), float(beta), float(delta)
         self.compiled = n_cells * len(focal_sets) >= COMPILED_FROM
         members = np.zeros((len(focal_sets), len(frame)), dtype=bool)
         for j, subset in enumerate(focal_sets):

@@ -17,8 +17,8 @@ def neighbor_pairs(prototypes: Prototypes) -> list[tuple[int, int]]:
     A pair is left out if a third cluster is nearer to its midpoint: it would take that one's rows.
     """
     centers, c = prototypes.centers, len(prototypes.offsets)
-    if c < 3:  # the only pair is the frame
-        return []
+    if c < 3:
+        return [(0, 1)] if c == 2 else []
     apart = squared_distances(prototypes, centers)
     np.fill_diagonal(apart, np.inf)
     ranked = np.sort(apart, axis=1) * ROUNDING

@@ -16,16 +16,18 @@ from sklearn.utils import check_random_state
 
 from evframe import EvframeWarning, Frame, InputError, Message, Remedy
 from evframe.learning import RowBlocks, check_cluster_count, choose_focal_sets, report_progress
-from evframe_ecm import _starts
+from evframe_ecm import _automatic, _starts
 from evframe_ecm._advice import advice, check_adaptive_size
 from evframe_ecm._alternation import Alternation, Solution
 from evframe_ecm._criterion import Criterion
+from evframe_ecm._faults import loses_a_cluster
 from evframe_ecm._neighbor_pairs import neighbor_pairs
 from evframe_ecm._prototypes import Array, Prototypes, Span, Sums
 
 SAMPLE_ROWS = 10_000
 MOST_FOR_ALL_SETS = 5
 """With more clusters, the centres of most sets fall inside other clusters."""
+MOST_SHARPENINGS = 5
 
 
 class Solver:
@@ -40,7 +42,7 @@ class Solver:
     sample: RowBlocks
     """Some of them, in memory; all, if they are few."""
     criterion: Criterion
-    """ECM's objective, with ``delta`` and the focal sets resolved."""
+    """ECM's objective, with every automatic setting resolved."""
     starts: list[Prototypes]
     """The prototypes to start from, the most promising first."""
 
@@ -48,7 +50,7 @@ class Solver:
         self, rows: RowBlocks, settings: Mapping[str, Any], frame: Frame | None = None
     ) -> None:
         c, d, delta = settings["n_clusters"], rows.X.shape[1], settings["delta"]
-        self._n_jobs = settings["n_jobs"] or -1
+        self._settings, self._n_jobs = settings, settings["n_jobs"] or -1
         given = None if isinstance(settings["init"], str) else _checked_init(settings["init"], c, d)
         # With given centres, nothing is left to chance.
         rng = _generator(settings["random_state"] if given is None else 0)
@@ -59,8 +61,9 @@ class Solver:
         self._choose_sets = partial(
             choose_focal_sets, frame=frame, n_rows=held, empty=delta is not None
         )
-        self._awaits_pairs = _means_neighbors(settings["focal_sets"], c)
-        sets = self._choose_sets("simple" if self._awaits_pairs else settings["focal_sets"])
+        choice = settings["focal_sets"]
+        self._without_pairs = _without_pairs(choice, c)
+        sets = self._choose_sets(choice if self._without_pairs is None else self._without_pairs)
         if adaptive := settings["metric"] == "adaptive":
             check_adaptive_size(len(rows), d, c, len(sets))
 
@@ -70,27 +73,57 @@ class Solver:
             offsets = _starts.trimmed_starts(pool, c, settings["n_init"], rng)
         else:
             offsets = [given - origin]
-        self._auto_delta = delta == "auto"
-        if self._auto_delta:
+        alpha, beta = settings["alpha"], settings["beta"]
+        if isinstance(delta, str) or beta == "auto":
             settled = offsets[0] if given is None else _starts.trimmed_k_means(pool, offsets[0])[1]
-            delta = _starts.outlier_distance(pool, settled)
+            if isinstance(delta, str):
+                delta = _automatic.OUTLIER_DISTANCES[delta](pool, settled)
+            if beta == "auto":
+                beta = _automatic.softness(pool, settled)
+        if alpha == "auto":
+            alpha = _automatic.ambiguity_penalty(beta)
 
         span = Span.of(rows.beside(), origin) if adaptive else None
         metrics = np.tile(np.eye(d), (c, 1, 1)) if adaptive else None
-        self.starts = [Prototypes(origin, each, metrics) for each in offsets]
+        self._first_starts = [Prototypes(origin, each, metrics) for each in offsets]
+        self._first_sets = sets
         self._criterion_for = partial(
-            Criterion,
-            frame,
-            alpha=settings["alpha"],
-            beta=settings["beta"],
-            delta=delta or np.inf,
-            n_cells=len(rows) * d,
+            Criterion, frame, delta=delta or np.inf, n_cells=len(rows) * d
         )
-        self.criterion = self._criterion_for(sets)
-        self._loop = Alternation(self.criterion.shares, span, settings["max_iter"], settings["tol"])
+        self._alternation = partial(
+            Alternation, span=span, max_iter=settings["max_iter"], tol=settings["tol"]
+        )
+        self._begin(alpha, beta)
+
+    def _begin(self, alpha: float, beta: float) -> None:
+        self.starts, self._awaits_pairs = [*self._first_starts], self._without_pairs is not None
+        self.criterion = self._criterion_for(self._first_sets, alpha=alpha, beta=beta)
+
+    @property
+    def _loop(self) -> Alternation:
+        return self._alternation(self.criterion.shares)
+
+    def attempts(self, solve: Callable[[], tuple[Solution, Any]]) -> tuple[Solution, Any]:
+        """The solution and masses of ``solve()``, which may use all the methods below.
+
+        With ``beta="auto"``, a fit that loses a cluster is made again, nearer to k-means: with
+        half of ``beta - 1``, and twice an automatic ``alpha``.
+        """
+        solution, masses = solve()
+        if self._settings["beta"] != "auto":
+            return solution, masses
+        for _ in range(MOST_SHARPENINGS):
+            if not loses_a_cluster(self.criterion, solution.prototypes, self.sample.X):
+                break
+            alpha, beta = self.criterion.alpha, self.criterion.beta
+            if self._settings["alpha"] == "auto":
+                alpha *= 2
+            self._begin(alpha, _automatic.beta_above_one((beta - 1) / 2))
+            solution, masses = solve()
+        return solution, masses
 
     def add_pairs(self, mass_step: Callable[..., Sums] | None = None) -> None:
-        """Complete ``focal_sets="neighbors"``, which begins as ``"simple"``; otherwise do nothing.
+        """Complete ``"neighbors"`` or ``"borders"``, which begin with no pairs; else do nothing.
 
         The best solution of :meth:`screen` becomes the only start, and a new :attr:`criterion`
         gains the pairs of its neighbouring clusters.
@@ -98,11 +131,14 @@ class Solver:
         if not self._awaits_pairs:
             return
         self._awaits_pairs, self.starts = False, [self.screen(mass_step).prototypes]
-        sets = sorted([*self.criterion.focal_sets, *neighbor_pairs(self.starts[0])], key=len)
+        sets = sorted(
+            dict.fromkeys([*self.criterion.focal_sets, *neighbor_pairs(self.starts[0])]), key=len
+        )
         labels = self.criterion.frame.labels
         sets = self._choose_sets([{labels[k] for k in A} for A in sets])
-        self.criterion = self._criterion_for(sets)
-        self._loop = self._loop._replace(shares=self.criterion.shares)
+        self.criterion = self._criterion_for(
+            sets, alpha=self.criterion.alpha, beta=self.criterion.beta
+        )
 
     def solve(
         self,
@@ -156,21 +192,27 @@ class Solver:
         estimator.partition_ = criterion.partition(final, rows, masses)
         estimator.labels_ = criterion.labels(final, rows, estimator.partition_.masses)
         _, estimator.objective_, estimator.n_iter_, estimator.converged_ = solution
+        estimator.beta_ = criterion.beta
         if () in criterion.focal_sets:
-            estimator.delta_ = criterion.delta
+            estimator.alpha_, estimator.delta_ = criterion.alpha, criterion.delta
         if not solution.converged and self._loop.tol and solution.n_iter:
             message = Message(
                 f"The clusters were still moving after {solution.n_iter} iterations.",
                 Remedy("Allow more iterations", parameters={"max_iter": 10 * solution.n_iter}),
             )
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        for message in advice(criterion, final, self.sample.X, self._loop.span, self._auto_delta):
+        for message in advice(criterion, final, self.sample.X, self._loop.span, self._settings):
             warnings.warn(message, EvframeWarning, stacklevel=3)
 
 
-def _means_neighbors(choice: Any, n_clusters: int) -> bool:
-    names = ("neighbors", "auto") if n_clusters > MOST_FOR_ALL_SETS else ("neighbors",)
-    return isinstance(choice, str) and choice in names
+def _without_pairs(choice: Any, n_clusters: int) -> str | range | None:
+    """The sets to begin with, if this choice goes on to add the neighbouring pairs."""
+    if not isinstance(choice, str):
+        return None
+    if choice == "borders":
+        return range(n_clusters)
+    many = n_clusters > MOST_FOR_ALL_SETS
+    return "simple" if choice == "neighbors" or (choice == "auto" and many) else None
 
 
 def _total(

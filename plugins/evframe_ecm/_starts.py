@@ -1,4 +1,4 @@
-"""Starting centres and an outlier distance that outliers do not sway."""
+"""Starting centres that outliers do not sway."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from evframe_ecm._prototypes import Array
 
 LEAST_RUNS = 10
 MOST_STEPS = 20
-DELTA_IN_MEDIANS = 4
 
 
 def trimmed_starts(X: Array, n_clusters: int, count: int, rng: np.random.Generator) -> list[Array]:
@@ -41,19 +40,6 @@ def trimmed_k_means(X: Array, centers: Array) -> tuple[float, Array]:
         sizes = members.sum(axis=1, keepdims=True)
         centers = np.where(sizes, members @ X / np.maximum(sizes, 1), centers)
     return cost, centers
-
-
-def outlier_distance(X: Array, centers: Array) -> float:
-    """A multiple of the median distance from a row to the nearest centre.
-
-    Where most rows lie on a centre, the distance between the centres stands in for it.
-    """
-    between = float(cdist(centers, centers).max())
-    distances = cdist(centers, X).min(axis=0)
-    typical = float(np.median(distances))
-    if typical <= 1e-12 * (between or distances.max()):
-        typical = between or float(distances.max()) or 1.0
-    return DELTA_IN_MEDIANS * typical
 
 
 def _n_kept(n_rows: int, n_clusters: int) -> int:

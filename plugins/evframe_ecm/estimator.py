@@ -7,6 +7,7 @@ from typing import Any, Self
 from evframe import MassArray
 from evframe.learning import EvidentialClusterer, RowBlocks, check_parameters
 from evframe_ecm import parameters
+from evframe_ecm._alternation import Solution
 from evframe_ecm._criterion import Criterion
 from evframe_ecm._prototypes import Array, Prototypes
 from evframe_ecm._solver import Solver
@@ -26,6 +27,10 @@ class ECM(EvidentialClusterer):
     """The clusters' centres (c x d)."""
     metrics_: Array | None
     """Each cluster's matrix of determinant 1 (c x d x d), or ``None`` if Euclidean."""
+    alpha_: float
+    """The ambiguity penalty that was used."""
+    beta_: float
+    """The softness that was used."""
     delta_: float
     """The outlier distance that was used."""
 
@@ -62,8 +67,12 @@ class ECM(EvidentialClusterer):
         """Find the clusters and each row's masses. ``y`` is ignored."""
         check_parameters(self)
         solver = Solver(RowBlocks.checked(self, X, reset=True), self.get_params())
-        solver.add_pairs()
-        solver.finish(self, solver.solve())
+
+        def solve() -> tuple[Solution, None]:
+            solver.add_pairs()
+            return solver.solve(), None
+
+        solver.finish(self, *solver.attempts(solve))
         return self
 
     def predict_mass(self, X: Any) -> MassArray:
@@ -82,6 +91,8 @@ class ECM(EvidentialClusterer):
     def _criterion(self, rows: RowBlocks) -> Criterion:
         frame = self.partition_.frame
         sets = [sorted(map(frame.index, subset)) for subset in self.partition_.focal_sets]
+        # The first release's model files hold neither.
+        alpha, beta = vars(self).get("alpha_", self.alpha), vars(self).get("beta_", self.beta)
         return Criterion(
-            frame, sets, alpha=self.alpha, beta=self.beta, delta=self.delta_, n_cells=rows.X.size
+            frame, sets, alpha=alpha, beta=beta, delta=self.delta_, n_cells=rows.X.size
         )

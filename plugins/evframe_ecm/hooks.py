@@ -13,6 +13,12 @@ def evframe_algorithms() -> list[Algorithm]:
             task="clustering",
             estimator="evframe_ecm.estimator:ECM",
             order=10,
+            recommended={
+                "alpha": "auto",
+                "beta": "auto",
+                "delta": "distinct",
+                "focal_sets": "borders",
+            },
             takes_dask=True,
             summary="Finds a chosen number of clusters, and tells which rows are certain, which "
             "lie between clusters and which are outliers. Start here if your columns are numbers.",

@@ -24,18 +24,20 @@ __all__ = [
 ]
 
 Alpha: TypeAlias = Annotated[
-    float,
+    float | Literal["auto"],
     Parameter(
-        "How much it costs to leave a row between clusters. Raise it for fewer ambiguous rows.",
+        "How much it costs to leave a row between clusters. Raise it for fewer ambiguous rows. "
+        "Auto follows the softness.",
         label="Ambiguity penalty",
         ge=0,
         le=50,
     ),
 ]
 Beta: TypeAlias = Annotated[
-    float,
+    float | Literal["auto"],
     Parameter(
-        "How widely each row is shared out. Near 1, a row goes wholly to its nearest choice.",
+        "How widely each row is shared out. Near 1, a row goes wholly to its nearest choice. "
+        "Auto goes as soft as keeps the clusters apart.",
         label="Softness",
         gt=1,
         le=50,
@@ -43,10 +45,11 @@ Beta: TypeAlias = Annotated[
     ),
 ]
 Delta: TypeAlias = Annotated[
-    float | Literal["auto"],
+    float | Literal["auto", "distinct"],
     Parameter(
         "A row farther than this from every cluster is an outlier. "
-        "Auto takes four times the usual distance from a row to its cluster's centre.",
+        "Auto takes four times the usual distance from a row to its cluster's centre. "
+        "Distinct counts repeated rows once.",
         label="Outlier distance",
         gt=0,
     ),
@@ -59,11 +62,11 @@ Metric: TypeAlias = Annotated[
     ),
 ]
 FocalSets: TypeAlias = Annotated[
-    Literal["auto", "full", "pairs", "neighbors", "simple"] | Sequence[Any],
+    Literal["auto", "full", "pairs", "neighbors", "borders", "simple"] | Sequence[Any],
     Parameter(
         "Which groups of clusters a row may lie between: any (full), two or all (pairs), two "
-        "adjacent ones or all (neighbors), or only all (simple). Auto takes full up to 5 clusters, "
-        "and neighbors beyond.",
+        "adjacent ones or all (neighbors), two adjacent ones (borders), or only all (simple). "
+        "Auto takes full up to 5 clusters, and neighbors beyond.",
         label="Cluster groups",
         advanced=True,
     ),

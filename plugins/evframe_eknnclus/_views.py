@@ -41,6 +41,7 @@ def neighbors(estimator: EKNNClus, dataset: Dataset, row: int) -> Listing:
         estimator.X_train_, estimator.metric, metric_params=estimator.metric_params
     )
     distances, (rows,) = index.query(dataset.X[[row]], estimator.n_neighbors_, exclude=[row])
+    names, clusters = dataset.label_names, estimator.labels_[rows]
     caption = "Each neighbour's weight counts for its cluster, and the largest total wins."
     if estimator.symmetrized_:
         caption += " In this fit, the rows that have this one as a neighbour count too."
@@ -48,7 +49,7 @@ def neighbors(estimator: EKNNClus, dataset: Dataset, row: int) -> Listing:
         f"Neighbours of {dataset.row_names[row]}",
         {
             "Row": [dataset.row_names[neighbor] for neighbor in rows],
-            "Cluster": estimator.labels_[rows],
+            "Cluster": [names[k] for k in clusters] if names else clusters,
             "Distance": distances[0],
             "Weight": neighbor_weights(distances, estimator.scale_, estimator.power)[0],
         },

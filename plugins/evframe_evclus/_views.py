@@ -13,12 +13,13 @@ MOST_PAIRS = 3000
 
 
 def shepard_diagram(estimator: EVCLUS, dataset: Dataset) -> Plot:
-    """The conflict of pairs of rows against the conflict that their dissimilarity asks for."""
+    """The conflict of pairs of anchors against the conflict that their dissimilarity asks for."""
     data = Dissimilarities(dataset.X, estimator.metric == "precomputed")
-    drawn = np.random.default_rng(0).integers(len(data), size=(MOST_PAIRS, 2))
+    anchors = estimator.anchor_rows_
+    drawn = np.random.default_rng(0).integers(len(anchors), size=(MOST_PAIRS, 2))
     pairs = np.unique(np.sort(drawn[drawn[:, 0] != drawn[:, 1]]), axis=0)
-    wanted = wanted_conflict(data.between(*pairs.T), estimator.d0_)
-    found = 1 - estimator.partition_.pairwise(pairs).pl
+    wanted = wanted_conflict(data.between(*anchors[pairs].T), estimator.d0_)
+    found = 1 - estimator._anchor_partition().pairwise(pairs).pl
     ends = np.array([0.0, 1.0])
     return Plot(
         "Shepard diagram",

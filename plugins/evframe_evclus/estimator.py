@@ -25,6 +25,7 @@ from evframe.learning import (
     single_threaded,
 )
 from evframe_evclus._dissimilarities import Array, Dissimilarities, default_d0, wanted_conflict
+from evframe_evclus._outliers import default_delta, reach, without_empty_mass
 from evframe_evclus._solver import Anchors, Fit, best_fit
 
 MAX_ANCHORS = 1000
@@ -41,12 +42,16 @@ class EVCLUS(EvidentialClusterer):
 
     d0_: float
     """The dissimilarity that stands for a conflict of 0.95."""
+    delta_: float | None
+    """The outlier distance that was used."""
     n_partners_: int
     """How many rows each row was compared with."""
     anchor_rows_: Array
     """The positions of the rows, 1,000 at most, that new rows are compared with."""
     anchors_: Array
     """Their features; or, for precomputed dissimilarities, their positions."""
+    anchor_masses_: Array
+    """Their masses of least stress, before ``delta`` is applied."""
 
     def __init__(
         self,
@@ -69,6 +74,15 @@ class EVCLUS(EvidentialClusterer):
                 gt=0,
             ),
         ] = "auto",
+        delta: Annotated[
+            Literal["auto"] | float | None,
+            Parameter(
+                "A row with five rows within this distance is never an outlier. 'auto' takes three "
+                "times what a usual row needs. Left empty, any row may be one.",
+                label="Outlier distance",
+                ge=0,
+            ),
+        ] = None,
         n_partners: Annotated[
             Literal["auto"] | int,
             Parameter(
@@ -105,6 +119,7 @@ class EVCLUS(EvidentialClusterer):
         self.n_clusters = n_clusters
         self.metric = metric
         self.d0 = d0
+        self.delta = delta
         self.n_partners = n_partners
         self.focal_sets = focal_sets
         self.n_init = n_init
@@ -122,9 +137,13 @@ class EVCLUS(EvidentialClusterer):
         focal_sets = choose_focal_sets(self.focal_sets, frame, n_rows=len(data))
         with single_threaded():
             fit = self._solve(data, focal_sets)
-        self.partition_ = CredalPartition(frame, focal_sets, fit.masses, copy=False)
+        found = CredalPartition(frame, focal_sets, fit.masses, copy=False)
+        self.anchor_masses_, self.partition_ = (
+            fit.masses[self.anchor_rows_],
+            self._spared(data, found),
+        )
         self.objective_, self.n_iter_, self.converged_ = fit.stress, fit.n_iter, fit.converged
-        self.labels_ = self._labels(data, self.partition_)
+        self.labels_ = self._labels(data, found)
         if not fit.converged and self.tol > 0:
             message = Message(
                 f"The clusters were still improving after {fit.n_iter} iterations.",
@@ -135,7 +154,8 @@ class EVCLUS(EvidentialClusterer):
 
     def predict_mass(self, X: Any) -> CredalPartition:
         """Masses for new rows: features, or dissimilarities to each row of the fit (m x n)."""
-        return self._place(self._read(X, reset=False))
+        data = self._read(X, reset=False)
+        return self._spared(data, self._place(data))
 
     def predict(self, X: Any) -> Array:
         """Each new row's most probable cluster; for a complete outlier, the nearest."""
@@ -162,6 +182,7 @@ class EVCLUS(EvidentialClusterer):
         sample = Dissimilarities(data.to_anchors(rows, self.anchors_), precomputed=True)
         auto = self.d0 == "auto"
         self.d0_ = default_d0(sample.table, self.n_clusters) if auto else float(self.d0)
+        self.delta_ = default_delta(sample.table) if self.delta == "auto" else self.delta
         draws = random.dirichlet(np.ones(self.n_clusters), (self.n_init, len(rows)))
         starts = [PairwiseProblem.start(focal_sets, shares) for shares in draws]
         fit = self._fit_pairs(sample, forms, starts, random)
@@ -198,7 +219,21 @@ class EVCLUS(EvidentialClusterer):
 
     def _anchors(self) -> Anchors:
         forms = PairwiseProblem.forms(self.partition_.focal_sets, "conflict")
-        return Anchors(self.anchors_, self.partition_.masses[self.anchor_rows_], forms, self.d0_)
+        return Anchors(self.anchors_, self._anchor_partition().masses, forms, self.d0_)
+
+    def _anchor_partition(self) -> CredalPartition:
+        if not hasattr(self, "anchor_masses_"):  # a model file of the first release
+            return self.partition_[self.anchor_rows_]
+        frame, focal_sets = self.partition_.frame, self.partition_.focal_sets
+        return CredalPartition(frame, focal_sets, self.anchor_masses_)
+
+    def _spared(self, data: Dissimilarities, found: CredalPartition) -> CredalPartition:
+        """With no mass on the empty set for the rows that have others within ``delta_``."""
+        if (delta := getattr(self, "delta_", None)) is None:
+            return found
+        ordinary = reach(data, self.anchors_) <= delta
+        masses = without_empty_mass(found.masses, ordinary, found.focal_sets)
+        return CredalPartition(found.frame, found.focal_sets, masses, copy=False)
 
     def _place(self, data: Dissimilarities) -> CredalPartition:
         with single_threaded():
@@ -209,7 +244,7 @@ class EVCLUS(EvidentialClusterer):
     def _labels(self, data: Dissimilarities, partition: CredalPartition) -> Array:
         labels = partition.hard(on_undefined="vacuous")
         if len(outliers := np.flatnonzero(~partition.contour().any(axis=1))):
-            shares = self.partition_[self.anchor_rows_].contour()
+            shares = self._anchor_partition().contour()
             if shares.any():
                 labels[outliers] = self._anchors().nearest_cluster(data, outliers, shares)
         return labels

@@ -15,6 +15,7 @@ def evframe_algorithms() -> Iterator[Algorithm]:
         title="EVCLUS",
         task="clustering",
         estimator="evframe_evclus.estimator:EVCLUS",
+        recommended={"delta": "auto"},
         summary=(
             "Groups rows so that the more two differ, the less plausible it is that they share a "
             "group. Choose it when you have a table of dissimilarities instead of measurements."

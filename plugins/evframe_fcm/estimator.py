@@ -22,6 +22,8 @@ class FCM(EvidentialClusterer):
     """The clusters' centres (c x d)."""
     metrics_: NDArray[Any] | None
     """Each cluster's matrix of determinant 1 (c x d x d), or ``None`` if Euclidean."""
+    beta_: float
+    """The softness that was used."""
 
     def __init__(
         self,
@@ -51,7 +53,7 @@ class FCM(EvidentialClusterer):
         check_parameters(self)
         fuzzy = {"focal_sets": range(self.n_clusters), "delta": None, "alpha": 0}
         solver = Solver(RowBlocks.checked(self, X, reset=True), self.get_params() | fuzzy)
-        solver.finish(self, solver.solve())
+        solver.finish(self, *solver.attempts(lambda: (solver.solve(), None)))
         return self
 
     def predict_mass(self, X: Any) -> MassArray:
@@ -68,5 +70,6 @@ class FCM(EvidentialClusterer):
         rows = RowBlocks.checked(self, X, reset=False)
         frame = self.partition_.frame
         singletons = [(k,) for k in range(len(frame))]
-        criterion = Criterion(frame, singletons, beta=self.beta, n_cells=rows.X.size)
+        beta = vars(self).get("beta_", self.beta)  # the first release's model files lack it
+        criterion = Criterion(frame, singletons, beta=beta, n_cells=rows.X.size)
         return criterion, Prototypes.at(self.cluster_centers_, self.metrics_), rows

@@ -13,6 +13,7 @@ def evframe_algorithms() -> list[Algorithm]:
             task="clustering",
             estimator="evframe_fcm.estimator:FCM",
             order=40,
+            recommended={"beta": "auto"},
             takes_dask=True,
             summary="Gives each row a degree of membership of each cluster. Choose it as a "
             "baseline: it cannot tell an outlier from a row that lies between clusters.",

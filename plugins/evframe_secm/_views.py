@@ -6,6 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
+from evframe import Frame
 from evframe.plots import Listing
 from evframe.plugin import Dataset, Parameter
 from evframe_secm.estimator import SECM
@@ -17,7 +18,7 @@ def rows_to_label(
     count: Annotated[int, Parameter("How many rows to list.", label="Rows", ge=1)] = 10,
 ) -> Listing:
     rows = estimator.rows_to_label(count)
-    names = np.array([*map(str, estimator.partition_.frame)])
+    names = np.array(_names(estimator, dataset))
     probabilities = estimator.partition_[rows].pignistic(on_undefined="vacuous")
     leading = np.argsort(-probabilities, axis=1, kind="stable")[:, :2]
     first, second = np.take_along_axis(probabilities, leading, axis=1).T[[0, -1]]
@@ -42,7 +43,7 @@ def contradicted_labels(
     count: Annotated[int, Parameter("The most rows to list.", label="Rows", ge=1)] = 10,
 ) -> Listing:
     found = estimator.contradicted_rows(dataset.X)
-    rows, frame = found[:count], estimator.partition_.frame
+    rows, frame = found[:count], Frame(_names(estimator, dataset))
     probabilities = np.empty((0, len(frame)))
     caption = "The data contradicts none of the labels."
     if len(rows):
@@ -57,9 +58,13 @@ def contradicted_labels(
         {
             "Row": [dataset.row_names[row] for row in rows],
             "Label": [*map(frame.format, given)],
-            "Data suggests": [str(frame.labels[k]) for k in probabilities.argmax(axis=1)],
+            "Data suggests": [frame.labels[k] for k in probabilities.argmax(axis=1)],
             "Probability": probabilities.max(axis=1).round(3),
         },
         caption,
         rows,
     )
+
+
+def _names(estimator: SECM, dataset: Dataset) -> list[str]:
+    return [*map(str, dataset.label_names or estimator.partition_.frame)]

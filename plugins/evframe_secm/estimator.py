@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from evframe import EvframeWarning, InputError
 from evframe.learning import Parameter, RowBlocks, check_parameters
-from evframe_ecm import ECM, Solver, parameters
+from evframe_ecm import ECM, Solution, Solver, parameters
 from evframe_secm import _ranking
 from evframe_secm._labels import Array, read_labels
 from evframe_secm._solver import ROWS_PER_BLOCK, MassStep, aligned_starts
@@ -99,7 +99,7 @@ class SECM(ECM):
         ``labels`` has one entry per row: ``None`` or NaN, a class name, or a set of names.
         """
         check_parameters(self)
-        if self.solver == "heuristic" and self.beta != 2:
+        if self.solver == "heuristic" and self.beta not in (2, "auto"):
             raise InputError(
                 f"The heuristic solver needs beta = 2, not {self.beta:g}. Use solver='exact'."
             )
@@ -109,30 +109,32 @@ class SECM(ECM):
             warnings.warn(message, EvframeWarning, stacklevel=2)
         frame, allowed, codes = read_labels(labels, rows, self.n_clusters)
         rows = rows.beside(codes)
-        solver = Solver(rows, self.get_params(), frame)
-
-        gamma = self.gamma
-        if gamma == "auto":
-            gamma = GAMMA_IN_ROW_COSTS * solver.screen().objective / len(solver.sample)
-
-        def mass_step() -> MassStep:
-            return MassStep(solver.criterion, allowed, gamma, self.r, self.solver == "heuristic")
-
-        if len(allowed):
-            if isinstance(self.init, str):
-                solver.starts = aligned_starts(rows, allowed, solver.starts)[: self.n_init]
-            solver.add_pairs(mass_step().sums)
-            step = mass_step()
-            solution = solver.solve(step.sums)
-            width = len(solver.criterion.focal_sets)
-            solver.finish(self, solution, rows.stack(step.masses, solution.prototypes, width=width))
-        else:
-            solver.add_pairs()
-            solver.finish(self, solver.solve())
-        self.gamma_ = float(gamma)
+        settings = self.get_params() | ({"beta": 2} if self.solver == "heuristic" else {})
+        solver = Solver(rows, settings, frame)
+        solver.finish(self, *solver.attempts(lambda: self._solve(solver, allowed)))
         lines = np.vstack([allowed, np.zeros(len(frame), dtype=bool)])
         self.given_labels_ = rows.stack(_looked_up, lines, width=len(frame), dtype=bool)
         return self
+
+    def _solve(self, solver: Solver, allowed: Array) -> tuple[Solution, Any]:
+        if self.gamma == "auto":
+            self.gamma_ = GAMMA_IN_ROW_COSTS * solver.screen().objective / len(solver.sample)
+        else:
+            self.gamma_ = float(self.gamma)
+        if not len(allowed):
+            solver.add_pairs()
+            return solver.solve(), None
+
+        def mass_step() -> MassStep:
+            heuristic = self.solver == "heuristic"
+            return MassStep(solver.criterion, allowed, self.gamma_, self.r, heuristic)
+
+        if isinstance(self.init, str):
+            solver.starts = aligned_starts(solver.rows, allowed, solver.starts)[: self.n_init]
+        solver.add_pairs(mass_step().sums)
+        step = mass_step()
+        solution, width = solver.solve(step.sums), len(solver.criterion.focal_sets)
+        return solution, solver.rows.stack(step.masses, solution.prototypes, width=width)
 
     def rows_to_label(self, count: int = 10) -> Array:
         """The positions of the unlabelled rows most worth labelling, best first.

@@ -13,6 +13,12 @@ def evframe_algorithms() -> list[Algorithm]:
             task="clustering",
             estimator="evframe_secm.estimator:SECM",
             order=20,
+            recommended={
+                "alpha": "auto",
+                "beta": "auto",
+                "delta": "distinct",
+                "focal_sets": "borders",
+            },
             takes_dask=True,
             summary="Clusters all the rows, guided by the few whose class you know or partly know. "
             "Choose it when labels are scarce, vague or sometimes wrong.",
