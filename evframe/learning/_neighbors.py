@@ -45,6 +45,9 @@ class NeighborIndex:
     ``"precomputed"``, ``X`` is a square matrix of dissimilarities, and a query holds its
     dissimilarity to each row; an n x 0 table is enough for an index that is only queried.
 
+    ``among`` gives the positions of the only rows that can be found, such as one of each group of
+    duplicates. Variances and mean distances still come from all the rows.
+
     Searches run on ``n_jobs`` threads (all cores if ``None``), report progress, and give the same
     answer on any number of threads.
     """
@@ -56,6 +59,7 @@ class NeighborIndex:
         *,
         metric_params: Mapping[str, Any] | None = None,
         n_jobs: int | None = None,
+        among: Array | None = None,
     ) -> None:
         if n_jobs == 0:
             raise InputError("n_jobs cannot be 0. Use None for all cores.")
@@ -65,7 +69,8 @@ class NeighborIndex:
         self._metric, self._params, self._n_jobs = metric, dict(metric_params or {}), n_jobs
         self._origin = self._whitening = self._tree = self._scan = None
         self._order: Any = None
-        self._points = X
+        self._points, self._among = X, among
+        self._n_found = len(X if among is None else among)
         if metric == "precomputed":
             if X.size:
                 check_dissimilarities(X)
@@ -103,7 +108,8 @@ class NeighborIndex:
 
     def leave_one_out(self, n_neighbors: int) -> tuple[Array, Array]:
         """:meth:`query` for the indexed rows. Each leaves out itself, but not its duplicates."""
-        return self._search(self._points, n_neighbors, np.arange(len(self._points)), self._order)
+        order = self._order if self._among is None else None
+        return self._search(self._points, n_neighbors, np.arange(len(self._points)), order)
 
     def mean_squared_distance(self, rows: Array | None = None) -> float:
         """The mean over the pairs of these indexed rows, or of all; 0 if there is no pair.
@@ -134,10 +140,11 @@ class NeighborIndex:
 
     def _build(self) -> None:
         metric, params, width = self._metric, dict(self._params), self._points.shape[1]
+        points = self._points if self._among is None else self._points[self._among]
         power = params.pop("p", 2) if metric == "minkowski" else 2
         if metric in _TREE_POWERS and width <= _MOST_TREE_FEATURES and power >= 1 and not params:
             self._power = power if metric == "minkowski" else _TREE_POWERS[metric]
-            self._order = _by_place(self._points)
+            self._order = self._positions(_by_place(points))
             self._tree = KDTree(self._points[self._order], 32)
             return
         # A ball tree misses neighbours under a metric that breaks the triangle inequality.
@@ -147,12 +154,15 @@ class NeighborIndex:
             p=None if "p" in params else power,
             metric_params=params or None,
             n_jobs=1,
-        ).fit(self._points)
+        ).fit(points)
+
+    def _positions(self, places: Array) -> Array:
+        return places if self._among is None else self._among[places]
 
     def _search(
         self, X: Array, count: int, exclude: Array | None, order: Array | None
     ) -> tuple[Array, Array]:
-        n_rows, spare = len(self._points), int(exclude is not None)
+        n_rows, spare = self._n_found, int(exclude is not None)
         if not 1 <= count <= n_rows - spare:
             raise InputError(
                 f"Cannot find {count} neighbours among {n_rows - spare}{' other' * spare} rows "
@@ -185,7 +195,7 @@ class NeighborIndex:
         pairs = 20_000 if callable(self._metric) else 50_000_000
         if self._metric not in _ORIGIN_FREE:  # these are searched through a table of distances
             pairs = min(pairs, 4_000_000)
-        return int(np.clip(pairs // len(self._points), 1, 1024))
+        return int(np.clip(pairs // self._n_found, 1, 1024))
 
     def _nearest(self, X: Array, count: int) -> tuple[Array, Array]:
         if self._tree is not None:
@@ -193,11 +203,13 @@ class NeighborIndex:
             # Where a distance overflows, the tree gives infinity and a place past its end.
             return distances, self._order.take(places, mode="clip")
         if self._scan is None:
-            neighbors = np.argpartition(X, count - 1, axis=1)[:, :count]
+            table = X if self._among is None else X[:, self._among]
+            neighbors = self._positions(np.argpartition(table, count - 1, axis=1)[:, :count])
             return _in_order(np.take_along_axis(X, neighbors, axis=1), neighbors)
         # On several OpenMP threads, ties would fall by the number of threads.
         with single_threaded(), as_input_errors():
             distances, neighbors = self._scan.kneighbors(X, count)
+        neighbors = self._positions(neighbors)
         if self._metric not in ("euclidean", "sqeuclidean"):
             return distances, neighbors
         # The scan expands the square, which leaves equal rows about 1e-8 apart.

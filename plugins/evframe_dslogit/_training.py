@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
+from importlib import import_module
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -12,13 +13,13 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
-from threadpoolctl import ThreadpoolController
 
 from evframe import InputError, TooLargeError
-from evframe.learning import report_progress
+from evframe.learning import muted, report_progress, single_threaded
 from evframe_dslogit._layers import Array, RadialLayer
 
 _LARGEST_VALUE = 1e30
@@ -27,7 +28,6 @@ _THREADS_FROM = 2**20
 _PATIENCE = 10
 _ROWS_PER_REPORT = 50_000
 _ROWS_FOR_PROTOTYPES = 10_000
-_THREADS = ThreadpoolController()  # made once, as that takes longer than a small fit
 
 
 class Trained(NamedTuple):
@@ -36,19 +36,22 @@ class Trained(NamedTuple):
     converged: bool
 
 
-class _Reporter:
-    """A scikit-learn callback that passes each iteration on."""
+def _reporter() -> Any:
+    """A callback that passes each iteration on. scikit-learn has had callbacks since 1.9."""
+    base: Any = import_module("sklearn.callback").FitCallback
 
-    def __init__(self) -> None:
-        self.iteration = 0
+    class Reporter(base):
+        iteration = 0
 
-    def setup(self, estimator: Any, context: Any) -> None: ...
-    def teardown(self, estimator: Any, context: Any) -> None: ...
-    def on_fit_task_begin(self, estimator: Any, context: Any) -> None: ...
+        def setup(self, estimator: Any, context: Any) -> None: ...
+        def teardown(self, estimator: Any, context: Any) -> None: ...
+        def on_fit_task_begin(self, estimator: Any, context: Any) -> None: ...
 
-    def on_fit_task_end(self, estimator: Any, context: Any) -> None:
-        self.iteration += 1
-        report_progress(self.iteration)
+        def on_fit_task_end(self, estimator: Any, context: Any) -> None:
+            self.iteration += 1
+            report_progress(self.iteration)
+
+    return Reporter()
 
 
 def outcome(model: Any, classifier: Any) -> Trained:
@@ -68,14 +71,19 @@ def check_magnitude(X: Array) -> None:
         )
 
 
+def logistic_regression(C: float, **options: Any) -> LogisticRegression:
+    model = LogisticRegression(solver="lbfgs", **options)
+    # scikit-learn 1.10 replaces C by its inverse.
+    return model.set_params(**{"alpha": 1 / C} if "alpha" in model.get_params() else {"C": C})
+
+
 def train_linear(model: Any, X: Array, y: Array) -> Trained:
     reports = hasattr(model, "set_callbacks")  # only in recent releases of scikit-learn
     if reports:
-        model.set_callbacks(_Reporter())
+        model.set_callbacks(_reporter())
     # On a small table, threads cost far more in waiting for each other than they save.
-    threads = 1 if X.size < _THREADS_FROM else None
-    with _THREADS.limit(limits=threads), warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # the caller says it in plain words
+    threads = single_threaded() if X.size < _THREADS_FROM else nullcontext()
+    with threads, muted(ConvergenceWarning):  # the caller says it in plain words
         model.fit(X, y)
     if reports:
         model.set_callbacks()
@@ -148,7 +156,7 @@ def place_prototypes(
             f"n_prototypes is {count}, but there are only {distinct} distinct rows to place them "
             f"on. Ask for at most {distinct}."
         )
-    with _THREADS.limit(limits=1):  # sums in a fixed order, for the same result every time
+    with single_threaded():  # sums in a fixed order, for the same result every time
         centers = KMeans(count, random_state=rng).fit(rows, sample_weight=weights).cluster_centers_
     # A unit reaches over its own rows and towards the next unit; a remote one no further than most.
     to_rows = cdist(rows, centers, "sqeuclidean")

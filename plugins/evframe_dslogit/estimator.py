@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -257,12 +256,12 @@ class DSLogit(EvidentialClassifier):
         elif self.model == "rbf":
             count = None if self.n_prototypes == "auto" else self.n_prototypes
             layer = _training.place_prototypes(X, codes, count, rng)
-            output = LogisticRegression(fit_intercept=False, **options)
+            output = _training.logistic_regression(fit_intercept=False, **options)
             trained = _training.train_radial(layer, output, X, y)
         elif self.model == "svm":
             trained = _training.train_linear(LinearSVC(dual=False, **options), X, y)
         else:
-            trained = _training.train_linear(LogisticRegression(**options), X, y)
+            trained = _training.train_linear(_training.logistic_regression(**options), X, y)
         if not trained.converged:
             warnings.warn(
                 f"Training had not settled after {self.max_iter:,} iterations. Standardise the "

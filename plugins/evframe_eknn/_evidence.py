@@ -7,7 +7,7 @@ Everything is a weight of evidence, ``-ln(1 - mass)``, so that Dempster's rule i
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,17 +19,28 @@ Array: TypeAlias = NDArray[Any]
 
 
 class Neighborhoods(NamedTuple):
-    """n x K tables, nearest first: positions among the training rows, and squared distances."""
+    """Tables with a row for each query: positions among the training rows, and squared distances.
+
+    A neighbour's weight counts ``shares`` times: more for duplicates, less in a tie.
+    """
 
     neighbors: Array
     squared: Array
+    shares: Array
 
     @classmethod
-    def of(cls, distances: Array, neighbors: Array) -> Neighborhoods:
-        return cls(neighbors, np.minimum(distances, 1e150) ** 2)
+    def of(cls, distances: Array, neighbors: Array, shares: Array) -> Neighborhoods:
+        return cls(neighbors, np.minimum(distances, 1e150) ** 2, shares)
 
-    def part(self, rows: slice = slice(None), ranks: slice = slice(None)) -> Neighborhoods:
-        return Neighborhoods(self.neighbors[rows, ranks], self.squared[rows, ranks])
+    def part(self, rows: slice) -> Neighborhoods:
+        return Neighborhoods(*(table[rows] for table in self))
+
+
+class Judged(NamedTuple):
+    """The training rows that their neighbours judge, and the part of the table that each is."""
+
+    rows: Array
+    parts: Array
 
 
 class Evidence(ABC):
@@ -42,11 +53,14 @@ class Evidence(ABC):
         """The log plausibility of each class (n x c), up to a constant in each row."""
         return np.concatenate([self._scores(gamma, around.part(r)) for r in self._blocks(around)])
 
-    def cost(self, gamma: Array, around: Neighborhoods) -> tuple[float, Array]:
+    def cost(self, gamma: Array, around: Neighborhoods, judged: Judged) -> tuple[float, Array]:
         """The mean cost of judging each training row by its neighbours, and d cost / d ln gamma."""
-        parts = (self._cost(gamma, around.part(rows), rows) for rows in self._blocks(around))
+        parts = (
+            self._cost(gamma, around.part(block), judged.rows[block], judged.parts[block])
+            for block in self._blocks(around)
+        )
         values, gradients = zip(*parts, strict=True)
-        return sum(values) / len(around.squared), np.sum(gradients, axis=0) / len(around.squared)
+        return sum(values), np.sum(gradients, axis=0)
 
     @abstractmethod
     def masses(self, frame: Frame, scores: Array) -> MassArray:
@@ -64,7 +78,9 @@ class Evidence(ABC):
     def _scores(self, gamma: Array, around: Neighborhoods) -> Array: ...
 
     @abstractmethod
-    def _cost(self, gamma: Array, around: Neighborhoods, rows: slice) -> tuple[float, Array]: ...
+    def _cost(
+        self, gamma: Array, around: Neighborhoods, rows: Array, parts: Array
+    ) -> tuple[float, Array]: ...
 
     def _trust(self, gamma: Array, squared: Array) -> Array:
         with np.errstate(over="ignore"):
@@ -91,7 +107,8 @@ class HardLabels(Evidence):
         return MassArray.from_weights(frame, scores)
 
     def weights(self, gamma: Array, around: Neighborhoods) -> Array:
-        return -np.log1p(-self._trust(gamma[self.codes[around.neighbors]], around.squared))
+        support = self._trust(gamma[self.codes[around.neighbors]], around.squared)
+        return -np.log1p(-support) * around.shares
 
     def contours(self) -> Array:
         return (self.codes[:, None] == np.arange(self.n_classes)).astype(float)
@@ -99,11 +116,13 @@ class HardLabels(Evidence):
     def _scores(self, gamma: Array, around: Neighborhoods) -> Array:
         return self._by_class(self.codes[around.neighbors], self.weights(gamma, around))
 
-    def _cost(self, gamma: Array, around: Neighborhoods, rows: slice) -> tuple[float, Array]:
+    def _cost(
+        self, gamma: Array, around: Neighborhoods, rows: Array, parts: Array
+    ) -> tuple[float, Array]:
         classes = self.codes[around.neighbors]
         rates = gamma[classes]
         support = self._trust(rates, around.squared)
-        totals = self._by_class(classes, -np.log1p(-support))
+        totals = self._by_class(classes, -np.log1p(-support) * around.shares)
 
         # pl(k) = exp(w_k) / (1 + sum_l (exp(w_l) - 1))
         peak = totals.max(axis=1, keepdims=True)
@@ -111,10 +130,11 @@ class HardLabels(Evidence):
         contour /= contour.sum(axis=1, keepdims=True) - (self.n_classes - 1) * np.exp(-peak)
         gap = contour - (self.codes[rows, None] == np.arange(self.n_classes))
 
-        by_total = contour * (gap - (gap * contour).sum(axis=1, keepdims=True))
-        by_log_gamma = rates * around.squared * support / (support - 1)
+        by_total = parts[:, None] * contour * (gap - (gap * contour).sum(axis=1, keepdims=True))
+        by_log_gamma = around.shares * rates * around.squared * support / (support - 1)
         terms = np.take_along_axis(by_total, classes, axis=1) * by_log_gamma
-        return (gap**2).sum() / 2, np.bincount(classes.ravel(), terms.ravel(), self.n_classes)
+        value = parts @ (gap**2).sum(axis=1) / 2
+        return value, np.bincount(classes.ravel(), terms.ravel(), self.n_classes)
 
     def _by_class(self, classes: Array, weights: Array) -> Array:
         shape = len(classes), self.n_classes
@@ -138,7 +158,7 @@ class SoftLabels(Evidence):
         return MassArray.from_weights(frame, np.zeros(scores.shape), -scores)
 
     def weights(self, gamma: Array, around: Neighborhoods) -> Array:
-        return np.ptp(np.log1p(-self._against(gamma, around)), axis=2)
+        return np.ptp(np.log1p(-self._against(gamma, around)), axis=2) * around.shares
 
     def contours(self) -> Array:
         return self._contours
@@ -148,22 +168,24 @@ class SoftLabels(Evidence):
         return self._trust(gamma, around.squared[..., None]) * doubt
 
     def _scores(self, gamma: Array, around: Neighborhoods) -> Array:
-        return np.einsum("ijk->ik", np.log1p(-self._against(gamma, around)))
+        return np.einsum("ijk,ij->ik", np.log1p(-self._against(gamma, around)), around.shares)
 
-    def _cost(self, gamma: Array, around: Neighborhoods, rows: slice) -> tuple[float, Array]:
+    def _cost(
+        self, gamma: Array, around: Neighborhoods, rows: Array, parts: Array
+    ) -> tuple[float, Array]:
         against = self._against(gamma, around)
-        scores = np.einsum("ijk->ik", np.log1p(-against))
-        value, by_score = disagreement(scores, self._contours[rows])
-        by_gamma = np.einsum("ijk,ij->ik", against / (1 - against), around.squared)
+        scores = np.einsum("ijk,ij->ik", np.log1p(-against), around.shares)
+        value, by_score = disagreement(scores, self._contours[rows], parts)
+        by_gamma = np.einsum("ijk,ij->ik", against / (1 - against), around.squared * around.shares)
         return value, (by_score * by_gamma).sum(axis=0) * gamma
 
 
-def disagreement(scores: Array, contours: Array) -> tuple[float, Array]:
-    """``-sum_i ln sum_k p_ik pl_ik``, where p is the softmax of the scores, and its gradient."""
+def disagreement(scores: Array, contours: Array, parts: Array) -> tuple[float, Array]:
+    """``-sum_i parts_i ln sum_k p_ik pl_ik``, with p the scores' softmax, and its gradient."""
     with np.errstate(divide="ignore"):
         joint = scores + np.log(contours)
     (log_total, prior), (log_agreement, posterior) = _softmax(scores), _softmax(joint)
-    return (log_total - log_agreement).sum(), prior - posterior
+    return parts @ (log_total - log_agreement)[:, 0], parts[:, None] * (prior - posterior)
 
 
 def most_plausible(contours: Array) -> Array:
@@ -171,17 +193,22 @@ def most_plausible(contours: Array) -> Array:
     return contours >= contours.max(axis=1, keepdims=True) - 1e-12
 
 
-def error_curves(evidence: Evidence, gamma: Array, around: Neighborhoods) -> tuple[Array, Array]:
-    """The training rows' error with 1, 2, ... neighbours: by evidence, and by a plain vote."""
+def error_curves(
+    evidence: Evidence, gamma: Array, places: Iterable[Neighborhoods], judged: Judged
+) -> tuple[Array, Array]:
+    """The training rows' error as each place is added: by evidence, and by a plain vote."""
     likeliest = most_plausible(evidence.contours())
-    rows, ranks = np.arange(len(likeliest)), range(around.squared.shape[1])
-    scores, votes = np.zeros(likeliest.shape), np.zeros(likeliest.shape, dtype=np.int32)
-    errors = np.empty((2, len(ranks)))
-    for rank in ranks:
-        scores += evidence.scores(gamma, around.part(ranks=slice(rank, rank + 1)))
-        votes += likeliest[around.neighbors[:, rank]]
-        errors[:, rank] = [np.mean(~likeliest[rows, t.argmax(axis=1)]) for t in (scores, votes)]
-    return errors[0], errors[1]
+    scores, votes = np.zeros((2, len(judged.rows), evidence.n_classes))
+    errors = []
+    for place in places:
+        scores += evidence.scores(gamma, place)
+        for neighbors, shares in zip(place.neighbors.T, place.shares.T, strict=True):
+            voters = np.flatnonzero(shares)
+            votes[voters] += shares[voters, None] * likeliest[neighbors[voters]]
+        answers = scores.argmax(axis=1), votes.round(9).argmax(axis=1)
+        errors.append([judged.parts @ ~likeliest[judged.rows, best] for best in answers])
+    by_evidence, by_vote = np.transpose(errors)
+    return by_evidence, by_vote
 
 
 def _softmax(scores: Array) -> tuple[Array, Array]:

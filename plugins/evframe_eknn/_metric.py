@@ -77,7 +77,7 @@ class MetricCost:
         support = self.alpha * np.exp(-np.minimum(exponents, 100))
         np.fill_diagonal(support, 0)
         votes = DAMPING * self.contours
-        value, by_score = disagreement(-np.log1p(-support) @ votes, self.contours)
+        value, by_score = disagreement(-np.log1p(-support) @ votes, self.contours, np.ones(n_rows))
 
         by_exponent = (by_score / n_rows) @ votes.T * support / (support - 1)
         by_tilt = np.einsum("ij,ij->j", by_exponent, exponents) @ self.shares

@@ -7,16 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from threadpoolctl import ThreadpoolController
 
-from evframe.learning import NeighborIndex, report_progress
-from evframe_eknn._evidence import Array, Evidence, Neighborhoods
+from evframe.learning import NeighborIndex, report_progress, single_threaded
+from evframe_eknn._evidence import Array, Evidence, Judged, Neighborhoods
 
 GAMMA_RANGE = (1e-3, 1e6)
 """How far learning may take gamma, as a multiple of its start. The cost often falls all the way
 to gamma = 0, where a row would be judged with confidence however far it lay from the data."""
-
-_POOLS = ThreadpoolController()
 
 
 class Solution(NamedTuple):
@@ -25,25 +22,31 @@ class Solution(NamedTuple):
     converged: bool
 
 
-def automatic_gamma(index: NeighborIndex, codes: Array, n_classes: int) -> Array:
+def automatic_gamma(index: NeighborIndex, codes: Array, n_classes: int, order: Array) -> Array:
     """One over each class's mean squared distance.
 
     A class with no spread takes the mean of the others; if none has any, that of all the rows.
+    Where a metric samples the rows, it does so along ``order``.
     """
-    overall = index.mean_squared_distance()
-    members = (np.flatnonzero(codes == k) for k in range(n_classes))
+    overall = index.mean_squared_distance(order)
+    members = (order[codes[order] == k] for k in range(n_classes))
     spreads = np.array([index.mean_squared_distance(rows) for rows in members])
     known = spreads > 1e-24 * overall
     return 1 / np.where(known, spreads, spreads[known].mean() if known.any() else overall or 1)
 
 
 def learn_gamma(
-    evidence: Evidence, around: Neighborhoods, start: Array, max_iter: int, tol: float
+    evidence: Evidence,
+    around: Neighborhoods,
+    judged: Judged,
+    start: Array,
+    max_iter: int,
+    tol: float,
 ) -> Solution:
     """The gamma of least leave-one-out cost, sought as ln(gamma / start), which has no unit."""
 
     def cost(log_ratio: Array) -> tuple[float, Array]:
-        return evidence.cost(start * np.exp(log_ratio), around)
+        return evidence.cost(start * np.exp(log_ratio), around, judged)
 
     found = descend(cost, np.zeros(len(start)), max_iter, tol, np.log(GAMMA_RANGE))
     return found._replace(values=start * np.exp(found.values))
@@ -68,7 +71,7 @@ def descend(
         nonlocal steps
         steps += 1
 
-    with _POOLS.limit(limits=1, user_api="blas"):  # the products are too small to share out
+    with single_threaded():  # the products are too small to share out
         result = minimize(
             reported,
             start,

@@ -53,7 +53,8 @@ def column_weights(estimator: EKNN, dataset: Dataset) -> Plot:
 def neighbors(estimator: EKNN, dataset: Dataset, row: int) -> Listing:
     """Which training rows spoke about a row, and with what weight."""
     itself = np.flatnonzero(dataset.training_rows == row)
-    found = estimator.neighbor_weights(dataset.X[[row]], exclude=itself if len(itself) else None)
+    exclude = itself if len(itself) else None
+    found = estimator.neighbor_weights(dataset.X[[row]], exclude=exclude, ties=True)
     rows = dataset.training_rows[found.neighbors[0]]
     if estimator.y_train_.ndim == 2:
         caption = "Each neighbour weighs against the classes that its label doubts."

@@ -25,6 +25,7 @@ from evframe_eknn._evidence import (
     Array,
     Evidence,
     HardLabels,
+    Judged,
     Neighborhoods,
     SoftLabels,
     error_curves,
@@ -32,10 +33,14 @@ from evframe_eknn._evidence import (
 from evframe_eknn._labels import read_soft_labels
 from evframe_eknn._metric import learn_metric
 from evframe_eknn._solver import Solution, automatic_gamma, learn_gamma
+from evframe_eknn._ties import Groups, Ranking, rank
 
 _Metric = Literal[
     "euclidean", "manhattan", "chebyshev", "cosine", "mahalanobis", "learn", "precomputed"
 ]
+_ROUNDED_AT_ZERO = ("learn", "mahalanobis", "cosine", "correlation")
+"""Metrics with no unit, under which equal rows may come out a rounding error apart."""
+_ROWS_AT_ONCE = 2**16
 
 
 class NeighborWeights(NamedTuple):
@@ -51,7 +56,7 @@ class EKNN(EvidentialClassifier):
 
     A neighbour of class k at distance d gives the mass ``alpha * exp(-gamma[k] * d**2)`` to that
     class and the rest to the frame. Dempster's rule combines the neighbours, so a row far from
-    all of them gets total ignorance.
+    all of them gets total ignorance. Rows that tie for the last places share them equally.
     """
 
     gamma_: Array
@@ -169,24 +174,33 @@ class EKNN(EvidentialClassifier):
 
         precomputed = self.metric == "precomputed"
         self.X_train_, self.components_ = np.empty((len(X), 0)) if precomputed else X.copy(), None
+        self._groups = groups = self._grouped(merge=True)
+        order, leaders = groups.order, groups.leaders
         if self.metric == "learn":
-            rank, contours = self._rank(X.shape[1]), evidence.contours()
-            solutions.append(learn_metric(X, contours, self.alpha, rank, self.max_iter, self.tol))
-            self.components_ = solutions[-1].values
-        index = self._index_of(X if precomputed else self.X_train_)
-        self._index = self._index_of(self.X_train_) if precomputed else index
+            size, contours = self._rank(X.shape[1]), evidence.contours()[order]
+            learnt = learn_metric(X[order], contours, self.alpha, size, self.max_iter, self.tol)
+            self.components_ = learnt.values
+            solutions.append(learnt)
+        index = self._index_of(X if precomputed else self.X_train_, groups)
+        self._index = self._index_of(self.X_train_, groups) if precomputed else index
 
         # One search serves learning, the masses and the curves, which run on past n_neighbors.
-        wide = Neighborhoods.of(*index.leave_one_out(min(max(15, count + 5), len(X) - 1)))
-        around = Neighborhoods(*map(np.ascontiguousarray, wide.part(ranks=slice(count))))
-        self.gamma_ = automatic_gamma(index, codes, evidence.n_classes) if given is None else given
+        most = min(max(15, count + 5), len(X) - 1)
+        wide = self._ranking(index, groups, self._mapped(X), leaders, most, leaders)
+        around, judged = wide.nearest(count), Judged(leaders, groups.sizes[leaders] / len(X))
+        self.gamma_ = (
+            automatic_gamma(index, codes, evidence.n_classes, order) if given is None else given
+        )
         if self._learns_gamma():
-            solutions.append(learn_gamma(evidence, around, self.gamma_, self.max_iter, self.tol))
-            self.gamma_ = solutions[-1].values
+            learnt = learn_gamma(evidence, around, judged, self.gamma_, self.max_iter, self.tol)
+            self.gamma_ = learnt.values
+            solutions.append(learnt)
 
-        self.objective_ = float(evidence.cost(self.gamma_, around)[0])
-        self.loo_masses_ = evidence.masses(self._frame(), evidence.scores(self.gamma_, around))
-        self.loo_errors_, self.voting_errors_ = error_curves(evidence, self.gamma_, wide)
+        self.objective_ = float(evidence.cost(self.gamma_, around, judged)[0])
+        scores = evidence.scores(self.gamma_, around)[groups.of_row]
+        self.loo_masses_ = evidence.masses(self._frame(), scores)
+        places = (wide.places(place, place + 1) for place in range(most))
+        self.loo_errors_, self.voting_errors_ = error_curves(evidence, self.gamma_, places, judged)
         self.loo_error_ = float(self.loo_errors_[count - 1])
         self.n_iter_ = sum(solution.n_iter for solution in solutions) or 1
         self.converged_ = all(solution.converged for solution in solutions)
@@ -205,16 +219,31 @@ class EKNN(EvidentialClassifier):
         best = self._scores(X).argmax(axis=1)
         return self.classes_[best]
 
-    def neighbor_weights(self, X: Any, *, exclude: ArrayLike | None = None) -> NeighborWeights:
+    def neighbor_weights(
+        self, X: Any, *, exclude: ArrayLike | None = None, ties: bool = False
+    ) -> NeighborWeights:
         """Which training rows speak about each row, and with what weight of evidence.
 
         The result has the n x K tables ``neighbors``, ``distances`` and ``weights``. A soft
         label's weight is how far it favours one class over another, at most. ``exclude`` gives
         each row the position of a training row to leave out, such as its own.
+
+        With ``ties``, the tables widen to all the rows that tie for the last places, each with
+        its share of the weight, and cells left over weigh 0. Without, K rows are listed in full.
         """
-        distances, neighbors = self._search(X, exclude)
-        weights = self._evidence().weights(self.gamma_, Neighborhoods.of(distances, neighbors))
-        return NeighborWeights(neighbors, distances, weights)
+        points = self._mapped(check_features(self, X, reset=False))
+        count = min(self.n_neighbors, len(self.X_train_) - (exclude is not None))
+        rows = self._grouped(merge=False)._replace(kinds=np.arange(len(self.X_train_)))
+        index = self._index_of(self.X_train_, rows)
+        distances, neighbors = index.query(points, count, exclude=exclude)
+        around = Neighborhoods.of(distances, neighbors, np.ones(distances.shape))
+        if ties:
+            own = None if exclude is None else np.asarray(exclude)
+            queries = np.arange(len(points))
+            around = self._ranking(index, rows, points, queries, count, own).nearest(count)
+            distances = np.sqrt(around.squared)
+        weights = self._evidence().weights(self.gamma_, around)
+        return NeighborWeights(around.neighbors, distances, weights)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -222,22 +251,50 @@ class EKNN(EvidentialClassifier):
         return tags
 
     def _scores(self, X: Any) -> Array:
-        around = Neighborhoods.of(*self._search(X))
-        return self._evidence().scores(self.gamma_, around)
-
-    def _search(self, X: Any, exclude: ArrayLike | None = None) -> tuple[Array, Array]:
         points = self._mapped(check_features(self, X, reset=False))
-        count = min(self.n_neighbors, len(self.X_train_) - (exclude is not None))
-        return self._index.query(points, count, exclude=exclude)
+        count = min(self.n_neighbors, len(self.X_train_))
+        evidence, scores = self._evidence(), []
+        for queries in np.array_split(np.arange(len(points)), -(-len(points) // _ROWS_AT_ONCE)):
+            found = self._ranking(self._index, self._groups, points, queries, count, None)
+            scores.append(evidence.scores(self.gamma_, found.nearest(count)))
+        return np.concatenate(scores)
+
+    def _ranking(
+        self,
+        index: NeighborIndex,
+        groups: Groups,
+        points: Array,
+        queries: Array,
+        count: int,
+        own: Array | None,
+    ) -> Ranking:
+        def search(rows: Array, width: int) -> tuple[Array, Array]:
+            return index.query(points[queries[rows]], width)
+
+        floor = 1e-12 if self.metric in _ROUNDED_AT_ZERO else 0
+        return rank(search, len(queries), count, groups, floor, own)
+
+    @cached_property
+    def _groups(self) -> Groups:
+        return self._grouped(merge=True)
+
+    def _grouped(self, *, merge: bool) -> Groups:
+        weights = np.ones(len(self.X_train_))
+        merge = merge and self.metric != "precomputed"
+        return Groups.of(self.X_train_, self.y_train_, weights, merge=merge)
 
     @cached_property
     def _index(self) -> NeighborIndex:
-        return self._index_of(self.X_train_)
+        return self._index_of(self.X_train_, self._groups)
 
-    def _index_of(self, X: Array) -> NeighborIndex:
-        metric = "euclidean" if self.metric == "learn" else self.metric
-        params = self.metric_params
-        return NeighborIndex(self._mapped(X), metric, metric_params=params, n_jobs=self.n_jobs)
+    def _index_of(self, X: Array, groups: Groups) -> NeighborIndex:
+        return NeighborIndex(
+            self._mapped(X),
+            "euclidean" if self.metric == "learn" else self.metric,
+            metric_params=self.metric_params,
+            n_jobs=self.n_jobs,
+            among=None if self.metric == "precomputed" else groups.leaders,
+        )
 
     def _mapped(self, X: Array) -> Array:
         return X if self.components_ is None else (X - self.X_train_[0]) @ self.components_.T

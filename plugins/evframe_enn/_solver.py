@@ -10,17 +10,15 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from scipy.special import expit, softmax
 from sklearn.cluster import KMeans
-from threadpoolctl import ThreadpoolController
 
 from evframe import InputError
-from evframe.learning import RowBlocks, report_progress
+from evframe.learning import RowBlocks, report_progress, single_threaded
 from evframe_enn import _network
 from evframe_enn._network import Array, Network
 
 MAX_ALPHA = 0.99
 """No prototype is ever certain, so two of them never conflict totally."""
 
-_POOLS = ThreadpoolController()
 _PER_CLASS = 3
 _ROWS_PER_CLASS = 3000
 _OWN_CLASS_ODDS = 10
@@ -77,7 +75,7 @@ def train(
     def report(intermediate_result: Any) -> None:
         report_progress(next(iterations), intermediate_result.fun)
 
-    with _POOLS.limit(limits=1):  # idle BLAS threads would spin on the rows' cores
+    with single_threaded():  # idle BLAS threads would spin on the rows' cores
         result = minimize(
             objective,
             start.ravel(),
@@ -112,7 +110,7 @@ def starting_point(
     counts = _share_out(n_prototypes, np.array([len(np.unique(rows, axis=0)) for rows in samples]))
 
     centers, scatter = [], []
-    with _POOLS.limit(limits=1):  # k-means on threads adds up in no fixed order
+    with single_threaded():  # k-means on threads adds up in no fixed order
         for k in np.flatnonzero(counts):
             report_progress(0)
             centers.append(

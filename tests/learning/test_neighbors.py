@@ -160,3 +160,14 @@ def test_a_row_too_far_for_its_distances_to_be_squared_has_neighbours_at_infinit
     distances, neighbors = NeighborIndex(np.eye(3)).query(np.array([[1e200, 0, 0]]), 2)
     assert np.isinf(distances).all()
     assert ((neighbors >= 0) & (neighbors < 3)).all()
+
+
+@pytest.mark.parametrize("n_columns", [3, 20])
+def test_a_search_among_some_rows_keeps_the_variances_of_all(n_columns):
+    X = np.random.default_rng(0).exponential(size=(40, n_columns))
+    among = np.arange(39, 0, -3)
+    distances, neighbors = NeighborIndex(X, "seuclidean", among=among).query(X, 4)
+    scaled = X / X.std(axis=0, ddof=1)
+    table = np.linalg.norm(scaled[:, None] - scaled[among], axis=2)
+    np.testing.assert_array_equal(neighbors, among[table.argsort(axis=1)[:, :4]])
+    np.testing.assert_allclose(distances, np.sort(table)[:, :4], atol=1e-12)

@@ -17,7 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from evframe import EvframeWarning, Frame, InputError, MassFunction, combine
 from evframe.learning import Cancelled, NeighborIndex, listen_to_progress, predict_mass
 from evframe_eknn import EKNN
-from evframe_eknn._evidence import HardLabels, Neighborhoods
+from evframe_eknn._evidence import HardLabels, Judged, Neighborhoods
 from tests.support import assert_valid, case_name, columns, reference, reference_features
 
 CASES = reference("eknn")["cases"]
@@ -49,8 +49,11 @@ def test_masses_cost_and_gradient_match_evclass(case, setting):
         assert_allclose(columns(model.loo_masses_, case["focal"]), expected["loo_mass"], atol=1e-10)
 
     on_contour = next(loo for loo in expected["loo"] if loo["lambda"] == 1)
-    around = Neighborhoods.of(*NeighborIndex(X).leave_one_out(case["K"]))
-    _, by_log_gamma = HardLabels(expected["alpha"], y, len(root)).cost(root**2, around)
+    around = Neighborhoods.of(
+        *NeighborIndex(X).leave_one_out(case["K"]), np.ones((len(X), case["K"]))
+    )
+    judged = Judged(np.arange(len(X)), np.full(len(X), 1 / len(X)))
+    _, by_log_gamma = HardLabels(expected["alpha"], y, len(root)).cost(root**2, around, judged)
     assert model.objective_ == pytest.approx(on_contour["cost"], abs=1e-10)
     assert_allclose(2 * by_log_gamma / root, on_contour["gradient"], atol=1e-10)
 

@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from evframe import Frame, InputError, MassArray, MassFunction, combine
 from evframe.learning import NeighborIndex
 from evframe_eknn import EKNN
-from evframe_eknn._evidence import Neighborhoods, SoftLabels
+from evframe_eknn._evidence import Judged, Neighborhoods, SoftLabels
 from tests.support import assert_valid
 
 FRAME = Frame(["a", "b", "c"])
@@ -67,8 +67,9 @@ def test_a_set_label_gives_the_contextually_discounted_mass_function():
 
 def test_the_gradient_is_that_of_the_likelihood():
     (X, labels), gamma = problem(), np.array([0.3, 1.0, 2.5])
-    around = Neighborhoods.of(*NeighborIndex(X).leave_one_out(4))
-    _, gradient = SoftLabels(0.95, labels.contour()).cost(gamma, around)
+    around = Neighborhoods.of(*NeighborIndex(X).leave_one_out(4), np.ones((len(X), 4)))
+    judged = Judged(np.arange(len(X)), np.full(len(X), 1 / len(X)))
+    _, gradient = SoftLabels(0.95, labels.contour()).cost(gamma, around, judged)
     slope = approx_fprime(np.log(gamma), lambda v: plain_cost(X, labels.contour(), np.exp(v), 4))
     assert_allclose(gradient, slope, atol=1e-6)
 
