@@ -26,6 +26,8 @@ from evframe.belief import (
     conflict,
     explain,
     loss_matrix,
+    marginal,
+    rank_alternatives,
 )
 from evframe.belief.combining import _combination
 
@@ -52,6 +54,8 @@ __all__ = [
     "conflict",
     "explain",
     "loss_matrix",
+    "marginal",
+    "rank_alternatives",
 ]
 
 

@@ -22,6 +22,10 @@ class InputTypeError(InputError, TypeError):
     """A value has the wrong type."""
 
 
+class NoRowsError(InputError):
+    """A file is empty, or holds a header alone."""
+
+
 class FileError(EvframeError, OSError):
     """A file cannot be opened or written."""
 
@@ -60,6 +64,11 @@ def listed(items: Iterable[Any], most: int = 8) -> str:
 def counted(count: int, noun: str) -> str:
     """``1 row``, ``2 rows``."""
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
+
+
+def percent(share: float) -> str:
+    """``5%``, ``0.5%``."""
+    return f"{100 * share:.3g}%"
 
 
 def unknown_name(kind: str, name: object, known: Iterable[object]) -> InputError:

@@ -14,7 +14,9 @@ from evframe.belief.combining._combination import (
     conflict,
 )
 from evframe.belief.combining._explanation import Explanation, explain
+from evframe.belief.combining._local import marginal
 from evframe.belief.operations._decisions import loss_matrix
+from evframe.belief.operations._ranking import RankedAlternative, rank_alternatives
 
 __all__ = [
     "Assignment",
@@ -26,6 +28,7 @@ __all__ = [
     "MassArray",
     "MassFunction",
     "PairwiseMasses",
+    "RankedAlternative",
     "Refinement",
     "RoughPartition",
     "combination_rules",
@@ -34,4 +37,6 @@ __all__ = [
     "conflict",
     "explain",
     "loss_matrix",
+    "marginal",
+    "rank_alternatives",
 ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -18,7 +18,7 @@ Subset: TypeAlias = "Label | Iterable[Label]"
 
 MAX_POWER_SET = 24
 """The widest frame whose subsets are ever all listed."""
-MAX_PRODUCT = 1_000_000
+MAX_PRODUCT = 2**24
 
 _ITEM = re.compile(r"((?:\\.|[^|\\]|\\$)*)(\||$)", re.DOTALL)
 
@@ -40,7 +40,6 @@ class Frame:
         self._index = {label: position for position, label in enumerate(self._labels)}
         self._name = name
         self._factors: tuple[Frame, ...] = ()
-        self._full = (1 << len(self._labels)) - 1
         if not self._labels:
             raise InputError("A frame needs at least one label.")
         if len(self._index) < len(self._labels):
@@ -70,9 +69,7 @@ class Frame:
                 f"The product of {listed(variables)} has {size:,} labels, and the limit is "
                 f"{MAX_PRODUCT:,}. Marginalise the variables that you no longer need."
             )
-        joint = cls(itertools.product(*factors))
-        joint._factors = factors
-        return joint
+        return _Product(factors)
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -93,6 +90,10 @@ class Frame:
     def omega(self) -> frozenset[Label]:
         """The whole frame, as a subset."""
         return frozenset(self._labels)
+
+    @cached_property
+    def _full(self) -> int:
+        return (1 << len(self)) - 1
 
     def index(self, label: Label) -> int:
         """The position of a label."""
@@ -120,10 +121,11 @@ class Frame:
             if name not in names:
                 raise unknown_name("variable", name, names)
             allowed[names.index(name)] = self.variables[names.index(name)].subset(subset)
+        choices = [
+            allowed.get(axis, variable.labels) for axis, variable in enumerate(self.variables)
+        ]
         return frozenset(
-            label
-            for label, items in zip(self._labels, self._coordinates(), strict=True)
-            if all(items[axis] in members for axis, members in allowed.items())
+            itertools.product(*choices) if self._factors else choices[0] if choices else self
         )
 
     def format(self, subset: Subset) -> str:
@@ -175,17 +177,17 @@ class Frame:
     def _key(self) -> tuple[Any, ...]:
         return self._labels, self._name, self._factors
 
-    def _coordinates(self) -> Sequence[Any]:
-        """Each label as a tuple with one item per variable."""
-        return self._labels if self._factors else [(label,) for label in self._labels]
-
     def _positions(self, subset: Any) -> list[int]:
         if subset in self or isinstance(subset, str) or not isinstance(subset, Iterable):
             return [self.index(subset)]
         return sorted({self.index(label) for label in subset})
 
     def _mask(self, subset: Subset) -> int:
-        return sum(1 << position for position in self._positions(subset))
+        positions = self._positions(subset)
+        if len(positions) < 256:
+            return sum(1 << position for position in positions)
+        bits = np.bincount(positions, minlength=len(self)).astype(bool)
+        return int.from_bytes(np.packbits(bits, bitorder="little").tobytes(), "little")
 
     def _at(self, positions: Iterable[int]) -> frozenset[Label]:
         return frozenset(self._labels[position] for position in positions)
@@ -214,6 +216,49 @@ class Frame:
         if "variables" in plain:
             return cls.product(*map(cls._from_plain, plain["variables"]))
         return cls(map(_tuples, plain["labels"]), plain.get("name"))
+
+
+class _Product(Frame):
+    """Its tuples are listed only if someone asks for them all. A position follows from the items."""
+
+    def __init__(self, factors: tuple[Frame, ...]) -> None:
+        self._factors, self._name = factors, None
+        self._shape = tuple(map(len, factors))
+
+    @cached_property
+    def _labels(self) -> tuple[Label, ...]:  # type: ignore[override]
+        return tuple(itertools.product(*self._factors))
+
+    def index(self, label: Label) -> int:
+        """The position of a label."""
+        if label not in self:
+            raise unknown_name("label", label, itertools.islice(self, 1000))
+        assert isinstance(label, tuple)
+        position = 0
+        for factor, size, item in zip(self._factors, self._shape, label, strict=True):
+            position = position * size + factor._index[item]
+        return position
+
+    def __len__(self) -> int:
+        return math.prod(self._shape)
+
+    def __iter__(self) -> Iterator[Label]:
+        return itertools.product(*self._factors)
+
+    def __contains__(self, label: object) -> bool:
+        fits = isinstance(label, tuple) and len(label) == len(self._factors)
+        return fits and all(map(Frame.__contains__, self._factors, label))  # type: ignore[call-overload]
+
+    def _key(self) -> tuple[Any, ...]:
+        return self._factors
+
+    def _at(self, positions: Iterable[int]) -> frozenset[Label]:
+        indices = np.unravel_index(np.fromiter(positions, np.int64), self._shape)
+        items = (
+            [f._labels[k] for k in index.tolist()]
+            for f, index in zip(self._factors, indices, strict=True)
+        )
+        return frozenset(zip(*items, strict=True))
 
 
 def as_frame(frame: Frame | Iterable[Label]) -> Frame:

@@ -21,13 +21,13 @@ def in_frame_order(frame: Frame, values: Any, name: str) -> Any:
     return renamed.reindex(range(len(frame)), axis=values.ndim - 1, fill_value=0)
 
 
-def loss_in_frame_order(frame: Frame, loss: Any) -> Any:
+def loss_in_frame_order(frame: Frame, loss: Any, name: str = "The loss table") -> Any:
     """Rows, and acts too if they name every hypothesis. Any others follow, in their own order."""
     for axis in (0, 1) if hasattr(loss, "columns") else ():
-        places = _places(frame, loss.axes[axis], "The loss table") or []
+        places = _places(frame, loss.axes[axis], name) or []
         absent = [label for k, label in enumerate(frame) if k not in places]
         if places and absent and axis == 0:
-            raise InputError(f"The loss table has no row for {absent[0]!r}.")
+            raise InputError(f"{name} has no row for {absent[0]!r}.")
         if not absent:
             order = sorted(range(len(places)), key=lambda i: (places[i] < 0, places[i]))
             loss = loss.take(order, axis=axis)

@@ -286,6 +286,10 @@ class MassArray(Constructors[Array], Measures[Array], Revision[Array]):
             masks, values = mask_array([frame._full], len(frame)), np.ones((0, 1))
         return cls._wrap(frame, Dense(SetFamily.of_masks(len(frame), masks), values))
 
+    @classmethod
+    def _from_storage(cls, frame: Frame, storage: Storage) -> Self:
+        return cls._wrap(frame, storage)
+
     def _to_plain(self) -> dict[str, Any]:
         return {"frame": self._frame._to_plain(), **self._stored.arrays()}
 

@@ -124,7 +124,7 @@ class CredalPartition(MassArray):
             overlap[: len(self._frame), : len(other.frame)] += mine.T @ theirs
         places = linear_sum_assignment(overlap, maximize=True)[1][: len(self._frame)]
         frame = other.frame if len(other.frame) == width else _widened(other.frame, width)
-        return self._wrap(frame, _renumbered(self._stored, places, width)), places
+        return self._wrap(frame, renumbered(self._stored, places, width)), places
 
 
 def _widened(frame: Frame, width: int) -> Frame:
@@ -133,7 +133,7 @@ def _widened(frame: Frame, width: int) -> Frame:
     return Frame([*frame, *(label for label in spare if label not in frame)][:width])
 
 
-def _renumbered(storage: Storage, places: Array, width: int) -> Storage:
+def renumbered(storage: Storage, places: Array, width: int) -> Storage:
     if isinstance(storage, ClosedForm) and width == storage.width:
         order = np.argsort(places)
         return ClosedForm(storage.support[:, order], storage.against[:, order])

@@ -64,6 +64,12 @@ def projection(joint: Frame, margin: Frame) -> Array:
         raise InputError(
             f"{margin!r} is not a variable of {joint!r}, nor the same labels in another order."
         )
-    indices = np.unravel_index(np.arange(len(joint)), [len(v) for v in joint.variables])
-    kept = tuple(indices[joint.variables.index(variable)] for variable in margin.variables)
-    return np.asarray(np.ravel_multi_index(kept, [len(v) for v in margin.variables]))
+    shape, order = (
+        [len(v) for v in joint.variables],
+        [*map(joint.variables.index, margin.variables)],
+    )
+    places = np.arange(len(margin)).reshape([len(v) for v in margin.variables])
+    others = [axis for axis in range(len(shape)) if axis not in order]
+    return np.broadcast_to(
+        np.expand_dims(places.transpose(np.argsort(order)), others), shape
+    ).ravel()

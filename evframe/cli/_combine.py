@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import csv
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from evframe._errors import TotalConflictError, counted
+from evframe._errors import TotalConflictError, counted, unknown_name
+from evframe.belief import combination_rules
 from evframe.cli import _options as o
 from evframe.cli._output import say, show
 from evframe.files import read_sources, read_table
 from evframe.runs._examples import EXAMPLE_PREFIX
-from evframe.runs.present._combination import compare_rules, fuse, road_scene
+from evframe.runs.present._combination import combine_typed, compare_rules, road_scene
 
 ROAD_SCENE = f"{EXAMPLE_PREFIX}road-scene"
 
@@ -26,6 +27,10 @@ def combine(
         bool, o.option("--rescale", help="Divide each source's masses by their sum.")
     ] = False,
     compare: Annotated[bool, o.option("--compare", help="Show every rule side by side.")] = False,
+    weights: Annotated[
+        o.Texts, o.option("--weight", help="How much a source counts.", metavar="SOURCE=W")
+    ] = None,
+    parameters: o.Parameters = None,
     delimiter: o.Delimiter = None,
     decimal: o.Decimal = None,
     encoding: o.Encoding = None,
@@ -46,8 +51,9 @@ def combine(
         sources, labels = road_scene(), list(road_scene().labels)
     else:
         sources = read_sources(read_table(file, **o.read_options(context.params)), labels)
+    settings = _settings(rule, parameters, weights)
     try:
-        fusion = fuse(sources, rule, rescale=rescale)
+        fusion = combine_typed(sources, rule, rescale=rescale, **settings)
     except TotalConflictError:
         if not compare:
             raise
@@ -65,3 +71,17 @@ def combine(
         show(disagreement)
     if compare:
         show(compare_rules(sources, rescale=rescale))
+
+
+def _settings(rule: str, parameters: o.Texts, weights: o.Texts) -> dict[str, Any]:
+    declared, settings = combination_rules().get(rule), dict[str, Any]()
+    infos = {info.name: info for info in declared.parameters()} if declared else {}
+    for name, text in o.assignments(parameters, "-p").items():
+        if name not in infos:
+            raise unknown_name(f"{rule} parameter", name, infos)
+        settings[name] = infos[name].parse(text)
+    if weights:
+        settings["weights"] = {
+            name: ".".join(parts) for name, parts in o.lists(weights, "--weight").items()
+        }
+    return settings

@@ -11,7 +11,7 @@ import typer
 
 from evframe._errors import EvframeError
 from evframe._version import __version__
-from evframe.cli import _combine, _plugins, _predict, _run
+from evframe.cli import _combine, _jobs, _plugins, _predict, _run
 from evframe.cli._output import plain
 from evframe.runs.present._failure import describe_failure
 
@@ -22,8 +22,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command(add_help_option=False)(_run.run)
+app.command()(_jobs.cluster)
+app.command()(_jobs.classify)
+app.command()(_jobs.fuse)
 app.command()(_predict.predict)
+app.command(add_help_option=False)(_run.run)
 app.command()(_combine.combine)
 app.command()(_plugins.plugins)
 app.command()(_plugins.examples)

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import csv
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from evframe._errors import InputError
+from evframe._errors import InputError, unknown_name
+from evframe.files import Table
 from evframe.files._atomic import check_writable, is_among
+from evframe.plugin import Algorithm, discover
+from evframe.runs import RunSpec, read_input
+from evframe.runs.prepare._problem import parameter_info
 
 
 def option(*names: str, help: str, metavar: str | None = None) -> Any:
@@ -30,12 +35,46 @@ Sheet = Annotated[str | None, option(help="A workbook's sheet, by name or number
 MissingWords = Annotated[
     list[str] | None, option("--missing-word", help="A text that means blank.", metavar="TEXT")
 ]
+MergeCase = Annotated[bool, option("--merge-case", help="Take Road and road as one value.")]
+Texts = list[str] | None
+Parameters = Annotated[
+    Texts, option("-p", "--parameter", help="Set a parameter.", metavar="NAME=VALUE")
+]
+Labels = Annotated[
+    str | None, option(help="Partial labels, such as a, a|b or nothing.", metavar="COL")
+]
+Ignore = Annotated[Texts, option(help="Leave a column out.", metavar="COL")]
+Features = Annotated[
+    Texts, option("--feature", help="Use only the columns named this way.", metavar="COL")
+]
+Inputs = Annotated[
+    Texts, option("--input", help="Pairs of rows, or soft labels.", metavar="NAME=FILE")
+]
+MissingCodes = Annotated[
+    Texts,
+    option("--missing-code", help="A value that means blank in one column.", metavar="COL=VALUE"),
+]
+PerClass = Annotated[bool, option("--per-class", help="Keep to the risk for each class alone.")]
+Seed = Annotated[int, option(help="The random seed (0).", metavar="N")]
+Folds = Annotated[int, option(help="Folds for held-out scores (5; 0 skips).", metavar="N")]
+Views = Annotated[
+    Texts, option("--view", help="Show a view; rows count from 1.", metavar="NAME[=ROW,ROW]")
+]
+Plot = Annotated[Path | None, option(help="Write the plot: .png, .svg, .pdf.", metavar="FILE")]
+SaveModel = Annotated[Path | None, option(help="Write the model, for predict.", metavar="FILE")]
+SaveProject = Annotated[Path | None, option(help="Write a project, for the app.", metavar="FILE")]
+Script = Annotated[Path | None, option(help="Write the run as Python.", metavar="FILE")]
+Scheduler = Annotated[
+    str | None,
+    option(help="A Dask scheduler, or local. FILE may be a folder of parts.", metavar="ADDRESS"),
+]
 
 
-def read_options(given: dict[str, Any]) -> dict[str, Any]:
+def read_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """The reader's options among a command's arguments."""
     names = ("delimiter", "decimal", "encoding", "header_row", "sheet", "missing_words")
-    return {name: given[name] for name in names if given.get(name) not in (None, [], ())}
+    options = {name: given[name] for name in names if given.get(name) not in (None, [], ())}
+    return options | ({"merge_case": True} if given.get("merge_case") else {})
 
 
 def assignments(texts: Iterable[str] | None, flag: str) -> dict[str, str]:
@@ -43,6 +82,31 @@ def assignments(texts: Iterable[str] | None, flag: str) -> dict[str, str]:
     if wrong := [name for name, sign, _ in pairs if not sign]:
         raise InputError(f"{flag} takes NAME=VALUE, not {wrong[0]!r}.")
     return {name.strip().replace("-", "_"): value for name, _, value in pairs}
+
+
+def lists(texts: Iterable[str] | None, flag: str) -> dict[str, list[str]]:
+    """From ``COL=A,B``. A column may be named more than once."""
+    found: dict[str, list[str]] = {}
+    for text in texts or ():
+        name, sign, values = text.rpartition("=")
+        if not sign:
+            raise InputError(f"{flag} takes COL=VALUE, not {text!r}.")
+        found.setdefault(name.strip(), []).extend(next(csv.reader([values], skipinitialspace=True)))
+    return found
+
+
+def parameters(algorithm: Algorithm, texts: Iterable[str] | None) -> dict[str, Any]:
+    pairs = assignments(texts, "-p").items()
+    return {name: parameter_info(algorithm, name).parse(text) for name, text in pairs}
+
+
+def read_inputs(files: Mapping[str, str], table: Table, spec: RunSpec) -> dict[str, Any]:
+    algorithm = discover().algorithm(spec.algorithm)
+    kinds = {entry.keyword: entry.kind for entry in algorithm.inputs if entry.keyword != "X"}
+    if unknown := files.keys() - kinds.keys():
+        raise unknown_name(f"{algorithm.name} input", min(unknown), kinds)
+    id = spec.id or next((c.name for c in table if c.role == "id" and c.name != spec.target), None)
+    return {name: read_input(path, kinds[name], table, id) for name, path in files.items()}
 
 
 def check_outputs(inputs: Iterable[Any], *outputs: tuple[Path | None, tuple[str, ...]]) -> None:

@@ -8,17 +8,17 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from rich.cells import cell_len
 
-from evframe._errors import counted
+from evframe._messages import with_flags
+from evframe._warnings import collecting_warnings
 from evframe.learning._progress import describe_progress, listen_to_progress
 from evframe.plots import Listing
-from evframe.runs import Findings, Tally
 from evframe.runs.present._report import format_cell
 
 
@@ -39,7 +39,7 @@ def say(text: str = "", indent: str = "") -> None:
 def warn(messages: Iterable[str]) -> None:
     sys.stdout.flush()
     for message in filter(None, messages):
-        print(f"Warning: {plain(message)}", file=sys.stderr)
+        print(f"Warning: {plain(with_flags(message))}", file=sys.stderr)
 
 
 def show(listing: Listing, most: int = 40, digits: int = 3) -> None:
@@ -62,46 +62,12 @@ def show(listing: Listing, most: int = 40, digits: int = 3) -> None:
         say(listing.caption, "  ")
 
 
-def summarize(findings: Findings) -> None:
-    table, result = findings.table, findings.result
-    features = counted(len(result.spec.features or ()), "feature")
-    columns = "dissimilarities" if result.dissimilarities else features
-    scaled = ", standardised" if result.spec.scale else ""
-    say(f"{result.title} on {table.name}: {counted(len(result.rows), 'row')}, {columns}{scaled}")
-    if how := table.options.describe():
-        say(f"Read as {how}.")
-    for note in (*table.notes, *result.notes):
-        say(note)
-    if result.task == "classification" and result.spec.folds:
-        say("The counts are those of the model that learnt these rows. The scores are held out.")
-    summarize_fit(findings.tally, findings.scores_title(), result.scores, result.details)
-
-
-def summarize_fit(
-    tally: Tally, scores_title: str, scores: Mapping[str, float], details: Mapping[str, Any]
-) -> None:
-    if "objective" in details:
-        state = "Stopped before converging" if details.get("converged") is False else "Converged"
-        steps = (
-            f" after {counted(details['iterations'], 'iteration')}"
-            if "iterations" in details
-            else ""
-        )
-        say(f"{state}{steps}, at the objective {details['objective']:.6g}.")
-    show(tally.listing())
-    say(tally.headline() + ".", "  ")
-    if advice := tally.advice():
-        say(advice, "  ")
-    if scores:
-        say()
-        say(scores_title)
-        say(", ".join(f"{name} {value:.3f}" for name, value in scores.items()), "  ")
-
-
 def write_all(*outputs: tuple[Path | None, Callable[[Path], None]]) -> list[Path]:
-    for path, write in outputs:
-        if path:
-            write(path)
+    with collecting_warnings() as raised:
+        for path, write in outputs:
+            if path:
+                write(path)
+    warn(raised)
     return [path for path, _ in outputs if path]
 
 

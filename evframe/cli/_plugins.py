@@ -8,14 +8,16 @@ from typing import Annotated
 
 import typer
 
-from evframe import testing
+from evframe import Remedy, testing
 from evframe.belief import combination_rules
 from evframe.cli._options import option
 from evframe.cli._output import say, show, warn
 from evframe.cli._scaffold import write_plugin
 from evframe.plots import Listing
 from evframe.plugin import Algorithm, discover
+from evframe.runs.tasks import TASKS
 
+_ANY = "ALGORITHM"
 Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
 
 
@@ -51,7 +53,9 @@ def plugins(
 def examples() -> None:
     """List the bundled examples. Use one as FILE by writing example:NAME."""
     for source in discover().datasets.values():
-        say(f"evframe run {source.algorithm or 'ALGORITHM'} example:{source.name}")
+        algorithm = discover().algorithms.get(source.algorithm or "")
+        job = TASKS[algorithm.task].command if algorithm and source.job else ""
+        say(f"evframe {job or f'run {source.algorithm or _ANY}'} example:{source.name}")
         say(f"{source.title}. {source.summary}", "    ")
     say("evframe combine example:road-scene")
     say(
@@ -97,6 +101,8 @@ def describe(algorithm: Algorithm) -> None:
             say(f"{info.name}={info.format(info.default)}: {info.allowed}", "  ")
             if info.help:
                 say(info.help, "      ")
+    if algorithm.recommended:
+        say(f"A job starts from {Remedy('', parameters=algorithm.recommended).flags()}", "  ")
     flags = {
         "partial_labels": "--labels COL",
         "soft_labels": "--labels COL, or --input {}=FILE",

@@ -9,10 +9,11 @@ import typer
 
 from evframe import runs
 from evframe.cli import _options as o
-from evframe.cli._output import announce, progress_bar, show, summarize, warn, write_all
+from evframe.cli._finish import Outputs, finish
+from evframe.cli._output import announce, progress_bar
+from evframe.cli._summary import summarize_parts
 from evframe.files import load_model, read_table
-from evframe.files.tables._writer import TABLE_SUFFIXES
-from evframe.plots import Listing
+from evframe.runs._parts import connected, predict_parts
 
 
 def predict(
@@ -25,26 +26,36 @@ def predict(
     target: Annotated[
         str | None, o.option(help="The true class, to score the answers.", metavar="COL")
     ] = None,
-    missing: o.Missing = "refuse",
+    missing: Annotated[
+        str, o.option(help="Blank cells: drop, or as the model does (the default).", metavar="HOW")
+    ] = "refuse",
+    risk: Annotated[
+        float | None, o.option(help="Another risk than the model's.", metavar="SHARE")
+    ] = None,
+    per_class: o.PerClass = False,
+    scheduler: o.Scheduler = None,
     delimiter: o.Delimiter = None,
     decimal: o.Decimal = None,
     encoding: o.Encoding = None,
     header_row: o.HeaderRow = None,
     sheet: o.Sheet = None,
     missing_words: o.MissingWords = None,
+    merge_case: o.MergeCase = False,
 ) -> None:
-    """Apply a saved model to a table. Columns are matched by name."""
-    o.check_outputs([model, file], (out, TABLE_SUFFIXES), (report, ()))
-    stored, table = load_model(model), read_table(file, **o.read_options(context.params))
+    """Apply a saved model to a table, or to a folder of parts. Columns are matched by name."""
+    outputs = Outputs.checked(context.params, [model, file], file.is_dir())
+    stored, reading = load_model(model), o.read_options(context.params)
+    if risk is not None or per_class:
+        stored = stored.at_risk(risk, per_class=per_class or None)
+    if file.is_dir():
+        with connected(scheduler or "local") as client, progress_bar(stored.algorithm):
+            found = predict_parts(
+                client, stored, file, reading, out, id=id, target=target, missing=missing
+            )
+        summarize_parts(file.name, found, target)
+        announce([out] if out else [])
+        return
+    table = read_table(file, **reading)
     with progress_bar(stored.algorithm):
         result = runs.predict(stored, table, id=id, target=target, missing=missing)
-    written = write_all(
-        (out, lambda path: runs.write_result(path, table, result)),
-        (report, lambda path: runs.write_report(path, table, result)),
-    )
-    summarize(runs.Findings(table, result))
-    for item in result.plots:
-        if isinstance(item, Listing):
-            show(item)
-    warn(result.warnings)
-    announce(written)
+    finish(table, result, outputs)

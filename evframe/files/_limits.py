@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from evframe._errors import FileError, InputError, TooLargeError, byte_size
+from evframe._errors import FileError, NoRowsError, TooLargeError, byte_size
 
 MAX_FILE_BYTES = 2 * 10**9
 MAX_CELLS = 200_000_000
@@ -27,7 +27,7 @@ def check_file(path: Path, limit: int = MAX_FILE_BYTES) -> int:
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from None
     if not size:
-        raise InputError(f"{path.name} is empty.")
+        raise NoRowsError(f"{path.name} is empty.")
     check_bytes(path.name, size, limit)
     return size
 

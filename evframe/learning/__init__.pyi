@@ -8,15 +8,12 @@ from ._checks import check_cluster_count as check_cluster_count
 from ._checks import check_dissimilarities as check_dissimilarities
 from ._checks import check_features as check_features
 from ._checks import check_pairs as check_pairs
-from ._checks import muted as muted
 from ._focal_sets import choose_focal_sets as choose_focal_sets
 from ._kernel import kernel as kernel
 from ._lazy_partition import LazyPartition as LazyPartition
 from ._mass_table import tabulate_masses as tabulate_masses
 from ._mixed import check_mixed as check_mixed
 from ._neighbors import NeighborIndex as NeighborIndex
-from ._parameters import Parameter as Parameter
-from ._parameters import check_parameters as check_parameters
 from ._pipeline import predict_mass as predict_mass
 from ._progress import Cancelled as Cancelled
 from ._progress import listen_to_progress as listen_to_progress
@@ -27,6 +24,11 @@ from ._scores import make_set_scorer as make_set_scorer
 from ._scores import rejection_curve as rejection_curve
 from ._scores import set_confusion as set_confusion
 from ._scores import set_scores as set_scores
+from ._shared import Parameter as Parameter
+from ._shared import check_parameters as check_parameters
+from ._shared import muted as muted
 from ._simplex import PairwiseProblem as PairwiseProblem
 from ._simplex import minimize_on_simplex as minimize_on_simplex
 from ._thread_limits import single_threaded as single_threaded
+from .doubt._calibrated import CalibratedClassifier as CalibratedClassifier
+from .doubt._held_out import cross_val_masses as cross_val_masses

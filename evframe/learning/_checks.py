@@ -14,7 +14,6 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from evframe import _warnings
 from evframe._errors import (
     EvframeError,
     InputError,
@@ -28,7 +27,6 @@ from evframe.belief._sets import MAX_CELLS, Array, row_blocks
 from evframe.learning._threads import on_threads
 
 check_pairs = _pairwise.check_pairs
-muted = _warnings.muted
 
 
 @contextmanager

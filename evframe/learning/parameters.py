@@ -4,7 +4,7 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from evframe.learning._parameters import Parameter
+from evframe._parameters import Parameter
 
 __all__ = ["MaxIter", "NClusters", "NInit", "NJobs", "RandomState"]
 

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evframe._errors import InputError
+from evframe.belief._display import html_table
 
 Array: TypeAlias = NDArray[Any]
 Color: TypeAlias = int | Literal["ink", "neutral", "ambiguous", "outlier"]
 """A position in the palette (a cluster's or class's own), or a role that the theme colours."""
-Marker: TypeAlias = Literal["circle", "diamond", "cross", "star", "square", "triangle"]
+Marker: TypeAlias = Literal[
+    "circle", "diamond", "cross", "star", "square", "triangle", "left half", "right half"
+]
 
 
 def _as_columns(layer: Any, *names: str) -> None:
@@ -111,6 +115,11 @@ class Plot:
     """What the ``values`` of shaded points measure."""
     x_range: tuple[float, float] | None = None
 
+    def _repr_svg_(self) -> str:
+        from evframe.plots._matplotlib import render
+
+        return render(self, "svg").decode()
+
 
 @dataclass(frozen=True, eq=False)
 class Listing:
@@ -128,6 +137,11 @@ class Listing:
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
+
+    def _repr_html_(self) -> str:
+        lines = islice(zip(*self.columns.values(), strict=True), 60)
+        cells = [[f"{x:.3g}" if isinstance(x, float) else str(x) for x in line] for line in lines]
+        return html_table(self.title, [[*self.columns], *cells])
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from evframe.belief import MassArray
+from evframe.belief import Assignment, Frame, MassArray, MassFunction
 from evframe.belief._frame import Subset, set_name
-from evframe.plots._data import Array, Bars, Color, Grid, Layer, Plot, Points
+from evframe.plots._data import Array, Bars, Color, Grid, Layer, Line, Plot, Points
+from evframe.plots._scatter import partition_plot
 from evframe.plots._theme import PALETTE_SIZE
 
 _MOST_BLENDS = 4
+_MOST_ROWS = 2000
 _MOST_FEATURES = 12
 _MOST_HYPOTHESES = 8
 
@@ -69,15 +71,29 @@ def interval_plot(masses: MassArray, row: int) -> Plot:
     return Plot("Belief and plausibility", layers, y_ticks=ticks, x_range=(0, 1))
 
 
+def plot_masses(masses: MassFunction | MassArray, X: Any) -> Plot:
+    rows = masses if isinstance(masses, MassArray) else MassArray.stack([masses])
+    if X is not None:
+        return partition_plot(rows, X)
+    if len(rows) == 1:
+        return interval_plot(rows, 0)
+    rows = rows[:: len(rows) // _MOST_ROWS + 1]
+    best = np.arange(len(rows)), rows.decide(on_undefined="vacuous")
+    bel, pl = rows.singletons()[best], rows.contour()[best]
+    order, share = np.argsort(-bel), np.linspace(0, 1, len(rows))
+    layers = [Line(share, pl[order], "plausibility", 1), Line(share, bel[order], "belief", 0)]
+    return Plot("Support for each row's best answer", layers, "share of rows, most believed first")
+
+
 def mass_map(grid: Grid, masses: MassArray, subset: Subset) -> Plot:
     """The mass of one set over the plane, given the masses at the grid's points."""
     name = set_name(masses.frame, masses.frame.subset(subset)) or "none (outlier)"
     return Plot(f"Mass on {name}", [grid.image(masses.mass(subset), label=f"mass on {name}")])
 
 
-def region_map(grid: Grid, masses: MassArray) -> Plot:
-    """The regions of the plane in which interval dominance leaves the same set."""
-    frame, (sets, which) = masses.frame, masses.assignment()
+def region_map(grid: Grid, frame: Frame, assignment: Assignment) -> Plot:
+    """The regions of the plane in which rows get the same set."""
+    sets, which = assignment
     categories: list[tuple[str, Sequence[Color]]] = [
         (set_name(frame, members) or "outlier", frame._positions(members) or ["neutral"])
         for members in sets

@@ -15,13 +15,15 @@ from evframe.plots._theme import LIGHT, Theme
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MARKERS = {
+_MARKERS: dict[str, Any] = {
     "circle": "o",
     "diamond": "D",
     "cross": "X",
     "star": "*",
     "square": "s",
     "triangle": "^",
+    "left half": [(0, 1), (-1, 0), (0, -1), (0, 1)],
+    "right half": [(0, 1), (1, 0), (0, -1), (0, 1)],
 }
 _MOST_VECTOR_POINTS = 5000
 
@@ -109,9 +111,11 @@ def _points(ax: Axes, layer: Points, theme: Theme, n_points: int) -> Any:
         "color": color,
         "markerfacecolor": "none" if hollow else color,
         "markeredgecolor": color if hollow else theme.background,
-        "markeredgewidth": 0.8 if hollow else 0.3 * (size > 3),
+        "markeredgewidth": 0.8 if hollow else 0.3 * (size > 3 and "half" not in layer.marker),
     }
-    size *= {"diamond": 0.85, "cross": 1.4, "star": 1.3}.get(layer.marker, 1)
+    size *= {"diamond": 0.85, "cross": 1.4, "star": 1.3, "left half": 1.7, "right half": 1.7}.get(
+        layer.marker, 1
+    )
     many = n_points > _MOST_VECTOR_POINTS
     if layer.values is None:
         ax.plot(layer.x, layer.y, markersize=size, rasterized=many, **style)

@@ -11,6 +11,8 @@ from evframe.plots._data import Array
 
 _SAMPLE = 20_000
 _LANDMARKS = 400
+_MOST_SEPARATED = 2000
+_MOST_MAPPED = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +55,54 @@ class Plane:
         x, y = axes.T @ (X - mean).T
         x_label, y_label = (f"principal component {k + 1} ({shares[k]:.0%})" for k in (0, 1))
         return cls(x, y, x_label, y_label, None if centers is None else (centers - mean) @ axes)
+
+    @classmethod
+    def separating(cls, X: Array, labels: Array) -> Plane:
+        """Fisher's two directions that part the groups best. Two groups have only one such; the
+        other axis then shows the most of what is left.
+        """
+        step = len(X) // _SAMPLE + 1
+        mean, sample = X[::step].mean(axis=0), X[::step]
+        groups = np.unique(labels[::step], return_inverse=True)[1]
+        sizes = np.bincount(groups)
+        if len(sizes) < 2 or not 2 < X.shape[1] <= _MOST_SEPARATED:
+            return cls.of_features(X, ["first direction", "second direction"], scale=False)
+        centers = np.array([sample[groups == k].mean(axis=0) for k in range(len(sizes))])
+        residuals = sample - centers[groups]
+        within = residuals.T @ residuals / len(sample)
+        # Shrunk, or a column that is constant within groups would take the whole axis.
+        variances, vectors = np.linalg.eigh(within)
+        whitening = vectors / np.sqrt(np.maximum(variances, 0) + 0.2 * sample.var(axis=0).mean())
+        spread = (centers - mean) @ whitening * np.sqrt(sizes)[:, None]
+        axes = whitening @ _leading(spread.T @ spread)[1]
+        if len(sizes) == 2:
+            left = (sample - mean) - np.outer((sample - mean) @ axes[:, 0], axes[:, 0]) / (
+                axes[:, 0] @ axes[:, 0]
+            )
+            axes[:, 1] = _leading(left.T @ left)[1][:, 0]
+        x, y = (X @ axes - mean @ axes).T
+        second = "what varies most besides" if len(sizes) == 2 else "the next best direction"
+        return cls(x.copy(), y.copy(), "the direction that parts the groups best", second)
+
+    @classmethod
+    def nonlinear(cls, X: Array) -> Plane:
+        """A t-SNE map of up to 2,000 rows. Any others are placed among their nearest of those."""
+        from sklearn.manifold import TSNE
+        from sklearn.neighbors import KNeighborsRegressor
+
+        rows = np.sort(np.random.default_rng(0).permutation(len(X))[:_MOST_MAPPED])
+        if len(rows) < 5:
+            return cls.of_features(X, ["map, across", "map, up"], scale=False)
+        start = "pca" if X.shape[1] > 1 and X[rows].std(axis=0).any() else "random"
+        mapping = TSNE(
+            perplexity=min(30, (len(rows) - 1) / 3), max_iter=500, init=start, random_state=0
+        )
+        places = mapping.fit_transform(X[rows]).astype(float)
+        if len(rows) < len(X):
+            places = KNeighborsRegressor(3, weights="distance").fit(X[rows], places).predict(X)
+        return cls(
+            places[:, 0].copy(), places[:, 1].copy(), "a map: rows that are alike lie close", ""
+        )
 
     @classmethod
     def of_dissimilarities(cls, D: Array, known: Array | None = None) -> Plane:

@@ -9,11 +9,13 @@ import numpy as np
 
 from evframe.belief import Assignment, MassArray
 from evframe.belief._mass_array import StatusRule
+from evframe.belief._sets import row_blocks
 from evframe.plots._data import Array, Color, Layer, Line, Marker, Plot, Points
 from evframe.plots._plane import Plane
 from evframe.plots._theme import PALETTE_SIZE
 
 _MOST_HULLS = 40
+_HALVES: tuple[Marker, Marker] = ("left half", "right half")
 
 
 def partition_plot(
@@ -25,13 +27,15 @@ def partition_plot(
     groups: Sequence[Any] | Array | None = None,
     hulls: bool = False,
     assignment: Assignment | None = None,
+    halves: bool = False,
 ) -> Plot:
     """Certain rows as dots in their cluster's colour, ambiguous as diamonds, outliers as crosses.
 
     ``plane`` may be the features themselves. The colour can instead show ``shade``, a name and a
     value in [0, 1] per row, or ``groups``, such as the true classes. ``hulls`` outlines each
     cluster's lower approximation, and dashes its upper one. ``assignment`` saves working out
-    ``masses.assignment(rule)`` again.
+    ``masses.assignment(rule)`` again. With ``halves``, each half of a diamond has the colour of one
+    of the row's two best answers.
     """
     if not isinstance(plane, Plane):
         X = np.asarray(plane, dtype=float)
@@ -56,12 +60,18 @@ def partition_plot(
         names, codes = _coded(groups, [str(label) for label in frame])
     layers: list[Layer] = [*_hulls(masses, plane, sets, which)] if hulls else []
     for kind, marker, color, rows in kinds:
+        if halves and kind == "ambiguous" and len(rows) and shade is None and groups is None:
+            for side, best in zip(_HALVES, _two_best(masses, rows, sets, which), strict=True):
+                layers += [points(rows[best == k], "", k, side) for k in np.unique(best).tolist()]
+            layers.append(points(rows[:0], "ambiguous: the colours of both", color, marker))
+            continue
         if shade is not None or (groups is None and kind != "certain"):
             layers += [points(rows, kind, color, marker)] if len(rows) else []
             continue
         many = len(names) > PALETTE_SIZE
         slots = codes[rows] % PALETTE_SIZE
-        for k in np.flatnonzero(np.bincount(slots)).tolist():
+        listed = range(len(names)) if kind == "certain" and not many else np.unique(slots).tolist()
+        for k in listed:
             label = "" if many or kind != "certain" else names[k]
             layers.append(points(rows[slots == k], label, k, marker))
         if len(rows) and (many or kind != "certain"):  # an empty layer puts the shape in the legend
@@ -73,10 +83,23 @@ def partition_plot(
         for label, dashed in (("surely in", False), ("possibly in", True)):
             layers.append(Line(np.empty(0), np.empty(0), label, "ink", dashed))
     caption = f"Certain and ambiguous rows are told apart by {rule.replace('_', ' ')}."
+    if halves:
+        caption = "A dot is a certain row, a diamond an ambiguous one, and a cross an outlier."
     if hulls:
         caption += " Solid outlines hold the rows surely in a cluster, dashed those possibly in it."
     scale = "" if shade is None else shade[0]
     return Plot("Rows", layers, plane.x_label, plane.y_label, caption, scale_label=scale)
+
+
+def _two_best(masses: MassArray, rows: Array, sets: Sequence[Any], which: Array) -> Array:
+    """The colours of the two most plausible members of each row's set, in the frame's order."""
+    first = np.array([[*masses.frame._positions(members), 0, 0][:2] for members in sets])
+    best = first[which[rows]]
+    wider = np.flatnonzero(np.array([len(members) > 2 for members in sets])[which[rows]])
+    for block in row_blocks(len(wider), len(masses.frame)):
+        contour = masses[rows[wider[block]]].contour()
+        best[wider[block]] = np.sort(np.argsort(-contour, axis=1, kind="stable")[:, :2], axis=1)
+    return best.T % PALETTE_SIZE
 
 
 def _coded(groups: Any, preferred: list[str]) -> tuple[list[str], Array]:

@@ -1,7 +1,7 @@
 """What a plugin declares, and how plugins are found. Nothing here imports a solver."""
 
+from evframe._parameters import Parameter, ParameterInfo
 from evframe.belief import CombinationRule
-from evframe.learning._parameters import Parameter, ParameterInfo
 from evframe.plugin._declarations import (
     API_VERSION,
     Algorithm,

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evframe._errors import PluginError, check_choice
-from evframe.learning._parameters import ParameterInfo, describe_parameters
+from evframe._parameters import ParameterInfo, describe_parameters
 
 API_VERSION = 1
 """The plugin API of this release. A plugin that declares a later one is refused."""
@@ -131,6 +131,8 @@ class DatasetSource:
     id: str | None = None
     pairs: Mapping[str, Sequence[tuple[int, int]]] = field(default_factory=dict)
     scale: bool = True
+    job: bool = False
+    """Run it as a job: with every usable column, and the method's recommended settings."""
 
 
 def _no_cell(row: int, feature: int) -> str:

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from evframe.files.archive._records import RunResult, RunSpec
 from evframe.runs._examples import load_example
+from evframe.runs._job_result import JobResult
+from evframe.runs._jobs import classify, cluster, fuse, rank_methods
 from evframe.runs._run import predict, run
 from evframe.runs._sweep import Sweep, sweep
 from evframe.runs.prepare._inputs import read_input
@@ -21,15 +23,20 @@ if TYPE_CHECKING:
 __all__ = [
     "Comparison",
     "Findings",
+    "JobResult",
     "Preparer",
     "RunResult",
     "RunSpec",
     "Sweep",
     "Tally",
     "Viewer",
+    "classify",
+    "cluster",
     "compare",
+    "fuse",
     "load_example",
     "predict",
+    "rank_methods",
     "read_input",
     "result_columns",
     "run",

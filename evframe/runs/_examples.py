@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from evframe._errors import unknown_name
 from evframe.files import Table, as_table
 from evframe.files.archive._records import RunSpec
@@ -25,4 +27,9 @@ def load_example(name: str, *, registry: Registry | None = None) -> tuple[Table,
         inputs={key: [(int(i), int(j)) for i, j in pairs] for key, pairs in source.pairs.items()},
         scale=source.scale,
     )
+    if source.job and source.algorithm:
+        recommended = (registry or discover()).algorithm(source.algorithm).recommended
+        spec = replace(
+            spec, job=True, missing="keep", parameters={**recommended, **spec.parameters}
+        )
     return as_table(source.load(), source.title), spec

@@ -3,33 +3,23 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from evframe._errors import EvframeError, InputError
-from evframe.belief import CredalPartition
+from evframe._errors import InputError
+from evframe._warnings import collecting_warnings
 from evframe.files import as_table
 from evframe.files.archive._records import RunResult, RunSpec
 from evframe.plots import Line, Listing, Plot
 from evframe.plugin import ParameterInfo, Registry, discover
-from evframe.runs._run import partition_of, run
-from evframe.runs.prepare._problem import Problem, make_estimator
+from evframe.runs._run import run
+from evframe.runs.prepare._problem import make_estimator
+from evframe.runs.tasks import TASKS
 
 _MOST_VALUES = 100
-_SUBSAMPLE = 0.8
-_SILHOUETTE_ROWS = 2000
-_ADVICE = {
-    "clustering": (
-        "Look for low nonspecificity, and a high silhouette and stability. They disagree at "
-        "times, so look at each candidate too. Nonspecificity also falls wherever the method "
-        "allows fewer groups of clusters."
-    ),
-    "classification": "Scores on held-out rows. Higher is better.",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +34,9 @@ class Sweep:
     def listing(self) -> Listing:
         """The criteria as a table."""
         columns = {self.parameter: self.values, **self.criteria}
-        return Listing(f"Choosing {self.parameter}", columns, _ADVICE[self.results[0].task])
+        return Listing(
+            f"Choosing {self.parameter}", columns, TASKS[self.results[0].task].sweep_advice
+        )
 
     def plot(self) -> Plot:
         """The criteria as curves."""
@@ -76,6 +68,7 @@ def sweep(
     ``n_jobs`` and ``joblib.parallel_config`` spread them over threads, processes or a cluster.
     """
     from joblib import Parallel, delayed
+    from threadpoolctl import threadpool_limits
 
     table = as_table(data)
     values = [value.item() if isinstance(value, np.generic) else value for value in values]
@@ -84,9 +77,11 @@ def sweep(
     specs = [replace(spec, parameters={**spec.parameters, parameter: value}) for value in values]
     for each in specs:  # refuse a bad value before any work
         make_estimator((registry or discover()).algorithm(spec.algorithm), each)
-    points = Parallel(n_jobs, prefer="threads")(
-        delayed(_point)(table, each, parameter, n_resamples, registry) for each in specs
-    )
+    # scikit-learn sets and restores process-wide state, which its calls on two threads can mix up.
+    with threadpool_limits(None), collecting_warnings():
+        points = Parallel(n_jobs, prefer="threads")(
+            delayed(_point)(table, each, parameter, n_resamples, registry) for each in specs
+        )
     names = dict.fromkeys(name for _, criteria in points for name in criteria)
     criteria = {name: [found.get(name, np.nan) for _, found in points] for name in names}
     return Sweep(parameter, values, [result for result, _ in points], criteria)
@@ -109,44 +104,6 @@ def _point(
         result = run(table, spec, registry=registry)
     except InputError as error:
         raise InputError(f"With {parameter} = {spec.parameters[parameter]}: {error}") from None
-    if not isinstance(result.masses, CredalPartition):
-        return result, {k: v for k, v in result.scores.items() if k != "mean set size"}
-    problem = Problem.of(table, result.spec, (registry or discover()).algorithm(spec.algorithm))
-    criteria = {
-        "nonspecificity": result.masses.mean_nonspecificity(),
-        "silhouette": _silhouette(problem, result),
-        "stability": _stability(problem, result, n_resamples),
-    }
-    return result, criteria | dict(result.scores)
-
-
-def _silhouette(problem: Problem, result: RunResult) -> float:
-    from sklearn.metrics import silhouette_score
-
-    rows = np.random.default_rng(problem.spec.seed).permutation(len(problem.rows))[
-        :_SILHOUETTE_ROWS
-    ]
-    X, labels = problem.prepared(None, problem.training_rows).X[rows], result.labels[rows]
-    if not 1 < len(set(labels)) < len(rows):
-        return np.nan
-    if problem.dissimilarities:
-        return float(
-            silhouette_score(X[:, rows] * (1 - np.eye(len(rows))), labels, metric="precomputed")
-        )
-    return float(silhouette_score(X - X.mean(axis=0), labels))
-
-
-def _stability(problem: Problem, result: RunResult, n_resamples: int) -> float:
-    from sklearn.metrics import adjusted_rand_score
-
-    rng, n, scores = np.random.default_rng(problem.spec.seed), len(problem.rows), []
-    for _ in range(n_resamples):
-        rows = np.sort(rng.choice(n, round(_SUBSAMPLE * n), replace=False))
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # the fit on all the rows has said it once
-                labels = partition_of(problem.fit(rows))[1]
-        except EvframeError:  # too few rows are left for these settings
-            continue
-        scores.append(adjusted_rand_score(result.labels[rows], labels))
-    return float(np.mean(scores)) if scores else np.nan
+    return result, TASKS[result.task].sweep_criteria(
+        table, result, n_resamples, registry or discover()
+    )

@@ -27,8 +27,10 @@ from evframe.files import (
 from evframe.learning._progress import Cancelled, listen_to_progress
 from evframe.plots import Plot, render
 from evframe.plugin import Algorithm, Registry, discover
-from evframe.runs import RunResult, RunSpec, Viewer, load_example, run
-from evframe.runs.prepare._problem import Problem, make_estimator
+from evframe.runs import RunResult, RunSpec, Viewer, load_example, predict, run
+from evframe.runs.prepare._problem import make_estimator
+from evframe.runs.tasks import TASKS
+from evframe.runs.tasks._task import RowTask
 
 
 def _require(holds: Any, problem: str) -> None:
@@ -40,7 +42,7 @@ class Trial:
     """One algorithm on three overlapping groups of rows, with whatever inputs it declares."""
 
     def __init__(self, registry: Registry, algorithm: Algorithm) -> None:
-        self.registry, self.algorithm = registry, algorithm
+        self.registry, self.algorithm, self.task = registry, algorithm, TASKS[algorithm.task]
         kinds = [entry.kind for entry in algorithm.inputs]
         groups = np.arange(75) % 3
         X = np.random.default_rng(0).normal(size=(75, 2)) + 4 * np.eye(3, 2)[groups]
@@ -59,12 +61,17 @@ class Trial:
             inputs={keyword: [(k, 9 + 2 * k)] for k, keyword in enumerate(keywords)},
             folds=0,
         )
+        if not self.task.has_features:  # three sources, of which each is wrong now and then
+            said = {f"source {k}": np.where(np.arange(75) % 7 == k, "a", names) for k in range(3)}
+            self.table, self.spec = as_table(said), RunSpec(algorithm.name)
 
     def run(self) -> RunResult:
         return run(self.table, self.spec, registry=self.registry)
 
     def fit(self) -> Any:
-        problem = Problem.of(self.table, self.spec, self.algorithm)
+        if not isinstance(self.task, RowTask):
+            return self.run()
+        problem = self.task.problem(self.table, self.spec, self.algorithm)
         return problem.fit(problem.training_rows)
 
     @cached_property
@@ -78,6 +85,7 @@ def check_declarations(trial: Trial) -> None:
     algorithm = trial.algorithm
     for info in algorithm.parameters():
         info.check(info.default)
+    make_estimator(algorithm, RunSpec(algorithm.name, algorithm.recommended))
     estimator = clone(make_estimator(algorithm, RunSpec(algorithm.name)))
     accepted = inspect.signature(estimator.fit).parameters
     open_ended = any(p.kind is p.VAR_KEYWORD for p in accepted.values())
@@ -85,8 +93,8 @@ def check_declarations(trial: Trial) -> None:
         positional = entry.kind in ("features", "dissimilarities", "classes")
         taken = positional or open_ended or entry.keyword in accepted
         _require(taken, f"fit has no keyword {entry.keyword!r} for the declared input.")
-    if algorithm.task == "classification":
-        _require(hasattr(estimator, "predict_mass"), "A classifier needs predict_mass.")
+    if not trial.task.names_are_arbitrary:
+        _require(hasattr(estimator, "predict_mass"), "This task needs predict_mass.")
     for view in algorithm.views:
         view.load()
 
@@ -94,7 +102,7 @@ def check_declarations(trial: Trial) -> None:
 def check_masses(trial: Trial) -> None:
     result, fitted = trial.result, trial.fit()
     _check_valid(result.masses)
-    if hasattr(fitted.estimator, "predict_mass"):
+    if trial.task.has_features and hasattr(fitted.estimator, "predict_mass"):
         masses = fitted.estimator.predict_mass(fitted.X[:1])
         _require(
             isinstance(masses, MassArray) and len(masses) == 1, "predict_mass fails on one row."
@@ -148,12 +156,34 @@ def check_saving(trial: Trial) -> None:
             load_model(Path(folder, "model")),
         )
     _require(reopened.masses == result.masses, "The masses changed in a saved project.")
+    if not trial.task.has_features:
+        again = predict(model, trial.table, registry=trial.registry)
+        _require(
+            again.masses.jousselme_distance(result.masses).max() < 1e-9,
+            "The reloaded model gives other masses than the live one.",
+        )
+        return
     restored, fitted = model.estimator(trial.registry), trial.fit()
     if model.predicts:
         gap = restored.predict_mass(fitted.X).jousselme_distance(
             fitted.estimator.predict_mass(fitted.X)
         )
         _require(gap.max() < 1e-9, "The reloaded model gives other masses than the live one.")
+
+
+def check_job(trial: Trial) -> None:
+    """Categories and blanks, in the form that the tags claim, at the recommended settings."""
+    if trial.result.dissimilarities or not trial.task.has_features:
+        return
+    frame, rows = trial.table.to_pandas(), np.arange(len(trial.table))
+    frame["colour"] = np.where(rows % 11 == 5, "", np.array(["red", "green", "blue"])[rows % 3])
+    frame.loc[rows % 13 == 6, "x0"] = np.nan
+    spec = replace(trial.spec, job=True, missing="keep", parameters=trial.algorithm.recommended)
+    result = run(frame, spec, registry=trial.registry)
+    _check_valid(result.masses)
+    if result.model and result.model.predicts:
+        new = frame[:2].assign(colour=["pink", ""], x1=[0, np.nan])
+        _check_valid(result.model.predict_mass(new, trial.registry))
 
 
 def check_plots(trial: Trial) -> None:
@@ -176,6 +206,11 @@ def check_plots(trial: Trial) -> None:
 def check_rule(rule: CombinationRule) -> None:
     frame = Frame(["a", "b", "c"])
     sources = [MassFunction.simple(frame, "a", 0.6), MassFunction.simple(frame, {"b", "c"}, 0.3)]
+    for info in rule.parameters():
+        info.check(info.default)
+    if rule.takes_arrays:
+        whole = rule.combine([MassArray.stack([m, m]) for m in sources])
+        _require(isinstance(whole, MassArray) and len(whole) == 2, "It fails on whole arrays.")
     result = rule.combine(sources)
     _require(isinstance(result, MassFunction), f"It returned a {type(result).__name__}.")
     _require(result.frame == frame, "Its result is on another frame.")
@@ -215,6 +250,11 @@ ALGORITHM_CHECKS: dict[str, tuple[Callable[[Trial], None], str]] = {
         check_saving,
         "Keep all that predict_mass needs in attributes that end in an underscore, as arrays and "
         "plain values; or define to_state and from_state.",
+    ),
+    "categories and blanks": (
+        check_job,
+        "With the tag categorical or string, fit and predict_mass get a DataFrame with category "
+        "columns; with allow_nan, blanks stay NaN. Read them with check_mixed, or drop the tag.",
     ),
     "plots": (
         check_plots,

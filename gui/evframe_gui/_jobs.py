@@ -9,7 +9,7 @@ from evframe.files import Model, SourceTable, Table
 from evframe.plots import Listing
 from evframe.plugin import ParameterInfo, discover
 from evframe.runs import RunResult, RunSpec, Viewer, predict
-from evframe.runs.present._combination import Fusion, fuse
+from evframe.runs.present._combination import Combination, combine_typed
 
 
 class Forms(NamedTuple):
@@ -44,12 +44,12 @@ def ask(
 
 
 class Fused(NamedTuple):
-    fusion: Fusion
+    fusion: Combination
     disagreement: Listing | None
 
 
 def fused(sources: SourceTable, rule: str) -> Fused:
-    fusion = fuse(sources, rule)
+    fusion = combine_typed(sources, rule)
     return Fused(fusion, fusion.disagreement())
 
 

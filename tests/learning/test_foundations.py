@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from evframe import CredalPartition, Frame, InputError, MassArray, TooLargeError, learning
+from evframe._parameters import describe_parameters
 from evframe.learning import (
     Cancelled,
     Parameter,
@@ -20,7 +21,6 @@ from evframe.learning import (
     listen_to_progress,
     report_progress,
 )
-from evframe.learning._parameters import describe_parameters
 from evframe_eknn import EKNN
 from tests.support import reference
 

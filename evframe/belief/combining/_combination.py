@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
+import inspect
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from evframe._errors import InputError, InputTypeError, PluginError, unknown_name
+from evframe._parameters import ParameterInfo, describe_parameters
+from evframe.belief._closed_form import ClosedForm
 from evframe.belief._frame import Frame
 from evframe.belief._mass_array import MassArray
 from evframe.belief._mass_function import MassFunction
 from evframe.belief._sets import Array, MassTable
+from evframe.belief._validation import as_unit_interval, as_weights
 from evframe.belief.combining import _rules
 from evframe.belief.combining._conjunction import SAFE_SURVIVAL, conjoin
 from evframe.belief.operations._base import Masses, OnUndefined
 
 M = TypeVar("M", bound=Masses[Any])
 Sources: TypeAlias = Iterable[M] | Mapping[str, M]
+Weights: TypeAlias = Any
+"""A list, an array, or a mapping or Series by the sources' names."""
 
 _SMALL_PRODUCT = 150
 """Below this many pairs of focal sets, a Python loop is quicker than a NumPy call."""
@@ -30,13 +36,24 @@ class CombinationRule:
     """A named way to pool sources.
 
     ``combine`` takes a sequence of ``MassFunction`` on one frame, and returns one. For
-    ``MassArray`` sources it is called row by row.
+    ``MassArray`` sources it is called row by row, unless it ``takes_arrays``: then it gets them
+    whole. Its further parameters that have defaults are the rule's own, and are declared as an
+    estimator's are. One named ``weights`` gets a number for each source.
+
+    >>> first = CombinationRule("first", "The first source", lambda sources: sources[0])
+    >>> first.parameters()
+    ()
     """
 
     name: str
     title: str
-    combine: Callable[[Sequence[MassFunction]], MassFunction]
+    combine: Callable[..., Any]
     summary: str = ""
+    takes_arrays: bool = False
+
+    def parameters(self) -> tuple[ParameterInfo, ...]:
+        """Those that :func:`combine` passes on to it."""
+        return tuple(info for info in describe_parameters(self.combine) if info.name != "weights")
 
 
 class _Need(NamedTuple):
@@ -47,8 +64,9 @@ class _Need(NamedTuple):
 
 class _BuiltIn(NamedTuple):
     title: str
-    compute: Callable[[Sequence[MassTable], int], MassTable]
+    compute: Callable[..., MassTable]
     need: _Need | None = None
+    weighted: bool = False
 
 
 _NORMAL = _Need(
@@ -83,9 +101,15 @@ _BUILT_IN = {
     "pcr6": _BuiltIn("PCR6", _rules.pcr6, _NORMAL),
     "cautious": _BuiltIn("Cautious", _rules.cautious, _NON_DOGMATIC),
     "bold": _BuiltIn("Bold", _rules.bold, _SUBNORMAL),
-    "mean": _BuiltIn("Mean", _rules.mean),
-    "murphy": _BuiltIn("Murphy's rule", _rules.murphy),
+    "mean": _BuiltIn("Mean", _rules.mean, weighted=True),
+    "murphy": _BuiltIn("Murphy's rule", _rules.murphy, weighted=True),
     "lns": _BuiltIn("LNS (many sources)", _rules.lns, _SEPARABLE),
+    "evidential_reasoning": _BuiltIn(
+        "Evidential reasoning (weighted criteria)",
+        _rules.evidential_reasoning,
+        _NORMAL,
+        weighted=True,
+    ),
 }
 BUILT_IN_RULES = tuple(_BUILT_IN)
 
@@ -109,7 +133,12 @@ def combination_rules() -> dict[str, CombinationRule]:
 
 
 def combine(
-    sources: Sources[M], rule: str = "dempster", *, on_undefined: OnUndefined = "raise"
+    sources: Sources[M],
+    rule: str = "dempster",
+    *,
+    on_undefined: OnUndefined = "raise",
+    weights: Weights = None,
+    **parameters: Any,
 ) -> M:
     """Pool any number of sources, all at once, by the named rule.
 
@@ -119,22 +148,38 @@ def combine(
 
     Total conflict under a normalised rule raises ``TotalConflictError``; with
     ``on_undefined="vacuous"`` such a row becomes total ignorance instead.
+
+    ``weights`` has a number for each source, in order or by name. The mean, Murphy's rule and
+    evidential reasoning take them as shares. Any other rule discounts each source by its weight.
+    ``parameters`` go to a plugin's rule.
     """
     if (
         rule == "dempster"
         and on_undefined == "raise"
+        and weights is None
+        and not parameters
         and (type(sources) is list or type(sources) is tuple)
         and len(sources) == 2
         and (quick := _small_dempster(*sources)) is not None
     ):
         return quick
     pool = Pool(sources)
+    shares = pool.weights(weights)
     if rule not in _BUILT_IN:
-        return pool.apply(_plugin_rule(rule))
-    _, compute, need = _BUILT_IN[rule]
+        return pool.apply(_plugin_rule(rule), shares, parameters)
+    if parameters:
+        raise unknown_name(f"{rule} parameter", next(iter(parameters)), ())
+    _, compute, need, weighted = _BUILT_IN[rule]
+    if shares is not None and not weighted:
+        pool.discount(shares)
     if need:
         pool.require(need, rule)
-    table = compute(pool.tables(), len(pool.frame))
+    closed = [m._storage for m in pool.sources if m._many and isinstance(m._storage, ClosedForm)]
+    if rule == "dempster" and len(closed) == len(pool.sources):  # weights of evidence add up
+        support, against = sum(m.support for m in closed), sum(m.against for m in closed)
+        return pool.model.from_weights(pool.frame, support, against)
+    extra = {"shares": shares / shares.sum()} if weighted and shares is not None else {}
+    table = compute(pool.tables(), len(pool.frame), **extra)
     return pool.model._defined(table, on_undefined, pool.blame)
 
 
@@ -157,21 +202,29 @@ def combine_contours(sources: Sources[M], *, on_undefined: OnUndefined = "raise"
     return pool.model._probabilities(contour, on_undefined)
 
 
+def listed_sources(sources: Sources[Any]) -> list[tuple[str, Any]]:
+    """Each source, with what errors call it."""
+    if isinstance(sources, Masses) or not isinstance(sources, Iterable):
+        raise InputTypeError("Give the sources in a list: combine([m1, m2]).")
+    if isinstance(sources, Mapping):
+        named = [(f"source {key!r}", source) for key, source in sources.items()]
+    else:
+        named = [(f"sources[{s}]", source) for s, source in enumerate(sources)]
+    if not named:
+        raise InputError("There are no sources to combine.")
+    for title, source in named:
+        if not isinstance(source, MassFunction | MassArray):
+            raise InputTypeError(f"{title} is a {type(source).__name__}, not a mass function.")
+    return named
+
+
 class Pool:
     """Sources that have been checked against each other and brought to one frame."""
 
     def __init__(self, sources: Sources[Any]) -> None:
-        if isinstance(sources, Masses) or not isinstance(sources, Iterable):
-            raise InputTypeError("Give the sources in a list: combine([m1, m2]).")
+        named = listed_sources(sources)
+        self.titles, self.sources = [title for title, _ in named], [source for _, source in named]
         self.keys = list(sources) if isinstance(sources, Mapping) else None
-        self.sources: list[Any] = [*(sources.values() if isinstance(sources, Mapping) else sources)]
-        if not self.sources:
-            raise InputError("There are no sources to combine.")
-        for s, source in enumerate(self.sources):
-            if not isinstance(source, MassFunction | MassArray):
-                raise InputTypeError(
-                    f"{self.name(s)} is a {type(source).__name__}, not a mass function."
-                )
         self.frame = self._common_frame()
         arrays = [s for s, source in enumerate(self.sources) if isinstance(source, MassArray)]
         self.model = self.sources[arrays[0] if arrays else 0]
@@ -184,7 +237,30 @@ class Pool:
                 )
 
     def name(self, s: int) -> str:
-        return f"sources[{s}]" if self.keys is None else f"source {self.keys[s]!r}"
+        return self.titles[s]
+
+    def weights(self, weights: Weights) -> Array | None:
+        if weights is None:
+            return None
+        if hasattr(weights, "keys") and self.keys is not None:
+            named = dict(weights)
+            if unknown := [name for name in named if name not in self.keys]:
+                raise unknown_name("source", unknown[0], self.keys)
+            if absent := [key for key in self.keys if key not in named]:
+                raise InputError(f"The source {absent[0]!r} has no weight.")
+            weights = [named[key] for key in self.keys]
+        elif isinstance(weights, Mapping):
+            raise InputError("Weights by name need sources by name: combine({'a': m1, ...}).")
+        shares = as_weights(weights, "weights")
+        if shares.shape != (len(self.sources),) or not 0 < shares.sum() < np.inf:
+            raise InputError(
+                f"Give a finite weight for each of the {len(self.sources)} sources, not all 0."
+            )
+        return shares
+
+    def discount(self, shares: Array) -> None:
+        kept = as_unit_interval(shares, "Under this rule, a weight")
+        self.sources = [m.discount(share) for m, share in zip(self.sources, kept, strict=True)]
 
     def tables(self) -> list[MassTable]:
         tables = [source._table() for source in self.sources]
@@ -214,8 +290,24 @@ class Pool:
             "Discount them, or use a rule such as 'yager'"
         )
 
-    def apply(self, rule: CombinationRule) -> Any:
-        results = [rule.combine(self.row(row)) for row in range(self.n_rows)]
+    def apply(self, rule: CombinationRule, shares: Array | None, parameters: dict[str, Any]) -> Any:
+        infos = {info.name: info for info in rule.parameters()}
+        for name, value in parameters.items():
+            if name not in infos:
+                raise unknown_name(f"{rule.name} parameter", name, infos)
+            infos[name].check(value)
+        if shares is not None and "weights" in inspect.signature(rule.combine).parameters:
+            parameters = {**parameters, "weights": shares}
+        elif shares is not None:
+            self.discount(shares)
+        if rule.takes_arrays and isinstance(self.model, MassArray):
+            whole = rule.combine([self.model._like(table) for table in self.tables()], **parameters)
+            if not isinstance(whole, MassArray) or len(whole) != self.n_rows:
+                raise PluginError(
+                    f"The rule {rule.name!r} must return a MassArray with a row for each row."
+                )
+            return whole
+        results = [rule.combine(self.row(row), **parameters) for row in range(self.n_rows)]
         if wrong := [result for result in results if not isinstance(result, MassFunction)]:
             raise PluginError(
                 f"The rule {rule.name!r} returned a {type(wrong[0]).__name__}, not a MassFunction."

@@ -8,13 +8,21 @@ from __future__ import annotations
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import cache, reduce
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from evframe._errors import TooLargeError
-from evframe.belief._sets import Array, MassTable, add_columns, check_cells, mask_array, row_blocks
+from evframe.belief._sets import (
+    MAX_CELLS,
+    Array,
+    MassTable,
+    add_columns,
+    check_cells,
+    mask_array,
+    row_blocks,
+)
 
 MAX_PAIRS = 50_000_000
 """The most pairs of focal sets that one step intersects."""
@@ -111,7 +119,9 @@ def _group_simple(
 
 
 def _product(
-    tables: Sequence[MassTable], multiply: Callable[[MassTable, MassTable, int], MassTable], width: int
+    tables: Sequence[MassTable],
+    multiply: Callable[[MassTable, MassTable, int], MassTable],
+    width: int,
 ) -> MassTable:
     product, looked = tables[0], width <= MAX_SPLIT_WIDTH
     for done, table in enumerate(tables[1:], start=1):
@@ -133,7 +143,7 @@ def _look_ahead(masks: Array, tables: Sequence[MassTable], width: int) -> None:
 
 
 def _pair_limit(width: int) -> int:
-    return MAX_PAIRS if width < 64 else MAX_PAIRS // 25
+    return MAX_PAIRS if width < 64 else min(MAX_PAIRS // 25, 64 * MAX_CELLS // width)
 
 
 def _check_pairs(first: int, second: int, width: int) -> None:

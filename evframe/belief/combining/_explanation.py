@@ -9,7 +9,7 @@ import numpy as np
 
 from evframe._errors import InputError, TooLargeError
 from evframe.belief._sets import Array
-from evframe.belief.combining._combination import M, Pool, Sources, combine, conflict
+from evframe.belief.combining._combination import M, Pool, Sources, Weights, combine, conflict
 
 MAX_EXPLAINED = 300
 
@@ -26,7 +26,9 @@ class Explanation(Generic[M]):
     """The position of the source in most conflict with the rest, or -1 if none stands out."""
 
 
-def explain(sources: Sources[M], rule: str = "dempster") -> Explanation[M]:
+def explain(
+    sources: Sources[M], rule: str = "dempster", *, weights: Weights = None, **parameters: Any
+) -> Explanation[M]:
     """Leave each source out in turn. It works under total conflict too, to find the culprit."""
     pool = Pool(sources)
     count = len(pool.sources)
@@ -38,12 +40,20 @@ def explain(sources: Sources[M], rule: str = "dempster") -> Explanation[M]:
             "Combine them in groups, and explain the groups."
         )
     named = list(zip(pool.keys or map(str, range(count)), pool.sources, strict=True))
-    without, conflicts = [], []
+    without, conflicts, shares = [], [], pool.weights(weights)
     for s, source in enumerate(pool.sources):
         others = dict(named[:s] + named[s + 1 :])
         rest = combine(others, on_undefined="vacuous")
         without.append(
-            rest if rule == "dempster" else combine(others, rule, on_undefined="vacuous")
+            rest
+            if rule == "dempster" and shares is None
+            else combine(
+                others,
+                rule,
+                on_undefined="vacuous",
+                weights=None if shares is None else np.delete(shares, s),
+                **parameters,
+            )
         )
         conflicts.append(np.broadcast_to(conflict([source, rest]), pool.n_rows))
     table = np.column_stack(conflicts)

@@ -87,16 +87,35 @@ def bold(sources: Sequence[MassTable], width: int) -> MassTable:
     return cautious([source.negated(full) for source in sources], width).negated(full)
 
 
-def mean(sources: Sequence[MassTable], width: int) -> MassTable:
-    """The arithmetic mean of the masses."""
+def mean(sources: Sequence[MassTable], width: int, shares: Array | None = None) -> MassTable:
+    """The arithmetic mean of the masses, with weights if they are given."""
     masks = np.concatenate([source.masks for source in sources])
     values = np.hstack([source.values for source in sources])
-    return MassTable(masks, values / len(sources)).moved_to(masks)
+    if shares is None:
+        return MassTable(masks, values / len(sources)).moved_to(masks)
+    return MassTable(masks, values * shares.repeat([len(s.masks) for s in sources])).moved_to(masks)
 
 
-def murphy(sources: Sequence[MassTable], width: int) -> MassTable:
+def murphy(sources: Sequence[MassTable], width: int, shares: Array | None = None) -> MassTable:
     """The mean, combined with itself by Dempster's rule once per source."""
-    return dempster([mean(sources, width)] * len(sources), width)
+    return dempster([mean(sources, width, shares)] * len(sources), width)
+
+
+def evidential_reasoning(
+    sources: Sequence[MassTable], width: int, shares: Array | None = None
+) -> MassTable:
+    """Each source keeps its weight's share, and the rest is left for the others to decide."""
+    # Yang and Xu (2002). What a weight withholds goes to the frame plus one spare element.
+    shares = np.full(len(sources), 1 / len(sources)) if shares is None else shares
+    withheld = _full(width + 1)
+    widened = [
+        MassTable(mask_array(masks.tolist(), width + 1), share * values).plus(
+            withheld, np.full(len(values), 1 - share)
+        )
+        for (masks, values), share in zip(sources, shares, strict=True)
+    ]
+    masks, values = dempster(widened, width + 1).without(withheld)
+    return MassTable(mask_array(masks.tolist(), width), values / values.sum(axis=1, keepdims=True))
 
 
 def lns(sources: Sequence[MassTable], width: int) -> MassTable:

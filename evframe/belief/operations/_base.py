@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, Generic, Literal, Self, TypeAlias, TypeVar
@@ -28,6 +29,28 @@ class Masses(ABC, Generic[Value]):
     def frame(self) -> Frame:
         """The hypotheses that the masses speak of."""
         return self._frame
+
+    def __and__(self, other: Masses[Any]) -> Any:
+        """``a & b`` is Dempster's rule."""
+        return self._combined(other, "dempster")
+
+    def __or__(self, other: Masses[Any]) -> Any:
+        """``a | b`` is the disjunctive rule: at least one of the two is right."""
+        return self._combined(other, "disjunctive")
+
+    def plot(self, X: Any = None) -> Any:
+        """A :class:`~evframe.plots.Plot`, which shows itself in a notebook.
+
+        It has each hypothesis from belief to plausibility; or, for many rows, those of each row's
+        best answer. Given the rows' features ``X``, it is their ``partition_plot``.
+        """
+        # By name, since plots are built on the algebra and not the other way round.
+        return importlib.import_module("evframe.plots._generic").plot_masses(self, X)
+
+    def _combined(self, other: object, rule: str) -> Any:
+        from evframe.belief.combining._combination import combine
+
+        return combine([self, other], rule) if isinstance(other, Masses) else NotImplemented
 
     @property
     @abstractmethod

@@ -8,9 +8,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evframe._errors import InputError
+from evframe._errors import InputError, TotalConflictError
+from evframe.belief._closed_form import ClosedForm
 from evframe.belief._frame import Frame, Subset, as_frame, check_power_set
-from evframe.belief._labelled import in_frame_order
+from evframe.belief._labelled import in_frame_order, loss_in_frame_order
 from evframe.belief._sets import (
     Array,
     MassTable,
@@ -19,6 +20,7 @@ from evframe.belief._sets import (
     membership,
     singleton_masks,
 )
+from evframe.belief._storage import Storage
 from evframe.belief._validation import (
     RESCALE_ADVICE,
     as_numbers,
@@ -29,6 +31,9 @@ from evframe.belief._validation import (
 )
 from evframe.belief.combining._lattice import mobius
 from evframe.belief.operations._base import Masses, Value
+
+_NEVER = 1500.0
+"""A weight of evidence that leaves no plausibility, to double precision."""
 
 
 class Constructors(Masses[Value]):
@@ -81,6 +86,72 @@ class Constructors(Masses[Value]):
         values = np.zeros((len(levels), len(masks)))
         values[rows, place] = steps[rows, columns]
         return cls._from_table(frame, MassTable(masks, values))
+
+    @classmethod
+    def from_counts(
+        cls, frame: Frame, counts: ArrayLike | Mapping[Any, float], strength: float = 2
+    ) -> Self:
+        """The imprecise Dirichlet model: ``strength`` unseen cases could be of any hypothesis."""
+        frame = as_frame(frame)
+        seen = as_weights(cls._per_label(frame, counts, "counts"), "counts")
+        unseen = np.full((len(seen), 1), as_weights(strength, "strength"))
+        masks = np.append(singleton_masks(len(frame)), mask_array([frame._full], len(frame)))
+        return cls._checked(
+            frame, MassTable(masks, np.hstack([seen, unseen])).moved_to(masks), True
+        )
+
+    @classmethod
+    def from_dirichlet(cls, frame: Frame, alpha: ArrayLike | Mapping[Any, float]) -> Self:
+        """From a Dirichlet law with a uniform prior, as evidential deep learning gives it."""
+        values = cls._per_label(as_frame(frame), alpha, "alpha")
+        if not (values >= 1).all():
+            raise InputError(f"alpha must be at least 1 for each hypothesis, not {values.min():g}.")
+        return cls.from_counts(frame, values - 1 if cls._many else values[0] - 1, values.shape[1])
+
+    @classmethod
+    def from_likelihoods(
+        cls, frame: Frame, likelihoods: ArrayLike | Mapping[Any, float], *, relative: bool = False
+    ) -> Self:
+        """Smets's generalised Bayesian theorem, normalised: each is evidence against its hypothesis.
+
+        A likelihood is the plausibility of what was seen, if that hypothesis holds. Densities may
+        pass 1, so give those as ``relative``: each row is then divided by its largest.
+        """
+        frame = as_frame(frame)
+        values = as_weights(cls._per_label(frame, likelihoods, "likelihoods"), "likelihoods")
+        if not (largest := values.max(axis=1, keepdims=True)).all():
+            raise TotalConflictError(
+                "What was seen has a likelihood of 0 under every hypothesis.",
+                np.flatnonzero(largest == 0).tolist(),
+            )
+        values = as_unit_interval(
+            values / largest if relative else values, "Unless relative, a likelihood"
+        )
+        with np.errstate(divide="ignore"):
+            against = np.minimum(-np.log(values), _NEVER)
+        return cls._from_storage(frame, ClosedForm(np.zeros(values.shape), against))
+
+    @classmethod
+    def from_confusion(cls, frame: Frame, confusion: ArrayLike, said: Any) -> Self:
+        """What a source's answer is worth, given ``confusion[truth, answer]`` as counts or shares.
+
+        The chance of that answer under each truth goes to :meth:`from_likelihoods`. A truth that
+        was never seen stays fully plausible.
+        """
+        frame = as_frame(frame)
+        counts = as_weights(
+            loss_in_frame_order(frame, confusion, "The confusion matrix"), "confusion"
+        )
+        if counts.shape != (len(frame), len(frame)):
+            raise InputError(f"confusion must have shape {(len(frame),) * 2}, not {counts.shape}.")
+        totals = counts.sum(axis=1, keepdims=True)
+        chances = np.divide(counts, totals, out=np.ones(counts.shape), where=totals > 0)
+        answers = [*map(frame.index, said)] if cls._many else frame.index(said)
+        return cls.from_likelihoods(frame, chances.T[answers])
+
+    @classmethod
+    def _from_storage(cls, frame: Frame, storage: Storage) -> Self:
+        return cls._from_table(frame, storage.table())
 
     @classmethod
     def from_bel(cls, frame: Frame, values: ArrayLike) -> Self:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, overload
 
 import numpy as np
@@ -9,7 +10,9 @@ from numpy.typing import ArrayLike
 
 from evframe._errors import InputError, UndefinedError, check_choice
 from evframe.belief._frame import Label, Subset, check_power_set
+from evframe.belief._labelled import in_frame_order
 from evframe.belief._sets import Array, MassTable, SetFamily, row_blocks
+from evframe.belief._validation import as_numbers
 from evframe.belief.combining._lattice import subset_sums, superset_sums, weights_of
 from evframe.belief.operations._base import Masses, OnUndefined, Value
 from evframe.belief.operations._decisions import Criterion, Expectations, SetRule, check_loss
@@ -228,6 +231,20 @@ class Measures(Masses[Value]):
             return self._per_row(self._storage.undominated())
         table = check_loss(loss, self._frame)
         return self._per_row(getattr(self._expectations(on_undefined), rule)(table))
+
+    def expected_utility(self, utilities: Any) -> tuple[Value, Value]:
+        """The lowest and the highest expectation of a utility for each hypothesis."""
+        if isinstance(utilities, Mapping):
+            if absent := [label for label in self._frame if label not in utilities]:
+                raise InputError(f"There is no utility for {absent[0]!r}.")
+            utilities = [utilities[label] for label in self._frame]
+        values = as_numbers(in_frame_order(self._frame, utilities, "utilities"), "utilities")
+        if values.shape != (len(self._frame),):
+            raise InputError(f"Give a utility for each of the {len(self._frame)} hypotheses.")
+        expectations, table = self._expectations("raise"), check_loss(values[:, None], self._frame)
+        return self._per_row(expectations.lower(table)[:, 0]), self._per_row(
+            expectations.upper(table)[:, 0]
+        )
 
     def _on_empty(self) -> Array:
         return self._storage.mass(self._query(frozenset()))[:, 0]

@@ -40,9 +40,9 @@ class Encoder:
             return {"$message": self.encode([str(value), *value.remedies])}
         if value is None or isinstance(value, bool | int | float | str):
             return value
-        if type(value) in self._names:
-            fields = value._asdict() if hasattr(value, "_asdict") else self._fields(value)
-            return {"$record": [self._names[type(value)], self.encode(fields)]}
+        if record := next((base for base in type(value).__mro__ if base in self._names), None):
+            fields = value._asdict() if hasattr(value, "_asdict") else self._fields(record, value)
+            return {"$record": [self._names[record], self.encode(fields)]}
         if isinstance(value, np.ndarray):
             return self._array(value)
         if isinstance(value, list | range):
@@ -63,9 +63,9 @@ class Encoder:
             return {"$mass_function": value.to_json()}
         raise InputError(f"it holds a {type(value).__name__}")
 
-    def _fields(self, record: Any) -> dict[str, Any]:
+    def _fields(self, kind: Any, record: Any) -> dict[str, Any]:
         stored = {}
-        for field in dataclasses.fields(record):
+        for field in dataclasses.fields(kind):
             value, needed = getattr(record, field.name), field.metadata.get("format", 1)
             if needed == 1 or not is_default(field, value):
                 stored[field.name], self.format = value, max(self.format, needed)

@@ -4,21 +4,29 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import metadata
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from evframe._errors import InputError, PluginError, listed
 from evframe._version import __version__
 from evframe.belief import CredalPartition, Frame, MassArray
-from evframe.belief._sets import Array
+from evframe.belief._sets import Array, row_blocks
+from evframe.files._formats import FORMAT_2
+from evframe.files.archive._blanks import usable_rows
 from evframe.files.archive._codec import check_storable, is_storable
-from evframe.files.archive._preparation import Scaling
+from evframe.files.archive._estimator_output import checked_masses, predicted
+from evframe.files.archive._judge import Judge, Judged, discounted, own_outlier_score
+from evframe.files.archive._preparation import Preparation, Scaling
+from evframe.files.tables._features import Feature
 from evframe.files.tables._reader import as_table
 from evframe.files.tables._table import Table
+from evframe.learning._progress import report_progress
 from evframe.plugin import Algorithm, Registry, discover
+
+_BLOCK_ROWS = 2**16
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,6 +46,11 @@ class Model:
     predicts: bool = True
     """Whether it can judge new rows."""
     versions: Mapping[str, str] = field(default_factory=dict)
+    _preparation: Preparation | None = field(default=None, metadata=FORMAT_2, repr=False)
+    """A job's, in place of ``scaling``."""
+    _judge: Judge | None = field(default=None, metadata=FORMAT_2, repr=False)
+    _roles: Mapping[str, Any] = field(default_factory=dict, metadata=FORMAT_2, repr=False)
+    """The fields of the ``RunSpec`` by which a new table is read as the first one was."""
 
     @classmethod
     def from_estimator(
@@ -110,20 +123,56 @@ class Model:
     def predict_mass(self, data: Any, registry: Registry | None = None) -> MassArray:
         """The masses for a table, a path or a DataFrame. Columns are matched by name."""
         table = as_table(data)
-        X = self._numbers(table)
-        if self.scaling.fill is None:
-            refuse_blanks(table, self.features, X)
-        return self._judge(self.estimator(registry), self.scaling.apply(X))
+        features = self._read(table)
+        usable_rows(table, features, self._missing, [])
+        return self._answer(self.estimator(registry), features).masses
 
-    def _numbers(self, table: Table) -> Array:
+    def at_risk(self, risk: float | None, *, per_class: bool | None = None) -> Model:
+        """A job's model with another promise; ``None`` keeps what it has. Nothing is fitted again."""
+        if self._judge is None:
+            raise InputError("Only a model from cluster, classify or fuse has a risk to set.")
+        return replace(self, _judge=self._judge.at_risk(risk, per_class))
+
+    @property
+    def _missing(self) -> Literal["keep", "impute", "refuse"]:
+        return "keep" if self._preparation else "refuse" if self.scaling.fill is None else "impute"
+
+    def _read(self, table: Table) -> list[Feature]:
         if not self.predicts:
             raise InputError(f"The algorithm {self.algorithm!r} cannot judge new rows.")
+        if "source" in self._roles:
+            raise InputError("This model fuses answers. Apply it with evframe.runs.predict.")
         require_columns(table, self.features)
-        return table.numbers(self.features)
+        if self._preparation is None:
+            codes = self._roles.get("missing_codes", {})
+            return [Feature.of_numbers(table, name, codes.get(name, ())) for name in self.features]
+        codings = {coding.name: coding for coding in self._preparation.codings}
+        return [codings[name].read(table) for name in self.features]
 
-    def _judge(self, estimator: Any, X: Array) -> MassArray:
-        masses = estimator.predict_mass(as_fitted(estimator, X))
-        return masses if self.frame is None else masses._wrap(self.frame, masses._storage)
+    def _answer(self, estimator: Any, features: Sequence[Feature]) -> Judged:
+        """The one way from new rows to answers."""
+        preparation, judge = self._preparation, self._judge
+
+        def prepared(features: Sequence[Feature]) -> Any:
+            return as_fitted(estimator, (preparation or self.scaling)._encode(features))
+
+        if judge is None:
+            masses, labels = predicted(estimator, prepared(features))
+            return Judged(masses._wrap(self.frame or masses.frame, masses._storage), labels)
+        reliability = judge.reliability(preparation, features)
+        strangeness = np.zeros(len(reliability))
+        if judge.novelty and preparation:
+            strangeness = judge.strangeness(preparation, features)
+        if judge.correction:
+            parts = []
+            for rows in row_blocks(len(reliability), 1, _BLOCK_ROWS):
+                report_progress(rows.start)
+                X = prepared([feature.take(rows) for feature in features])
+                parts.append(discounted(checked_masses(estimator, X), reliability[rows]))
+            return judge.from_probabilities(np.concatenate(parts), strangeness)
+        raw = Judged(*predicted(estimator, X := prepared(features)))
+        scores = strangeness if judge.novelty else own_outlier_score(estimator, X, raw.masses)
+        return judge.from_masses(*judge.arranged(raw, reliability)[:2], scores)
 
 
 def require_columns(table: Table, names: Sequence[str]) -> None:
@@ -137,23 +186,11 @@ def require_columns(table: Table, names: Sequence[str]) -> None:
 
 def as_fitted(estimator: Any, X: Array) -> Any:
     """``X`` with column names, if the estimator was fitted with them."""
-    if not hasattr(estimator, "feature_names_in_"):
+    if not hasattr(estimator, "feature_names_in_") or hasattr(X, "columns"):
         return X
     import pandas as pd
 
     return pd.DataFrame(X, columns=estimator.feature_names_in_)
-
-
-def refuse_blanks(table: Table, features: Sequence[str], X: Array) -> None:
-    if (blank := np.isnan(X)).any():
-        cells = [
-            f"row {table.file_rows[i]}, column {features[k]!r}" for i, k in np.argwhere(blank)[:4]
-        ]
-        more = f"; and {blank.sum() - 4:,} more" if blank.sum() > 4 else ""
-        raise InputError(
-            f"{table.name} has no value in {'; '.join(cells)}{more}. Drop those rows or fill them "
-            "with the median (--missing drop, or --missing impute)."
-        )
 
 
 def versions(registry: Registry, algorithm: str) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -184,6 +184,15 @@ class Preparation:
     def read(self, table: Table) -> list[Feature]:
         return [coding.read(table) for coding in self.codings]
 
+    def unseen(self, features: Sequence[Feature]) -> list[str]:
+        """A note for each column that holds categories which training never saw."""
+        return [
+            f"Column {coding.name!r} has categories that the model never saw, which count as "
+            f"blanks: {listed(map(repr, names))}."
+            for coding, feature in self._paired(features)
+            if isinstance(coding, CategoryCoding) and (names := coding.unseen(feature))
+        ]
+
     def blanks(self, features: Sequence[Feature]) -> Array:
         """Which cells are blank or of an unseen category, with a column for each coding."""
         return np.column_stack(
@@ -201,6 +210,11 @@ class Preparation:
             for name in (coding.column_names() if self._expands(coding) else [coding.name])
         ]
 
+    def owners(self) -> Array:
+        """For each column of :meth:`points`, the position of its coding."""
+        widths = [c.vectors.shape[1] if isinstance(c, CategoryCoding) else 1 for c in self.codings]
+        return np.arange(len(widths)).repeat(widths)
+
     def undo(self, X: Array) -> dict[str, Array]:
         """Points of the estimator's space in the user's units, and as their nearest categories."""
         owners, columns = np.array([owner for _, owner in self.columns()], dtype=object), {}
@@ -213,6 +227,10 @@ class Preparation:
             names = np.array(coding.levels, dtype=object)[codes]
             columns[coding.name] = np.where(np.isnan(points[:, 0]), None, names)
         return columns
+
+    def points(self, features: Sequence[Feature]) -> Array:
+        """The rows as a matrix with NaN for blanks, whatever form the estimator takes."""
+        return replace(self, form="matrix", keeps_blanks=True)._matrix(features)
 
     def _encode(self, features: Sequence[Feature]) -> Any:
         return self._matrix(features) if self.form == "matrix" else self._frame(features)

@@ -12,11 +12,16 @@ from evframe._errors import InputError
 from evframe._messages import Remedy
 from evframe.files._atomic import PathLike
 from evframe.files.archive._container import read_archive, write_archive
+from evframe.files.archive._judge import Judge
 from evframe.files.archive._model import Model
-from evframe.files.archive._preparation import Scaling
+from evframe.files.archive._preparation import CategoryCoding, NumberCoding, Preparation, Scaling
 from evframe.files.archive._records import RunResult, RunSpec
 from evframe.files.tables._sources import Source, SourceTable
 from evframe.files.tables._table import Column, ReadOptions, Role, Table
+from evframe.learning.doubt._correction import Correction
+from evframe.learning.doubt._novelty import Novelty
+from evframe.learning.doubt._promise import Promise
+from evframe.learning.doubt._verdicts import Verdicts
 from evframe.plots import Bars, Image, Line, Listing, Plot, Points
 
 
@@ -60,7 +65,16 @@ _RECORDS: dict[str, type] = {
     "line": Line,
     "bars": Bars,
     "image": Image,
+    # Format 2
     "remedy": Remedy,
+    "preparation": Preparation,
+    "number_coding": NumberCoding,
+    "category_coding": CategoryCoding,
+    "judge": Judge,
+    "promise": Promise,
+    "correction": Correction,
+    "novelty": Novelty,
+    "verdicts": Verdicts,
 }
 
 

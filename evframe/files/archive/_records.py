@@ -7,12 +7,15 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Literal
 
 from evframe._errors import InputError, check_choice
-from evframe.belief import Frame, MassArray
+from evframe.belief import Assignment, Frame, MassArray
 from evframe.belief._mass_array import STATUS_RULES, StatusRule
 from evframe.belief._sets import Array
 from evframe.files._formats import FORMAT_2
 from evframe.files.archive._model import Model
+from evframe.learning.doubt._promise import check_risk
+from evframe.learning.doubt._verdicts import Verdicts
 from evframe.plots import Listing, Plot
+from evframe.plugin._declarations import Task
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,8 @@ class RunSpec:
     inputs: Mapping[str, Any] = field(default_factory=dict)
     """By ``fit`` keyword: a list of pairs of rows, or a ``MassArray`` of soft labels."""
     scale: bool = True
-    missing: Literal["refuse", "drop", "impute"] = "refuse"
+    missing: Literal["refuse", "drop", "impute", "keep"] = "refuse"
+    """Only a job can keep blanks."""
     seed: int = 0
     folds: int = 5
     """For a classifier's held-out scores; 0 skips them."""
@@ -48,9 +52,24 @@ class RunSpec:
     """For a column of ordered categories, those from least to most."""
     missing_codes: Mapping[str, Sequence[str]] = field(default_factory=dict, metadata=FORMAT_2)
     """For a column, the values that mean "blank" in it alone."""
+    risk: float = field(default=0.05, metadata=FORMAT_2)
+    """In a job, the share of the certain rows that may be wrong."""
+    per_class: bool = field(default=False, metadata=FORMAT_2)
+    """Keep to the risk for each class alone, so that a rare one is not overlooked."""
+    same_folds: bool = field(default=False, metadata=FORMAT_2)
+    """Score by the job's folds, even a method that offers held-out masses of its own."""
+    costs: Mapping[str, Mapping[str, float]] = field(default_factory=dict, metadata=FORMAT_2)
+    """``costs[true class][action]``. An action is a class, or ``"ask"`` for asking a person."""
+    source: str | None = field(default=None, metadata=FORMAT_2)
+    """In a sheet with a row for each answer, the column that says who gave it."""
+    answer: str | None = field(default=None, metadata=FORMAT_2)
 
     def __post_init__(self) -> None:
-        check_choice("policy for missing cells", self.missing, ("refuse", "drop", "impute"))
+        policies = (
+            ("refuse", "drop", "impute", "keep") if self.job else ("refuse", "drop", "impute")
+        )
+        check_choice("policy for missing cells", self.missing, policies)
+        check_risk(self.risk)
         check_choice("status rule", self.status_rule, STATUS_RULES)
         if not 0 <= self.seed < 2**32:
             raise InputError(f"The seed must lie between 0 and {2**32 - 1}, not {self.seed}.")
@@ -65,7 +84,7 @@ class RunResult:
     spec: RunSpec
     """The request, with its columns resolved."""
     title: str
-    task: Literal["clustering", "classification"]
+    task: Task
     citation: str = ""
     rows: Array
     """The table's rows that ``masses`` and ``labels`` describe, in order."""
@@ -91,6 +110,13 @@ class RunResult:
     """Why there is no ``model``."""
     versions: Mapping[str, str] = field(default_factory=dict)
     seconds: float = 0.0
+    choices: Mapping[str, Any] = field(default_factory=dict, metadata=FORMAT_2)
+    """The parameters that a job chose from the data, and their values."""
+    left_out: Mapping[str, str] = field(default_factory=dict, metadata=FORMAT_2)
+    """Why a job did not use each column that has no role."""
+    stability: Array | None = field(default=None, metadata=FORMAT_2)
+    """How well each of a job's clusters came back in fits on resampled rows, from 0 to 1."""
+    _verdicts: Verdicts | None = field(default=None, metadata=FORMAT_2)
 
     def __post_init__(self) -> None:
         if not len(self.rows) == len(self.masses) == len(self.labels):
@@ -104,9 +130,20 @@ class RunResult:
         """The algorithm's name."""
         return self.spec.algorithm
 
+    @property
+    def promise(self) -> Literal["measured", "estimated", "none"]:
+        """What "certain" rests on: held-out rows with known answers, the model, or a rule alone."""
+        return self._verdicts.promise.basis if self._verdicts and self._verdicts.promise else "none"
+
+    def assignment(self) -> Assignment:
+        """Each row's set. Every status, tally, score and export comes from this."""
+        if self._verdicts:
+            return self._verdicts.assignment(self.masses.frame)
+        return self.masses.assignment(self.spec.status_rule)
+
     def status(self) -> Array:
-        """``masses.status`` under the run's rule."""
-        return self.masses.status(self.spec.status_rule)
+        """``"certain"``, ``"ambiguous"`` or ``"outlier"`` for each row."""
+        return self.assignment().status()
 
     def renamed(self, names: Sequence[str]) -> RunResult:
         """The same result, with these names for its clusters."""
@@ -114,4 +151,7 @@ class RunResult:
         if len(frame) != len(self.masses.frame):
             raise InputError(f"Give {len(self.masses.frame)} names, not {len(frame)}.")
         masses = self.masses._wrap(frame, self.masses._storage)
-        return replace(self, masses=masses, model=self.model and replace(self.model, frame=frame))
+        model = self.model and replace(self.model, frame=frame)
+        if model and model._judge:
+            model = replace(model, _judge=replace(model._judge, frame=frame))
+        return replace(self, masses=masses, model=model)

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evframe._errors import InputError, listed
+from evframe._errors import NoRowsError, listed
 from evframe.belief._sets import Array
 from evframe.files.tables._cells import Cells, Draft
 from evframe.files.tables._margins import data_rows
@@ -43,7 +43,7 @@ def build_table(
     notes = list(notes)
     kept = file_rows if tidy else data_rows(drafts, file_rows, notes)
     if not len(kept) or not drafts:
-        raise InputError(f"{name} has no rows of data.")
+        raise NoRowsError(f"{name} has no rows of data.")
     if len(kept) < len(file_rows):
         drafts, file_rows = [draft.take(kept) for draft in drafts], file_rows[kept]
     drafts = [draft for draft in drafts if draft.header or not draft.empty.all()]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evframe._errors import InputError, counted
+from evframe._errors import InputError, NoRowsError, counted
 from evframe._messages import Message, Remedy
 from evframe.files._limits import check_shape
 from evframe.files.tables._cells import Cells
@@ -29,7 +29,7 @@ class Heading(NamedTuple):
 def read_heading(name: str, rows: Sequence[Row], options: ReadOptions) -> Heading:
     first = next((i for i, row in enumerate(rows) if filled(row)), None)
     if first is None:
-        raise InputError(f"{name} is empty.")
+        raise NoRowsError(f"{name} is empty.")
     offset = 0 if options.header_row else first
     header, start, names, rows_used = find_layout(
         rows[offset : offset + SAMPLE_ROWS + (options.header_row or 0)], options.header_row

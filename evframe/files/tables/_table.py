@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -160,6 +160,19 @@ class Table:
             return column.text if column.numbers is None or doubtful else column.numbers
 
         return pd.DataFrame({column.name: cells(column) for column in self.columns})
+
+    def _take(self, rows: Array) -> Table:
+        def taken(column: Column) -> Column:
+            numbers = None if column.numbers is None else column.numbers[rows]
+            spelt = isinstance(column.source, np.ndarray) or column.role == "id"
+            bad = np.flatnonzero(np.isin(rows, column.bad))
+            return replace(
+                column, numbers=numbers, source=column.text[rows] if spelt else None, bad=bad
+            )
+
+        return replace(
+            self, columns=tuple(map(taken, self.columns)), file_rows=self.file_rows[rows]
+        )
 
     def _row_that_holds(self, name: str) -> int | None:
         rows = (

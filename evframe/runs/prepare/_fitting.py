@@ -8,9 +8,11 @@ from typing import Any, Literal
 
 import numpy as np
 
+from evframe._errors import InputError
 from evframe.belief._sets import Array
-from evframe.files.archive._preparation import CategoryCoding, NumberCoding, Preparation
-from evframe.files.tables._features import Feature
+from evframe.files.archive._preparation import CategoryCoding, NumberCoding, Preparation, Scaling
+from evframe.files.archive._records import RunSpec
+from evframe.files.tables._features import Feature, matrix_of
 
 RARE_SHARE = 0.005
 MOST_LEVELS = 64
@@ -36,15 +38,36 @@ def fit_preparation(
     return Preparation(codings=codings, form=form, keeps_blanks=keeps_blanks)
 
 
-def what_it_takes(estimator: Any) -> dict[str, Any]:
-    """The arguments of ``fit_preparation`` that an estimator's tags ask for."""
-    from sklearn.utils import get_tags
+def fit_for(spec: RunSpec, estimator: Any, features: Sequence[Feature]) -> Scaling | Preparation:
+    """A job gives an estimator what its tags ask for. Any other run standardises its numbers."""
+    if not spec.job:
+        if void := [feature.name for feature in features if feature.blank.all()]:
+            raise InputError(f"Column {void[0]!r} has no values at all. Ignore it.")
+        return Scaling.fit(matrix_of(features), scale=spec.scale, impute=spec.missing == "impute")
+    from sklearn.utils import InputTags, get_tags
 
-    if not hasattr(estimator, "__sklearn_tags__"):
-        return {}
-    tags = get_tags(estimator).input_tags
-    form = "names" if tags.string else "codes" if tags.categorical else "matrix"
-    return {"form": form, "keeps_blanks": tags.allow_nan}
+    tags = get_tags(estimator).input_tags if hasattr(estimator, "__sklearn_tags__") else InputTags()
+    return fit_preparation(
+        features,
+        form="names" if tags.string else "codes" if tags.categorical else "matrix",
+        keeps_blanks=tags.allow_nan and spec.missing != "impute",
+        scale=spec.scale,
+    )
+
+
+def filled(X: Array) -> Array:
+    """With each blank at its column's median, for a plot."""
+    present = ~np.isnan(X).all(axis=0)
+    return Scaling.fit(np.where(present, X, 0), scale=False, impute=True).apply(X)
+
+
+def merged_scaling(sizes: Array, scalings: Sequence[Scaling], constant: Array) -> Scaling:
+    """That of all the rows, from each part's own. ``constant`` marks a part's flat columns."""
+    shares, means = sizes / sizes.sum(), np.array([scaling.center for scaling in scalings])
+    variances = np.where(constant, 0, np.array([scaling.scale for scaling in scalings]) ** 2)
+    flat = constant.all(axis=0) & (means == means[0]).all(axis=0)
+    mean = np.where(flat, means[0], shares @ means)
+    return Scaling(mean, np.where(flat, 1, np.sqrt(shares @ (variances + (means - mean) ** 2))))
 
 
 def ordinary_range(ordered: Array) -> tuple[float, float]:

@@ -29,29 +29,33 @@ _SCALES = (
 )
 
 
-def hints(table: Table, features: Sequence[Feature]) -> list[Message]:
+def hints(table: Table, features: Sequence[Feature], id: str | None) -> list[Message]:
     """For a job, which can take a column as categories and give it missing codes."""
     found = [*_small_codes(features)]
     for feature in features:
         if feature.kind == "number":
-            found += [*_missing_codes(feature)] or wild_cells(table, feature)
+            found += [*_missing_codes(feature)] or wild_cells(table, feature, id)
         elif feature.kind == "category":
             found += [*_scales(feature), *two_spellings(feature.name, feature.categories)]
     return [*found, *_blank_words(table, features)]
 
 
-def wild_cells(table: Table, feature: Feature, row_names: Sequence[str] = ()) -> list[Message]:
+def wild_cells(table: Table, feature: Feature, id: str | None) -> list[Message]:
     """A value so far from all others that it must be a slip or a filler."""
     values = feature.values
     if len(values) < 10 or feature.blank.all():
         return []
+    usual = np.sort(values[:: len(values) // 1000 + 1][~feature.blank[:: len(values) // 1000 + 1]])
+    width = usual[3 * len(usual) // 4] - usual[len(usual) // 4] if len(usual) else 0
     for extreme in (np.nanmax(values), np.nanmin(values)):
+        if len(usual) and abs(extreme - usual[len(usual) // 2]) <= _WILD * width:
+            continue  # the usual case, settled without a copy of the column
         others = values[(values != extreme) & ~feature.blank]
         if 2 * len(others) < len(values) or not (width := np.ptp(others)):
             continue
         if abs(extreme - others[0]) > _WILD * width:
             rows, text = np.flatnonzero(values == extreme), cell_text(float(extreme))
-            names = (row_names[row] if row_names else table.file_rows[row] for row in rows[:5])
+            names = table.file_rows[rows] if id is None else table[id].text[rows]
             sentence = (
                 f"Column {feature.name!r} has {text} in row {listed(names, 4)}, far beyond its "
                 f"other values ({others.min():g} to {others.max():g})."

@@ -14,24 +14,31 @@ from evframe.belief._pairwise import check_pairs
 from evframe.belief._sets import Array
 from evframe.files import Table, as_table
 from evframe.files.archive._records import RunSpec
-from evframe.files.tables._numbers import cell_text
+from evframe.files.tables._features import distinct_cells, positions_among
 from evframe.plugin import Algorithm, Input
 
 
 def class_names(table: Table, name: str) -> Array:
     """Each row's class as text, empty where there is none."""
     column = table[name]
-    if column.numbers is None or len(column.bad):
-        return column.text
-    values, first, which = np.unique(column.numbers, return_index=True, return_inverse=True)
-    if len(values) > 20 and (values % 1 > 0).any():
-        raise InputError(
-            f"Column {name!r} is continuous, with {len(values):,} different numbers such as "
-            f"{values[values % 1 > 0][0]:g}, so it cannot hold classes."
-        )
-    if not isinstance(column.source, np.ndarray):
-        return np.array([*map(cell_text, values.tolist())], dtype=object)[which]
-    return np.where(np.isnan(values), "", column.text[first])[which]  # 1 and 1.0 are one class
+    which, names = distinct_cells(column)
+    if column.numbers is not None and not len(column.bad) and len(names) > 20:
+        if len(fractions := column.numbers[column.numbers % 1 > 0]):
+            raise InputError(
+                f"Column {name!r} is continuous, with {len(names):,} different numbers such as "
+                f"{fractions.min():g}, so it cannot hold classes."
+            )
+    return names[which]
+
+
+def as_named_in(frame: Frame, classes: Array) -> Array:
+    """The classes in the frame's own spelling, where they have another: 1 for 1.0."""
+    import pandas as pd
+
+    which, names = pd.factorize(classes)
+    known = np.array([*map(str, frame)], dtype=object)
+    places = positions_among(names, known.tolist())
+    return np.where(places < 0, names, known[places])[which]
 
 
 def partial_labels(table: Table, spec: RunSpec) -> Array | None:

@@ -8,22 +8,27 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from evframe._errors import InputError, counted, listed, unknown_name
+from evframe._errors import InputError, counted, unknown_name
+from evframe._messages import Message, Remedy
 from evframe.belief._sets import Array
 from evframe.files import Scaling, Table
-from evframe.files.archive._model import refuse_blanks
+from evframe.files.archive._blanks import usable_rows
+from evframe.files.archive._preparation import Preparation
 from evframe.files.archive._records import RunSpec
+from evframe.files.tables._features import Feature, matrix_of
 from evframe.files.tables._numbers import is_missing
 from evframe.plugin import Algorithm, Dataset, Input, ParameterInfo
+from evframe.runs.prepare._fitting import fit_for
+from evframe.runs.prepare._hints import hints, two_spellings, wild_cells
 from evframe.runs.prepare._inputs import KINDS, active_inputs, class_names
 from evframe.runs.prepare._roles import resolve_columns
 
 
 class Fitted(NamedTuple):
     estimator: Any
-    scaling: Scaling
+    preparation: Scaling | Preparation
     rows: Array
-    X: Array
+    X: Any
     """Every row of the problem, as this estimator takes it."""
     inputs: dict[str, Any]
 
@@ -36,66 +41,114 @@ class Problem:
     spec: RunSpec
     algorithm: Algorithm
     rows: Array
-    X: Array
+    features: Sequence[Feature]
     dissimilarities: bool
     classes: Array | None
     """Each row's class as text, empty where there is none."""
     inputs: Sequence[tuple[Input, Any]]
     notes: Sequence[str]
+    warnings: Sequence[str]
+    left_out: Mapping[str, str]
+    learns_classes: bool = False
 
     @classmethod
     def of(cls, table: Table, spec: RunSpec, algorithm: Algorithm) -> Problem:
-        spec, _, _, notes = resolve_columns(table, spec)
-        features = spec.features or ()
-        X = table.numbers(features)
-        spec = _noticing_dissimilarities(spec, algorithm, X, notes)
-        declared = active_inputs(algorithm, _with_defaults(algorithm, spec.parameters))
+        spec, features, left_out, notes = resolve_columns(table, spec)
+        spec = _noticing_dissimilarities(spec, algorithm, features, notes)
+        defaults = {info.name: info.default for info in algorithm.parameters()}
+        declared = active_inputs(algorithm, defaults | dict(spec.parameters))
         square = any(entry.kind == "dissimilarities" for entry in declared)
-        if square and X.shape[0] != X.shape[1]:
+        if square and (len(table) != len(features) or any(f.kind != "number" for f in features)):
             raise InputError(
-                f"A dissimilarity matrix must be square, but {table.name} has {len(X):,} rows and "
-                f"{counted(X.shape[1], 'feature column')}. Give any other column a role."
+                f"A dissimilarity matrix must be square, but {table.name} has {len(table):,} rows "
+                f"and {counted(len(features), 'feature column')}. Give any other column a role."
             )
-        rows = usable_rows(table, features, X, "refuse" if square else spec.missing, notes)
+        if spec.job and not square:
+            notes += hints(table, features, spec.id)
+        elif not square:
+            notes += [note for feature in features for note in wild_cells(table, feature, spec.id)]
+        rows = usable_rows(table, features, "refuse" if square else spec.missing, notes)
         inputs = _read_inputs(table, spec, algorithm, declared)
         if len(rows) < len(table):
-            X = X[rows]
+            features = [feature.take(rows) for feature in features]
             inputs = [(entry, KINDS[entry.kind].take(value, rows)) for entry, value in inputs]
-        classes = _classes(table, spec, algorithm, rows, inputs, notes)
+        classes = None if spec.target is None else class_names(table, spec.target)[rows]
+        warnings = _check_class_names(table, spec, notes)
         spec = replace(spec, scale=False) if square else spec
-        return cls(table, spec, algorithm, rows, X, square, classes, inputs, notes)
-
-    @property
-    def classifies(self) -> bool:
-        return self.algorithm.task == "classification"
+        return cls(
+            table,
+            spec,
+            algorithm,
+            rows,
+            features,
+            square,
+            classes,
+            inputs,
+            notes,
+            warnings,
+            left_out,
+        )
 
     @property
     def training_rows(self) -> Array:
-        if self.classifies and self.classes is not None:
+        if self.learns_classes and self.classes is not None:
             return np.flatnonzero(self.classes != "")
         return np.arange(len(self.rows))
 
-    def prepared(self, estimator: Any, rows: Array, scaling: Scaling | None = None) -> Fitted:
-        """What a fit on ``rows`` sees. Scaling and blanks are learnt from those rows alone."""
-        if scaling is None:
-            impute = self.spec.missing == "impute" and not self.dissimilarities
-            scaling = Scaling.fit(take(self.X, rows), scale=self.spec.scale, impute=impute)
-        X = self.X[:, rows] if self.dissimilarities else scaling.apply(self.X)
+    def features_of(self, rows: Array) -> Sequence[Feature]:
+        """For increasing rows, without a copy if that is all of them."""
+        whole = len(rows) == len(self.rows)
+        return self.features if whole else [feature.take(rows) for feature in self.features]
+
+    def part(self, rows: Array) -> Problem:
+        """The problem on some of its rows. Dissimilarities keep the columns of those rows."""
+        features = self.features_of(rows)
+        return replace(
+            self,
+            rows=self.rows[rows],
+            features=[features[row] for row in rows] if self.dissimilarities else features,
+            classes=None if self.classes is None else self.classes[rows],
+            inputs=[(entry, KINDS[entry.kind].take(value, rows)) for entry, value in self.inputs],
+        )
+
+    def with_parameters(self, parameters: Mapping[str, Any]) -> Problem:
+        merged = {**self.spec.parameters, **parameters}
+        return replace(self, spec=replace(self.spec, parameters=merged))
+
+    def prepared(
+        self, estimator: Any, rows: Array, preparation: Scaling | Preparation | None = None
+    ) -> Fitted:
+        """What a fit on ``rows`` sees. The preparation is learnt from those rows alone."""
+        if self.dissimilarities:
+            preparation, X = Scaling(), matrix_of([self.features[row] for row in rows])
+        else:
+            preparation = preparation or fit_for(self.spec, estimator, self.features_of(rows))
+            X = preparation._encode(self.features)
         inputs = {e.keyword: KINDS[e.kind].take(value, rows) for e, value in self.inputs}
-        if self.classifies and self.classes is not None:
+        if self.learns_classes and self.classes is not None:
             inputs["y"] = self.classes[rows].astype(str)
-        return Fitted(estimator, scaling, rows, X, inputs)
+        return Fitted(estimator, preparation, rows, X, inputs)
 
     def fit(self, rows: Array) -> Fitted:
         fitted = self.prepared(make_estimator(self.algorithm, self.spec), rows)
         inputs = dict(fitted.inputs)
-        y = [inputs.pop("y")] if self.classifies else []
+        y = [inputs.pop("y")] if self.learns_classes else []
         fitted.estimator.fit(take(fitted.X, rows), *y, **inputs)
         return fitted
 
-    def dataset(self, fitted: Fitted) -> Dataset:
-        names = RowNames(self.table, self.spec.id, self.rows)
-        return Dataset(fitted.X, self.spec.features or (), names, fitted.rows, fitted.inputs)
+    def dataset(self, fitted: Fitted, label_names: Sequence[str] = ()) -> Dataset:
+        own = [feature.name for feature in self.features]
+        columns = [(name, name) for name in own]
+        if isinstance(fitted.preparation, Preparation):
+            columns = fitted.preparation.columns()
+
+        def cell(row: int, column: int) -> str:
+            blank = self.features[own.index(columns[column][1])].take(slice(row, row + 1)).blank[0]
+            return "" if blank else self.table[columns[column][1]].cell(int(self.rows[row]))
+
+        row_names = RowNames(self.table, self.spec.id, self.rows)
+        names = tuple(name for name, _ in columns)
+        return Dataset(fitted.X, names, row_names, fitted.rows, fitted.inputs, label_names, cell)
 
 
 class RowNames(Sequence[str]):
@@ -133,44 +186,26 @@ def make_estimator(algorithm: Algorithm, spec: RunSpec) -> Any:
     return algorithm.load()(**{**seed, **spec.parameters})
 
 
-def take(X: Array, rows: Array) -> Array:
-    """``X[rows]`` for increasing rows, without a copy if that is all of them."""
-    return X if len(rows) == len(X) else X[rows]
+def take(X: Any, rows: Array) -> Any:
+    """Increasing rows of a matrix or a DataFrame, without a copy if that is all of them."""
+    return X if len(rows) == len(X) else X.take(rows, axis=0)
 
 
-def usable_rows(
-    table: Table, features: Sequence[str], X: Array, missing: str, notes: list[str]
-) -> Array:
-    if missing == "refuse":
-        refuse_blanks(table, features, X)
-        return np.arange(len(X))
-    blank = np.isnan(X)
-    if (void := blank.all(axis=0)).any():
-        raise InputError(
-            f"Column {features[int(void.argmax())]!r} has no values at all. Ignore it."
-        )
-    holed = blank.any(axis=1)
-    if missing == "drop" and holed.all():
-        raise InputError(f"Every row of {table.name} has a blank cell, so none would be left.")
-    if holed.any():
-        done = "Dropped" if missing == "drop" else "Filled in medians for"
-        where = listed(table.file_rows[holed])
-        notes.append(
-            f"{done} {counted(int(holed.sum()), 'row')} with blanks (in the file: {where})."
-        )
-    return np.flatnonzero(~holed) if missing == "drop" else np.arange(len(X))
-
-
-def looks_like_dissimilarities(X: Array) -> bool:
-    if not (X.shape[0] == X.shape[1] > 2) or X.diagonal().any():
+def _looks_like_dissimilarities(features: Sequence[Feature]) -> bool:
+    if not (len(features[0].values) == len(features) > 2) or any(
+        f.kind != "number" for f in features
+    ):
         return False
-    return bool(X.min() >= 0 and np.allclose(X[:200, :200], X[:200, :200].T))
+    X = matrix_of(features)
+    return bool(
+        not X.diagonal().any() and X.min() >= 0 and np.allclose(X[:200, :200], X[:200, :200].T)
+    )
 
 
 def _noticing_dissimilarities(
-    spec: RunSpec, algorithm: Algorithm, X: Array, notes: list[str]
+    spec: RunSpec, algorithm: Algorithm, features: Sequence[Feature], notes: list[str]
 ) -> RunSpec:
-    if not looks_like_dissimilarities(X):
+    if not _looks_like_dissimilarities(features):
         return spec
     entry = next((entry for entry in algorithm.inputs if entry.kind == "dissimilarities"), None)
     if entry is None:
@@ -181,24 +216,16 @@ def _noticing_dissimilarities(
     return spec
 
 
-def _with_defaults(algorithm: Algorithm, given: Mapping[str, Any]) -> dict[str, Any]:
-    return {info.name: info.default for info in algorithm.parameters()} | dict(given)
-
-
 def _read_inputs(
     table: Table, spec: RunSpec, algorithm: Algorithm, declared: Sequence[Input]
 ) -> list[tuple[Input, Any]]:
     entries = [entry for entry in declared if entry.kind in KINDS]
     if unknown := spec.inputs.keys() - {entry.keyword for entry in entries}:
         raise unknown_name(f"{algorithm.name} input", min(unknown), [e.keyword for e in entries])
-    if (spec.labels or any(spec.row_labels.values())) and not any(
-        "labels" in e.kind for e in entries
-    ):
-        raise InputError(
-            f"{algorithm.title} takes no partial labels. To "
-            f"{'learn' if algorithm.task == 'classification' else 'compare against'} a column of "
-            "classes, make it the target (--target)."
-        )
+    labelled = spec.labels or any(spec.row_labels.values())
+    if labelled and not any("labels" in entry.kind for entry in entries):
+        remedy = Remedy("Make it the true class", spec={"target": spec.labels})
+        raise InputError(Message(f"{algorithm.title} takes no partial labels.", remedy))
     inputs = [(entry, KINDS[entry.kind].read(table, spec, entry.keyword)) for entry in entries]
     for entry, value in inputs:
         if value is None and entry.required:
@@ -206,28 +233,13 @@ def _read_inputs(
     return [(entry, value) for entry, value in inputs if value is not None]
 
 
-def _classes(
-    table: Table,
-    spec: RunSpec,
-    algorithm: Algorithm,
-    rows: Array,
-    inputs: Sequence[tuple[Input, Any]],
-    notes: list[str],
-) -> Array | None:
-    classes = None if spec.target is None else class_names(table, spec.target)[rows]
-    for name in filter(None, (spec.target, spec.labels)):
-        if odd := sorted(filter(is_missing, set(class_names(table, name)[:10_000]) - {""})):
-            notes.append(
-                f"In column {name!r}, {odd[0]!r} counts as a class. If it means that there is "
-                "none, say so (--missing-word)."
-            )
-    if algorithm.task != "classification":
-        return classes
-    for soft in (value for entry, value in inputs if entry.kind == "soft_labels"):
-        best = np.array([*map(str, soft.frame)], dtype=object)[soft.decide(on_undefined="vacuous")]
-        classes = np.where(soft.is_vacuous(), "", best)
-    if classes is None or not (classes != "").any():
-        raise InputError(f"{algorithm.title} learns from a column of classes. Name it (--target).")
-    if blank := int((classes == "").sum()):
-        notes.append(f"{counted(blank, 'row')} with no class: not learnt from, only predicted.")
-    return classes
+def _check_class_names(table: Table, spec: RunSpec, notes: list[str]) -> list[str]:
+    """Adds notes on names that may be blanks. Returns warnings of names that differ in case."""
+    warnings: list[str] = []
+    for column in filter(None, (spec.target, spec.labels)):
+        names = sorted(set(class_names(table, column)) - {""})
+        warnings += two_spellings(column, names)
+        if odd := [*filter(is_missing, names)]:
+            remedy = Remedy("Read it as a blank", options={"missing_words": odd[:1]})
+            notes.append(Message(f"In column {column!r}, {odd[0]!r} counts as a class.", remedy))
+    return warnings

@@ -36,7 +36,7 @@ def resolve_columns(table: Table, spec: RunSpec) -> Columns:
         names = [table[name].name for name in spec.features]
         if twice := [name for name in names if name in taken]:
             raise InputError(f"Column {twice[0]!r} cannot be a feature and have another role.")
-        features = [_read(table, name, spec) for name in names]
+        features = [read_column(table, name, spec) for name in names]
     else:
         free = [column for column in table if column.name not in taken]
         features = []
@@ -44,7 +44,9 @@ def resolve_columns(table: Table, spec: RunSpec) -> Columns:
             if spec.job and (column.role != "id" or column.name in spec.categories):
                 feature, reason = unusable(table, column.name, spec)
             else:
-                feature = _read(table, column.name, spec) if column.role == "feature" else None
+                feature = (
+                    read_column(table, column.name, spec) if column.role == "feature" else None
+                )
                 reason = "it names the rows" if spec.job else column.remark
             if feature:
                 features.append(feature)
@@ -95,7 +97,7 @@ def class_hints(table: Table, features: Sequence[str]) -> list[str]:
     ]
 
 
-def _read(table: Table, name: str, spec: RunSpec) -> Feature:
+def read_column(table: Table, name: str, spec: RunSpec) -> Feature:
     if spec.job:
         return read_feature(table, name, spec)
     return Feature.of_numbers(table, name, spec.missing_codes.get(name, ()))

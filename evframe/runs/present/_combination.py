@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 from importlib import resources
 from typing import Any
@@ -14,6 +15,7 @@ from evframe.belief._frame import set_name
 from evframe.belief.combining._explanation import MAX_EXPLAINED
 from evframe.files import SourceTable, parse_table, read_sources
 from evframe.plots import Listing, Plot, interval_plot
+from evframe.runs.present._story import HIGH_CONFLICT
 
 _TERMS = (
     "Belief is the support that is certain, and plausibility adds all that is not against it. "
@@ -22,13 +24,15 @@ _TERMS = (
 
 
 @dataclass(frozen=True, eq=False)
-class Fusion:
+class Combination:
     """Sources by name, already discounted, and their combination by ``rule``."""
 
     sources: dict[str, MassFunction]
     rule: str
     result: MassFunction
     conflict: float
+    settings: dict[str, Any]
+    """The weights, and the rule's parameters."""
 
     def masses(self) -> Listing:
         """The combined masses, largest first."""
@@ -52,14 +56,21 @@ class Fusion:
         return interval_plot(MassArray.stack([self.result]), 0)
 
     def decision(self) -> str:
-        """What interval dominance leaves, in a sentence."""
-        return _decision(self.result)
+        """What interval dominance leaves, in a sentence; with a caution if the sources clash."""
+        if self.conflict < HIGH_CONFLICT:
+            return _decision(self.result)
+        votes = Counter(_best(m) for m in self.sources.values())
+        split = listed(f"{count} for {name}" for name, count in votes.most_common())
+        return (
+            f"The sources strongly contradict each other ({split}; conflict {self.conflict:.3g}), "
+            f"so treat this with caution. {_decision(self.result)}"
+        )
 
     def disagreement(self) -> Listing | None:
         """Each source's conflict with the rest, and the decision without it."""
         if not 1 < len(self.sources) <= MAX_EXPLAINED:
             return None
-        found, names = explain(self.sources, self.rule), list(self.sources)
+        found, names = explain(self.sources, self.rule, **self.settings), list(self.sources)
         columns: dict[str, Any] = {
             "source": names,
             "conflict with the rest": found.conflict_with_rest,
@@ -70,10 +81,12 @@ class Fusion:
         return Listing("Sources", columns, caption)
 
 
-def fuse(sources: SourceTable, rule: str = "dempster", *, rescale: bool = False) -> Fusion:
+def combine_typed(
+    sources: SourceTable, rule: str = "dempster", *, rescale: bool = False, **settings: Any
+) -> Combination:
     """Combine typed sources. ``rescale`` divides each source's masses by their sum."""
     masses = sources.mass_functions(rescale=rescale)
-    return Fusion(masses, rule, combine(masses, rule), conflict(masses))
+    return Combination(masses, rule, combine(masses, rule, **settings), conflict(masses), settings)
 
 
 def compare_rules(sources: SourceTable, *, rescale: bool = False) -> Listing:

@@ -11,6 +11,7 @@ from evframe.belief import CredalPartition
 from evframe.belief._sets import Array
 from evframe.files.archive._records import RunResult
 from evframe.learning._rand import credal_rand_index
+from evframe.runs.tasks import TASKS
 
 _RAND_ROWS = 2000
 
@@ -34,15 +35,26 @@ def compare(first: RunResult, second: RunResult) -> Comparison:
         raise InputError("The runs have fewer than two rows in common.")
     first, second = _restricted(first, mine), _restricted(second, theirs)
     a, b = (CredalPartition._wrap(r.masses.frame, r.masses._storage) for r in (first, second))
-    if a.frame != b.frame or "clustering" in (first.task, second.task):
+    if a.frame != b.frame or any(TASKS[r.task].names_are_arbitrary for r in (first, second)):
         b, places = b._aligned(a)
-        second = replace(second, masses=b, labels=places[second.labels], model=None)
-    rule = first.spec.status_rule
-    second = replace(second, spec=replace(second.spec, status_rule=rule))
+        verdicts = second._verdicts and replace(
+            second._verdicts,
+            sets=[places[members].tolist() for members in map(list, second._verdicts.sets)],
+            probabilities=None,
+        )
+        second = replace(
+            second,
+            masses=b,
+            labels=places[second.labels],
+            model=None,
+            stability=None,
+            _verdicts=verdicts,
+        )
+    second = replace(second, spec=replace(second.spec, status_rule=first.spec.status_rule))
     ids: dict[frozenset[object], int] = {}
     before, after = (
         np.array([ids.setdefault(A, len(ids)) for A in sets])[which]
-        for sets, which in (a.assignment(rule), b.assignment(rule))
+        for sets, which in (first.assignment(), second.assignment())
     )
     sample = np.sort(np.random.default_rng(0).permutation(len(shared))[:_RAND_ROWS])
     index = credal_rand_index(a[sample], b[sample])
@@ -53,5 +65,9 @@ def _restricted(result: RunResult, rows: Array) -> RunResult:
     if len(rows) == len(result.rows):
         return result
     return replace(
-        result, rows=result.rows[rows], masses=result.masses[rows], labels=result.labels[rows]
+        result,
+        rows=result.rows[rows],
+        masses=result.masses[rows],
+        labels=result.labels[rows],
+        _verdicts=result._verdicts and result._verdicts.take(rows),
     )

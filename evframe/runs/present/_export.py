@@ -7,36 +7,54 @@ from typing import Any
 import numpy as np
 
 from evframe.belief._sets import Array
-from evframe.files import write_table
-from evframe.files._atomic import PathLike, check_writable, replacing
+from evframe.files._atomic import PathLike, check_writable, refuse_overwriting, replacing
 from evframe.files.archive._records import RunResult
-from evframe.plots import Plot, render
+from evframe.files.tables._writer import TABLE_SUFFIXES, write_sheets
+from evframe.plots import Listing, Plot, render
 from evframe.runs.present._findings import Findings
+from evframe.runs.present._job_table import job_columns, job_sheets
+from evframe.runs.present._mass_columns import mass_columns, set_texts, spread
+from evframe.runs.tasks._sources import CONFUSIONS, SOURCES
 
-MOST_COLUMNS = 64
-LISTED_MASSES = 5
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+_FURTHER_SHEETS = {SOURCES: "Sources", CONFUSIONS: "Confusions"}
 
 
 def result_columns(data: Any, result: RunResult) -> dict[str, Array]:
     """The exported table, as columns by name: ``pandas.DataFrame`` takes it as it is."""
     findings = Findings(data, result)
-    table, spec = findings.table, result.spec
-    columns = {
-        name: _spread(values, result.rows, len(table)) for name, values in _found(findings).items()
+    return job_columns(findings) if result.spec.job else _method_columns(findings)
+
+
+def write_result(
+    path: PathLike, data: Any, result: RunResult, *, rows: Any = None, for_excel: bool = False
+) -> None:
+    """Write :func:`result_columns` as CSV, TSV or xlsx, atomically, and never over the input.
+
+    A job's workbook has its masses on a second sheet, and explains its columns on a third.
+    ``rows`` are the only positions in the result to write. ``for_excel`` is as in ``write_table``.
+    """
+    findings = Findings(data, result)
+    refuse_overwriting(path, findings.table.path)
+    if not result.spec.job:
+        sheets = {"evframe": _method_columns(findings)}
+    elif check_writable(path, TABLE_SUFFIXES).suffix.lower() == ".xlsx":
+        sheets = job_sheets(findings)
+    else:
+        sheets = {"Result": job_columns(findings, as_written=True)}
+    if rows is not None:
+        lines = np.searchsorted(
+            findings.task.own_columns(findings.table, result)[1], result.rows[rows]
+        )
+        for title in list(sheets)[:2]:
+            sheets[title] = {name: values[lines] for name, values in sheets[title].items()}
+    further = (item for item in result.plots if isinstance(item, Listing) and result.spec.job)
+    named = {
+        _FURTHER_SHEETS[item.title]: item.columns
+        for item in further
+        if item.title in _FURTHER_SHEETS
     }
-    columns["status"][columns["status"] == ""] = "dropped"
-    if spec.target is not None:
-        head = dict(list(columns.items())[:3])
-        columns = {**head, "true_class": table[spec.target].text, **columns}
-    if spec.id is None:
-        return {"row": np.arange(1, len(table) + 1), **columns}
-    return {f"{spec.id} (id)" if spec.id in columns else spec.id: table[spec.id].text, **columns}
-
-
-def write_result(path: PathLike, data: Any, result: RunResult) -> None:
-    """Write :func:`result_columns` as CSV, TSV or xlsx, atomically."""
-    write_table(path, result_columns(data, result))
+    write_sheets(path, {**sheets, **named}, for_excel=for_excel)
 
 
 def write_plot(path: PathLike, plot: Plot) -> None:
@@ -46,42 +64,18 @@ def write_plot(path: PathLike, plot: Plot) -> None:
         file.write(picture)
 
 
-def _found(findings: Findings) -> dict[str, Array]:
-    result = findings.result
-    masses, frame = result.masses, result.masses.frame
-
-    def texts(sets: Any) -> Array:
-        return np.array([frame.format(members) for members in sets], dtype=object)
-
-    sets, which = findings.assignment
-    columns = {
+def _method_columns(findings: Findings) -> dict[str, Array]:
+    table, result, spec = findings.table, findings.result, findings.result.spec
+    frame, (sets, which) = result.masses.frame, findings.assignment
+    answers = {
         "label": np.array([*map(str, frame)], dtype=object)[result.labels],
         "status": findings.assignment.status().astype(object),
-        f"set({result.spec.status_rule})": texts(sets)[which],
+        f"set({spec.status_rule})": set_texts(frame, sets)[which],
     }
-    if len(frame) <= MOST_COLUMNS:
-        for prefix, values in (("bel", masses.singletons()), ("pl", masses.contour())):
-            names = (f"{prefix}({frame.format([label])})" for label in frame)
-            columns |= dict(zip(names, values.T, strict=True))
-    else:
-        columns |= {
-            "bel_of_label": findings.intervals[:, 0],
-            "pl_of_label": findings.intervals[:, 1],
-        }
-    if masses.n_focal_sets <= MOST_COLUMNS:
-        names = (f"m({text})" for text in texts(masses.focal_sets))
-        return columns | dict(zip(names, masses.masses.T, strict=True))
-    top = masses.largest(LISTED_MASSES)
-    ranked = np.where(top.masses > 0, texts(top.sets)[top.which], "")
-    for rank, (members, values) in enumerate(zip(ranked.T, top.masses.T, strict=True), start=1):
-        columns |= {f"set_{rank}": members, f"mass_{rank}": values}
-    return columns
-
-
-def _spread(values: Array, rows: Array, n_rows: int) -> Array:
-    if len(rows) == n_rows:
-        return values
-    blank = "" if values.dtype == object else np.nan
-    spread = np.full(n_rows, blank, dtype=values.dtype)
-    spread[rows] = values
-    return spread
+    columns = spread(answers, result.rows, len(table))
+    if spec.target is not None:
+        columns["true_class"] = table[spec.target].text
+    columns |= spread(mass_columns(findings), result.rows, len(table))
+    if spec.id is None:
+        return {"row": np.arange(1, len(table) + 1), **columns}
+    return {f"{spec.id} (id)" if spec.id in columns else spec.id: table[spec.id].text, **columns}

@@ -3,54 +3,62 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from evframe._errors import listed
+from evframe._errors import InputError
 from evframe.belief import Assignment
 from evframe.belief._sets import Array, row_blocks
-from evframe.files import Scaling, as_table
+from evframe.files import as_table
 from evframe.files.archive._records import RunResult
+from evframe.files.tables._features import Feature, matrix_of
 from evframe.plots import Listing, Plane, Plot, partition_plot, profile_plot
-from evframe.runs.prepare._inputs import class_names
-from evframe.runs.prepare._problem import RowNames, take
+from evframe.runs.prepare._fitting import filled, fit_preparation
+from evframe.runs.prepare._kinds import unusable
+from evframe.runs.prepare._problem import RowNames
+from evframe.runs.prepare._roles import read_column
+from evframe.runs.present import _row_lists, _story
+from evframe.runs.present._groups import Group, Portraits, sentence_of
 from evframe.runs.present._tally import Tally
+from evframe.runs.tasks import TASKS, Task
+
+_MOST_GROUPS = 40
+_MOST_TRAIT_LINES = 30
 
 
 class Findings:
-    """What the summary, the report and the app all say of a run. Rows count ``result.rows``."""
+    """What the summary, the report and the app all say of a run. Rows count ``result.rows``.
+
+    >>> from evframe.runs import RunSpec, run
+    >>> rows = [[0], [1], [8], [9]]
+    >>> Findings(rows, run(rows, RunSpec("ecm", {"n_clusters": 2}))).tally.headline()
+    '4 certain, 0 ambiguous, 0 outliers'
+    """
 
     def __init__(self, data: Any, result: RunResult) -> None:
         self.table, self.result = as_table(data), result
         self.row_names: Sequence[str] = RowNames(self.table, result.spec.id, result.rows)
+        self.task: Task = TASKS[result.task]
+        self.has_columns = self.task.has_features and not result.dissimilarities
+
+    # The answers
 
     @cached_property
     def assignment(self) -> Assignment:
-        """Each row's set under the run's status rule."""
-        return self.result.masses.assignment(self.result.spec.status_rule)
+        """Each row's set."""
+        return self.result.assignment()
 
     @cached_property
-    def classes(self) -> Array | None:
-        """Each row's true class, as text."""
-        target = self.result.spec.target
-        return None if target is None else class_names(self.table, target)[self.result.rows]
-
-    @cached_property
-    def features(self) -> Array:
-        """The features in the table's own units, with any blanks filled in."""
-        X = take(self.table.numbers(self.result.spec.features or ()), self.result.rows)
-        impute = self.result.spec.missing == "impute"
-        return np.nan_to_num(Scaling.fit(X, scale=False, impute=True).apply(X)) if impute else X
-
-    @cached_property
-    def plane(self) -> Plane:
-        """The usual two coordinates for the rows."""
-        result, names = self.result, self.result.spec.features or ()
-        if result.dissimilarities:
-            return Plane.of_dissimilarities(self.features)
-        return Plane.of_features(self.features, names, result.centers, scale=result.spec.scale)
+    def tally(self) -> Tally:
+        """How many rows each set has."""
+        (sets, which), result = self.assignment, self.result
+        sizes = dict(zip(sets, np.bincount(which).tolist(), strict=True))
+        return Tally(
+            result.masses.frame, sizes, result.task, result.spec.status_rule, result.promise
+        )
 
     @cached_property
     def intervals(self) -> Array:
@@ -63,75 +71,177 @@ class Findings:
         return np.concatenate(parts)
 
     @cached_property
-    def tally(self) -> Tally:
-        """How many rows each set has."""
-        (sets, which), result = self.assignment, self.result
-        sizes = dict(zip(sets, np.bincount(which).tolist(), strict=True))
-        return Tally(result.masses.frame, sizes, result.task, result.spec.status_rule)
+    def classes(self) -> Array | None:
+        """Each row's true class, as text."""
+        return self.task.true_classes(self.table, self.result)
+
+    @cached_property
+    def truth(self) -> Array | None:
+        """The same as positions in the frame, or -1. A clustering has none."""
+        import pandas as pd
+
+        if self.classes is None or self.task.names_are_arbitrary:
+            return None
+        return pd.Index([*map(str, self.result.masses.frame)]).get_indexer(self.classes)
+
+    # In words
+
+    def story(self) -> list[str]:
+        """The findings, in a few plain sentences."""
+        return [*_story.story(self)]
+
+    def promise(self) -> str:
+        """What "certain" promises, and what that rests on."""
+        return _story.promise(self)
+
+    def warnings(self) -> list[str]:
+        """The run's own, and any that the promise calls for."""
+        return [*self.result.warnings, *_story.cautions(self)]
+
+    def roles(self) -> dict[str, list[str]]:
+        """The table's columns by the part that they played. Every column is named."""
+        spec = self.result.spec
+        used = [*filter(None, (spec.source, spec.answer)), *(spec.features or ())]
+        single = {"Identifier": spec.id, "True answer": spec.target, "Known labels": spec.labels}
+        reasons = dict.fromkeys(spec.ignore, "by your choice") | dict(self.result.left_out)
+        unused = (c for c in self.table if c.name not in {*used, *single.values()})
+        roles = {
+            "Used": used,
+            "Not used": [
+                f"{c.name} ({reasons.get(c.name) or c.remark or 'by your choice'})" for c in unused
+            ],
+            **{role: [name] for role, name in single.items() if name},
+        }
+        return {role: names for role, names in roles.items() if names}
 
     def scores_title(self) -> str:
         """Where the scores come from."""
-        result = self.result
-        if result.task == "classification" and result.spec.folds:
-            return "Held-out scores, by cross-validation"
-        return f"Against the column {result.spec.target!r}"
+        return self.task.scores_title(self.result)
 
     def sentence(self, row: int) -> str:
         """One row's result in plain words."""
-        sets, which = self.assignment
-        members, frame = sets[which[row]], self.result.masses.frame
-        label, (bel, pl) = frame.labels[self.result.labels[row]], self.intervals[row]
-        noun, nouns = (
-            ("cluster", "clusters") if self.result.task == "clustering" else ("class", "classes")
-        )
-        if not members:
-            return f"An outlier: it is far from every {noun}. The nearest is {label}."
-        if len(members) == 1:
-            (only,) = members
-            low, high = f"{bel:.0%}", f"{pl:.0%}"
-            span = f"is about {low}" if low == high else f"lies between {low} and {high}"
-            support = f" The support for it {span}." * (only == label)
-            return f"In {noun} {only}: no other is as well supported.{support}"
-        if len(members) == len(frame) > 2:
-            return f"Undecided: the data rules out none of the {nouns}. It leans to {label}."
-        if len(members) > 4:
-            return f"Undecided: the data leaves {len(members)} {nouns} open. It leans to {label}."
-        *first, last = (str(frame.labels[k]) for k in frame._positions(members))
-        between = f"{listed(first)} and {last}"
-        return f"Between {between}: the data does not separate them. It leans to {label}."
+        return _story.row_sentence(self, row)
 
-    def _truth(self, row: int) -> str:
-        """A cluster's number says nothing of a class's name, so say how typical the class is."""
-        if self.classes is None or not (name := self.classes[row]):
-            return ""
-        if self.result.task == "classification":
-            return f"Its true class is {name}."
-        labels = self.result.labels
-        share = np.mean(self.classes[labels == labels[row]] == name)
-        cluster = self.result.masses.frame.labels[labels[row]]
-        return f"Its true class is {name}, as for {share:.0%} of cluster {cluster}."
+    def oddities(self, rows: Array) -> list[str]:
+        """For each of these rows, the values that are far from those of its own group."""
+        found = self.portraits.unusual(rows, self.result.spec.features or ())
+        return [
+            "; ".join(f"{f.name} is {f.text(f.values[row])} (usually {usual})" for f, usual in each)
+            for row, each in zip(rows, found, strict=True)
+        ]
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """Each cluster or class that has rows, described by the user's columns; the first 40."""
+        result, sets = self.result, self.assignment
+        members = np.array([bool(each) for each in sets.sets])[sets.which]
+        sizes = np.bincount(result.labels[members], minlength=len(result.masses.frame))
+        groups = []
+        for k in np.flatnonzero(sizes)[:_MOST_GROUPS].tolist():
+            traits = self.portraits.traits(k) if self.has_columns else []
+            stability = np.nan if result.stability is None else float(result.stability[k])
+            sentence = sentence_of(traits) if traits and np.count_nonzero(sizes) > 1 else ""
+            name, size = str(result.masses.frame.labels[k]), int(sizes[k])
+            groups.append(
+                Group(name, k, size, size / len(result.rows), stability, sentence, traits)
+            )
+        return groups
+
+    # Small tables
+
+    def typical_values(self) -> Listing:
+        """Each group's medians and commonest categories, for the columns that differ most."""
+        traits = list(zip(*(group.traits for group in self.groups), strict=True))
+        traits.sort(key=lambda line: -max(trait.gap for trait in line))
+        lines, used = traits[:_MOST_TRAIT_LINES], set(self.result.spec.features or ())
+        names = [t.column if t.column in used else f"{t.column} (not used)" for t, *_ in lines]
+        columns = {
+            group.name: [line[k].typical for line in lines] for k, group in enumerate(self.groups)
+        }
+        caption = "Medians, and the commonest category. The columns that differ most come first."
+        return Listing("Typical values", {"your column": names, **columns}, caption)
 
     def doubtful(self, count: int = 15) -> Listing:
-        """The rows with the least belief in their own label."""
-        rows = np.argsort(self.intervals[:, 0], kind="stable")[:count]
-        (sets, which), labels = self.assignment, self.result.masses.frame.labels
-        columns = {
-            self.result.spec.id or "row": [self.row_names[row] for row in rows],
-            "leans to": [str(labels[k]) for k in self.result.labels[rows]],
-            "could be": [self.tally.name(sets[j]) or "an outlier" for j in which[rows]],
-            "belief": self.intervals[rows, 0],
-            "plausibility": self.intervals[rows, 1],
-        }
-        return Listing("The most doubtful rows", columns, rows=rows)
+        """The rows whose label is in the most doubt."""
+        return _row_lists.doubtful(self, count)
+
+    def to_check(self, count: int = 15) -> list[Listing]:
+        """Of the doubtful or disputed rows, the outliers and the labels that look wrong, any."""
+        first = _row_lists.disputed(self, count) or self.doubtful(count)
+        found = (first, _row_lists.outliers(self, count), _row_lists.suspects(self, count))
+        return [listing for listing in found if listing]
+
+    # The columns, and plots of them
+
+    @cached_property
+    def columns(self) -> list[Feature]:
+        """The features, as they were read."""
+        spec, rows = self.result.spec, self.result.rows
+        features = (read_column(self.table, name, spec) for name in spec.features or ())
+        return [f if len(rows) == len(self.table) else f.take(rows) for f in features]
+
+    @cached_property
+    def portraits(self) -> Portraits:
+        """Of every column that can describe a group, used or not."""
+        spec, found = self.result.spec, {feature.name: feature for feature in self.columns}
+        skipped = {spec.id, spec.labels, spec.target if self.task.learns_classes else None}
+        for name in self.table.names:
+            with suppress(InputError):  # a column that the run did not need may have bad cells
+                if (
+                    name not in found
+                    and name not in skipped
+                    and (feature := unusable(self.table, name, spec)[0])
+                ):
+                    found[name] = feature.take(self.result.rows)
+        sets, which = self.assignment
+        members = np.array([bool(each) for each in sets])[which]
+        features = [found[name] for name in self.table.names if name in found]
+        return Portraits(features, self.result.labels, members)
+
+    @cached_property
+    def features(self) -> Array:
+        """The features in the table's own units, with blanks filled in. Categories are codes."""
+        X = matrix_of(self.columns).astype(float, copy=False)
+        return X if self.result.spec.missing in ("refuse", "drop") else filled(X)
+
+    @cached_property
+    def points(self) -> Array:
+        """The rows as a job prepares them, for projections."""
+        return fit_preparation(self.columns, scale=self.result.spec.scale)._encode(self.columns)
+
+    @cached_property
+    def plane(self) -> Plane:
+        """The usual two coordinates for the rows."""
+        result, names = self.result, self.result.spec.features or ()
+        if not self.task.has_features:
+            assert result._verdicts
+            return Plane(
+                result._verdicts.outlier_score,
+                result._verdicts.confidence,
+                "conflict",
+                "confidence",
+            )
+        if result.dissimilarities:
+            return Plane.of_dissimilarities(self.features)
+        if result.spec.job and (len(names) > 2 or any(f.kind != "number" for f in self.columns)):
+            return Plane.separating(self.points, result.labels)
+        return Plane.of_features(self.features, names, result.centers, scale=result.spec.scale)
 
     def scatter(self, plane: Plane | None = None, **options: Any) -> Plot:
         """:func:`~evframe.plots.partition_plot` of this run, on ``plane`` or the usual one."""
-        options |= {"rule": self.result.spec.status_rule, "assignment": self.assignment}
-        return partition_plot(self.result.masses, plane or self.plane, **options)
+        options = {"halves": self.result.spec.job, **options, "assignment": self.assignment}
+        rule = self.result.spec.status_rule
+        return partition_plot(self.result.masses, plane or self.plane, rule=rule, **options)
 
     def profiles(self) -> Plot | None:
-        """What sets each group apart; nothing for a dissimilarity matrix."""
-        result, names = self.result, self.result.spec.features or ()
-        if result.dissimilarities:
+        """What sets each group apart, among the columns of numbers."""
+        numbers = (
+            [k for k, f in enumerate(self.columns) if f.kind == "number"]
+            if self.has_columns
+            else []
+        )
+        if not numbers:
             return None
-        return profile_plot(self.features, names, result.labels, result.masses.frame.labels)
+        X = self.features if len(numbers) == len(self.columns) else self.features[:, numbers]
+        names = [self.columns[k].name for k in numbers]
+        return profile_plot(X, names, self.result.labels, self.result.masses.frame.labels)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import MISSING, fields
+import itertools
+from collections.abc import Iterable
+from dataclasses import fields
 from pathlib import Path
 from pprint import pformat
 from typing import Any
@@ -12,7 +14,8 @@ import numpy as np
 from evframe._errors import EvframeError, InputError
 from evframe.belief import MassArray
 from evframe.files import Project, Table, as_table, read_table, save_project
-from evframe.files._atomic import PathLike, check_writable, write_text
+from evframe.files._atomic import PathLike, check_writable, is_among, refuse_overwriting, write_text
+from evframe.files.archive._codec import is_default
 from evframe.files.archive._records import RunResult, RunSpec
 
 _SCRIPT = '''\
@@ -33,19 +36,35 @@ print(result.masses)
 '''
 
 
-def write_script(path: PathLike, data: Any, result: RunResult) -> None:
-    """Write the script. If the table's file is gone or has changed, it is saved beside it."""
+def write_script(
+    path: PathLike, data: Any, result: RunResult, *, spare: Iterable[PathLike] = ()
+) -> None:
+    """Write the script. If the table's file is gone or has changed, it is saved beside it.
+
+    Neither that copy nor the script's own output takes the name of the table's file, or of any
+    file in ``spare``.
+    """
     path, table = check_writable(path, (".py",)), as_table(data)
+    inputs = [table.path, *spare]
+    refuse_overwriting(path, *inputs)
+
+    def beside(ending: str, suffix: str) -> Path:
+        numbers = itertools.chain([""], (f"_{k}" for k in itertools.count(2)))
+        names = (path.with_name(f"{path.stem}_{ending}{k}{suffix}") for k in numbers)
+        return next(name for name in names if not is_among(name, inputs))
+
     spec = "".join(f"    {name}={_literal(value)},\n" for name, value in _given(result.spec))
     if _still_on_disk(table):
         options = [(f.name, getattr(table.options, f.name)) for f in fields(table.options)]
-        settings = "".join(f"    {k}={v!r},\n" for k, v in options if v not in (None, ()))
+        settings = "".join(
+            f"    {k}={v!r},\n" for k, v in options if v is not False and v not in (None, ())
+        )
         imports, source = (
             ["from evframe.files import read_table"],
             f"read_table(\n    {table.path!r},\n{settings})",
         )
     else:
-        copy = path.with_name(f"{path.stem}_data.evframe")
+        copy = beside("data", ".evframe")
         used = (result.spec.id, result.spec.target, result.spec.labels)
         save_project(copy, Project(table=table, roles={name: "id" for name in used if name}))
         imports, source = (
@@ -55,7 +74,7 @@ def write_script(path: PathLike, data: Any, result: RunResult) -> None:
     if any(isinstance(value, MassArray) for value in result.spec.inputs.values()):
         imports.insert(0, "from evframe import MassArray")
     version = "".join(c for c in result.versions.get("evframe", "") if c.isalnum() or c == ".")
-    out = f"{path.stem}_result.csv"
+    out = beside("result", ".csv").name
     write_text(
         path,
         _SCRIPT.format(
@@ -65,15 +84,8 @@ def write_script(path: PathLike, data: Any, result: RunResult) -> None:
 
 
 def _given(spec: RunSpec) -> list[tuple[str, Any]]:
-    given = []
-    for field in fields(spec):
-        value = getattr(spec, field.name)
-        default = field.default if field.default_factory is MISSING else field.default_factory()
-        if field.name in ("seed", "scale") or (
-            bool(value) if default in ({}, ()) else value != default
-        ):
-            given.append((field.name, value))
-    return given
+    pairs = ((field, getattr(spec, field.name)) for field in fields(spec))
+    return [(f.name, v) for f, v in pairs if f.name in ("seed", "scale") or not is_default(f, v)]
 
 
 class _Code(str):

@@ -10,6 +10,7 @@ from evframe._errors import counted
 from evframe.belief import Frame
 from evframe.belief._frame import set_name
 from evframe.plots import Listing
+from evframe.runs.tasks import TASKS
 
 _STATUS_BY_SIZE = {1: "certain", 2: "ambiguous", 0: "outlier"}
 _MOST_LINES = {"certain": 24, "ambiguous": 8, "outlier": 1}
@@ -17,12 +18,17 @@ _MOST_LINES = {"certain": 24, "ambiguous": 8, "outlier": 1}
 
 @dataclass(frozen=True)
 class Tally:
-    """The number of rows that the status rule assigns to each set."""
+    """The number of rows that are assigned to each set.
+
+    >>> Tally(Frame(["a", "b"]), {frozenset("a"): 3}, "clustering", "largest_mass").headline()
+    '3 certain, 0 ambiguous, 0 outliers'
+    """
 
     frame: Frame
     sizes: Mapping[frozenset[Any], int]
     task: str
     status_rule: str
+    promise: str = "none"
 
     @property
     def rule(self) -> str:
@@ -48,23 +54,19 @@ class Tally:
             if rest := largest[most:]:
                 lines.append((status, counted(len(rest), "other set"), sum(sizes[A] for A in rest)))
         statuses, names, rows = zip(*lines, strict=True)
-        noun = "cluster" if self.task == "clustering" else "class"
+        task = TASKS[self.task]
         shares = [f"{count / total:.1%}" for count in rows]
-        columns = {"status": statuses, noun: names, "rows": rows, "share": shares}
-        return Listing(f"Rows, by {self.rule}", columns)
+        columns = {"status": statuses, task.noun: names, f"{task.unit}s": rows, "share": shares}
+        basis = self.rule if self.promise == "none" else "status"
+        return Listing(f"{task.unit.capitalize()}s, by {basis}", columns)
 
     def advice(self) -> str:
         """What to try if most rows are ambiguous; otherwise nothing."""
         share = self.counts()["ambiguous"] / sum(self.sizes.values())
-        if share <= 0.5:
+        if share <= 0.5 or self.promise != "none":
             return ""
-        opening = f"Most rows ({share:.0%}) are ambiguous"
-        if self.task == "classification":
-            return f"{opening}: this model cannot tell the classes apart. Try another."
-        return (
-            f"{opening}: the clusters overlap. For bolder answers, raise the method's penalty "
-            "on ambiguity if it has one. Or try other features, or another number of clusters."
-        )
+        task = TASKS[self.task]
+        return f"Most {task.unit}s ({share:.0%}) are ambiguous: {task.ambiguity_advice}"
 
     def name(self, members: frozenset[Any]) -> str:
         """A set in words: ``a or b``."""

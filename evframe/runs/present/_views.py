@@ -10,12 +10,17 @@ import numpy as np
 from evframe._errors import InputError, PluginError, unknown_name
 from evframe.belief._sets import Array
 from evframe.files import Model, as_table
+from evframe.files.archive._preparation import NumberCoding
 from evframe.files.archive._records import RunResult
+from evframe.files.tables._features import Feature, matrix_of
 from evframe.plots import Grid, Listing, Plot, Points
 from evframe.plots._generic import mass_map, region_map
 from evframe.plots._theme import PALETTE_SIZE
 from evframe.plugin import Registry, discover
-from evframe.runs.prepare._problem import Fitted, Problem
+from evframe.runs.prepare._fitting import filled
+from evframe.runs.prepare._problem import Fitted
+from evframe.runs.tasks import TASKS
+from evframe.runs.tasks._task import RowTask, label_names
 
 _GRID = 160
 _MOST_MAPS = 16
@@ -31,11 +36,16 @@ class Viewer:
             raise InputError(f"This run has no model to ask. {result.no_model}")
         self._result = result
         self._model: Model = result.model
-        self._problem = Problem.of(
+        task = TASKS[result.task]
+        if not isinstance(task, RowTask):
+            raise InputError(f"A {result.task} has no views of rows.")
+        self._problem = task.problem(
             as_table(data), result.spec, registry.algorithm(result.algorithm)
         )
         self._fitted: Fitted = self._problem.prepared(
-            result.model.estimator(registry), self._problem.training_rows, result.model.scaling
+            result.model.estimator(registry),
+            self._problem.training_rows,
+            result.model._preparation or result.model.scaling,
         )
 
     def view(self, name: str, **arguments: Any) -> Plot | Listing:
@@ -57,7 +67,9 @@ class Viewer:
             if len(rows) != 1 + (view.takes == "pair") or rows.min() < 0 or rows.max() >= n:
                 raise InputError(f"{view.title} needs a {view.takes}, counted from 0 to {n - 1}.")
         answer = view.load()(
-            self._fitted.estimator, self._problem.dataset(self._fitted), **arguments
+            self._fitted.estimator,
+            self._problem.dataset(self._fitted, label_names(self._result)),
+            **arguments,
         )
         if not isinstance(answer, Plot | Listing):
             raise PluginError(f"The view {name!r} returned a {type(answer).__name__}, not a Plot.")
@@ -68,21 +80,34 @@ class Viewer:
     def maps(self) -> list[Plot]:
         """For two features: the decision regions, then a map of each focal set's mass."""
         grid = self._grid()
-        masses = self._model._judge(self._fitted.estimator, grid.points)
+        masses, _, verdicts = self._model._answer(self._fitted.estimator, self._on_grid()[0])
+        assignment = (
+            verdicts.assignment(masses.frame)
+            if verdicts
+            else masses.assignment(self._result.spec.status_rule)
+        )
         if masses.n_focal_sets <= _MOST_MAPS:
             sets = sorted(masses.focal_sets, key=masses._set_order)
         else:
             singletons = (frozenset([label]) for label in masses.frame.labels[:_MOST_MAPS])
             sets = [*singletons, masses.frame.omega]
-        plots = [region_map(grid, masses), *(mass_map(grid, masses, A) for A in sets)]
+        plots = [
+            region_map(grid, masses.frame, assignment),
+            *(mass_map(grid, masses, A) for A in sets),
+        ]
         return [self._with_rows(plot) for plot in plots]
 
     def _plane(self) -> Array:
         if not has_maps(self._result):
             raise InputError("Maps need exactly two features, and a method that judges new rows.")
-        return self._model.scaling.undo(self._fitted.X)
+        return filled(matrix_of(self._problem.features))
 
     def _grid(self) -> Grid:
+        features, extent = self._on_grid()
+        return Grid(self._fitted.preparation._encode(features), (_GRID, _GRID), extent)
+
+    def _on_grid(self) -> tuple[list[Feature], tuple[float, float, float, float]]:
+        """Evenly spaced points in the table's own units, and the rectangle that they fill."""
         X = self._plane()
         margin = 0.15 * np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1)
         (left, bottom), (right, top) = (
@@ -91,14 +116,19 @@ class Viewer:
         )
         centers = (np.arange(_GRID) + 0.5) / _GRID
         x, y = np.meshgrid(left + centers * (right - left), bottom + centers * (top - bottom))
-        points = self._model.scaling.apply(np.column_stack([x.ravel(), y.ravel()]))
-        return Grid(points, (_GRID, _GRID), (left, right, bottom, top))
+        pairs = zip(self._problem.features, (x, y), strict=True)
+        return [replace(f, values=values.ravel()) for f, values in pairs], (
+            left,
+            right,
+            bottom,
+            top,
+        )
 
     def _with_rows(self, plot: Plot) -> Plot:
         X, classes = self._plane(), self._problem.classes
         rows = np.arange(0, len(X), len(X) // _MOST_MAP_POINTS + 1)
         codes = self._result.labels[rows]
-        if self._problem.classifies and classes is not None:
+        if self._problem.learns_classes and classes is not None:
             rows = rows[classes[rows] != ""]
             codes = np.searchsorted(np.unique(classes[classes != ""]), classes[rows])
         groups = ((k, rows[codes % PALETTE_SIZE == k]) for k in range(PALETTE_SIZE))
@@ -110,6 +140,12 @@ class Viewer:
 def has_maps(result: RunResult) -> bool:
     """Whether :meth:`Viewer.maps` applies to this run."""
     model = result.model
-    return bool(
-        model and model.predicts and len(model.features) == 2 and not result.dissimilarities
-    )
+    if (
+        not model
+        or not model.predicts
+        or result.dissimilarities
+        or not TASKS[result.task].has_features
+    ):
+        return False
+    codings = model._preparation.codings if model._preparation else ()
+    return len(model.features) == 2 and all(isinstance(c, NumberCoding) for c in codings)

@@ -11,13 +11,18 @@ from evframe.belief import MassArray
 from evframe.belief._sets import Array
 
 
-def judge(estimator: Any, X: Any) -> tuple[MassArray, Array]:
+def checked_masses(estimator: Any, X: Any) -> MassArray:
     masses = estimator.predict_mass(X) if hasattr(estimator, "predict_mass") else None
     if not isinstance(masses, MassArray) or len(masses) != len(X):
         raise PluginError(
             f"{type(estimator).__name__}.predict_mass must return a MassArray, with a row for "
             "each row of X."
         )
+    return masses
+
+
+def predicted(estimator: Any, X: Any) -> tuple[MassArray, Array]:
+    masses = checked_masses(estimator, X)
     if not hasattr(estimator, "predict"):
         return masses, labels_of(masses, None)
     # The estimator's own answer: it can tell rows apart whose evidence is below rounding.

@@ -1,0 +1,123 @@
+"""A run's findings on the terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from evframe._errors import counted, listed
+from evframe._messages import with_flags
+from evframe.cli._output import say, show, warn
+from evframe.plots import Listing, Plot
+from evframe.runs import Findings, Tally
+from evframe.runs._parts import PartsResult
+from evframe.runs.present._report import format_cell, format_score
+from evframe.runs.tasks._sources import CONFUSIONS
+
+
+def summarize(findings: Findings, extras: Iterable[Plot | Listing] = ()) -> None:
+    table, result = findings.table, findings.result
+    size = counted(len(result.rows), findings.task.unit)
+    if findings.task.has_features:
+        size += (
+            f", {counted(len(result.spec.features or ()), 'feature')}"
+            if findings.has_columns
+            else ", dissimilarities"
+        )
+        size += ", standardised" if result.spec.scale and not result.spec.job else ""
+    say(f"{result.title} on {table.name}: {size}")
+    if how := table.options.describe():
+        say(f"Read as {how}.")
+    for note in (*table.notes, *result.notes):
+        say(with_flags(note))
+    if result.choices:
+        say(
+            f"Chosen from the data: {listed(f'{k}={format_cell(v)}' for k, v in result.choices.items())}."
+        )
+    if result.spec.job:
+        _summarize_job(findings)
+    else:
+        _summarize_method(findings)
+    for item in (*result.plots, *extras):
+        if isinstance(item, Listing) and item.title != CONFUSIONS:
+            show(item, 15)
+    for listing in findings.to_check(5) if result.spec.job else ():
+        show(listing)
+    warn(findings.warnings())
+
+
+def summarize_parts(name: str, found: PartsResult, target: str | None) -> None:
+    rows = counted(sum(found.tally.sizes.values()), "row")
+    if found.sample:
+        summarize(found.sample)
+        say()
+        say("That fit was on a sample. Its model then judged every row.")
+    say(f"{found.model.algorithm} on {name}: {rows} in {counted(found.n_parts, 'part')}")
+    for note in found.notes:
+        say(with_flags(note))
+    _show_fit(found.tally, found.details)
+    _show_scores(f"Against the column {target!r}", found.scores)
+    warn(found.warnings)
+
+
+def _summarize_method(findings: Findings) -> None:
+    result = findings.result
+    if caveat := findings.task.caveat(result):
+        say(caveat)
+    _show_fit(findings.tally, result.details)
+    _show_scores(findings.scores_title(), result.scores)
+    unused = any(note.startswith("Left out of the features") for note in result.notes) and any(
+        column.role == "ignored"
+        and column.name not in (result.spec.target, result.spec.labels, *result.spec.ignore)
+        for column in findings.table
+    )
+    if result.model and (unused or findings.tally.advice()):
+        say()
+        say(
+            f"evframe {findings.task.command} uses categories too, and chooses settings that suit the table."
+        )
+
+
+def _summarize_job(findings: Findings) -> None:
+    result = findings.result
+    say()
+    for sentence in (*findings.story(), findings.task.caveat(result)):
+        if sentence:
+            say(sentence)
+    if findings.task.names_are_arbitrary and findings.has_columns and len(findings.groups) > 1:
+        say()
+        for group in findings.groups:
+            steady = f", {group.steadiness} ({group.stability:.2f})" if group.steadiness else ""
+            say(f"{group.name}: {counted(group.size, 'row')} ({group.share:.0%}){steady}")
+            say(group.sentence, "   ")
+        if len(findings.groups) <= 8:
+            show(findings.typical_values(), 12)
+    _show_fit(findings.tally, {})
+    if result.scores:
+        say()
+        say(findings.scores_title())
+        width = max(map(len, result.scores))
+        for name, value in result.scores.items():
+            print(f"  {name:{width}}  {format_score(value, name):>6}")
+
+
+def _show_fit(tally: Tally, details: Mapping[str, Any]) -> None:
+    if "objective" in details:
+        state = "Stopped before converging" if details.get("converged") is False else "Converged"
+        steps = (
+            f" after {counted(details['iterations'], 'iteration')}"
+            if "iterations" in details
+            else ""
+        )
+        say(f"{state}{steps}, at the objective {details['objective']:.6g}.")
+    show(tally.listing())
+    say(tally.headline() + ".", "  ")
+    if advice := tally.advice():
+        say(advice, "  ")
+
+
+def _show_scores(title: str, scores: Mapping[str, float]) -> None:
+    if scores:
+        say()
+        say(title)
+        say(", ".join(f"{name} {value:.3f}" for name, value in scores.items()), "  ")

@@ -1,0 +1,1 @@
+"""From probabilities to verdicts whose doubt means what it says."""

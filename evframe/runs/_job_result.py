@@ -1,0 +1,103 @@
+"""A job's result, together with the table that it is about."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from evframe._errors import InputError
+from evframe.belief._sets import Array
+from evframe.files import Table
+from evframe.files.archive._records import RunResult
+from evframe.learning.doubt._verdicts import Verdicts
+from evframe.runs.prepare._costs import checked_costs, read_costs
+from evframe.runs.present._findings import Findings
+from evframe.runs.present._job_table import job_frame
+from evframe.runs.present._report import summary_html
+from evframe.runs.tasks import TASKS
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class JobResult(RunResult):
+    """What ``cluster``, ``classify`` and ``fuse`` return. In a notebook it shows its summary.
+
+    >>> from evframe.runs import classify, load_example
+    >>> result = classify(load_example("iris")[0], "species", method="eknn")
+    >>> result.to_pandas().columns[5:10].tolist()
+    ['label', 'status', 'could_be', 'confidence', 'outlier_score']
+    >>> result.promise, result.at_risk(0.1).spec.risk
+    ('measured', 0.1)
+    """
+
+    table: Table
+    _source: Any = field(default=None, repr=False)
+
+    @classmethod
+    def _of(cls, result: RunResult, table: Table, source: Any = None) -> JobResult:
+        values = {each.name: getattr(result, each.name) for each in fields(RunResult)}
+        return cls(**values, table=table, _source=source if hasattr(source, "iloc") else None)
+
+    @property
+    def findings(self) -> Findings:
+        """Its counts, sentences, descriptions and plots."""
+        return Findings(self.table, self)
+
+    @property
+    def confidence(self) -> Array:
+        """The chance that each row's label is right."""
+        return _verdicts_of(self).confidence
+
+    @property
+    def outlier_score(self) -> Array:
+        """How strange each row is. Higher is stranger."""
+        return _verdicts_of(self).outlier_score
+
+    def to_pandas(self) -> Any:
+        """The user's own columns, then the answers, then the masses. A DataFrame keeps its index."""
+        return job_frame(self.findings, self._source)
+
+    def at_risk(self, risk: float, *, per_class: bool | None = None) -> JobResult:
+        """The same fit under another promise. Nothing is fitted again."""
+        return JobResult._of(at_risk(self.table, self, risk, per_class), self.table, self._source)
+
+    def summary(self) -> str:
+        """The findings in plain words."""
+        return "\n".join(self.findings.story())
+
+    def _repr_html_(self) -> str:
+        return summary_html(self.findings)
+
+
+def at_risk(
+    table: Table, result: RunResult, risk: float, per_class: bool | None = None
+) -> RunResult:
+    verdicts = _verdicts_of(result)
+    if verdicts.promise is None:
+        raise InputError("This method has no probability model, so it has no risk to set.")
+    per_class = verdicts.promise.per_class if per_class is None else per_class
+    verdicts = verdicts.under(replace(verdicts.promise, risk=risk, per_class=per_class))
+    changed = replace(
+        result,
+        spec=replace(result.spec, risk=risk, per_class=per_class),
+        masses=verdicts.masses(result.masses.frame)
+        if result.promise == "measured"
+        else result.masses,
+        model=result.model and result.model.at_risk(risk, per_class=per_class),
+        _verdicts=verdicts,
+    )
+    return TASKS[result.task].scored(table, changed) if result.scores else changed
+
+
+def with_costs(table: Table, result: RunResult, costs: Any) -> RunResult:
+    costs = checked_costs(read_costs(costs), [*map(str, result.masses.frame)])
+    model = result.model
+    if model and model._judge:
+        model = replace(model, _judge=replace(model._judge, costs=costs))
+    changed = replace(result, spec=replace(result.spec, costs=costs), model=model)
+    return TASKS[result.task].scored(table, changed) if result.scores else changed
+
+
+def _verdicts_of(result: RunResult) -> Verdicts:
+    if result._verdicts is None:
+        raise InputError("Only the result of cluster, classify or fuse has this.")
+    return result._verdicts
