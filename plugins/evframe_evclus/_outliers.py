@@ -26,10 +26,14 @@ def reach(data: Dissimilarities, anchors: Array) -> Array:
     return distances
 
 
-def default_delta(square: Array) -> float:
-    """A multiple of the median reach of the distinct anchors."""
+def default_delta(square: Array, d0: float) -> float:
+    """A multiple of the median reach of the distinct anchors, or half of ``d0`` if that is more.
+
+    Rows nearer than that ask for a conflict of about a half at most.
+    """
     distinct = Dissimilarities(np.unique(square, axis=0), precomputed=True)
-    return DELTA_IN_MEDIANS * float(np.median(reach(distinct, np.arange(len(square)))))
+    usual = float(np.median(reach(distinct, np.arange(len(square)))))
+    return max(DELTA_IN_MEDIANS * usual, d0 / 2)
 
 
 def without_empty_mass(masses: Array, rows: Array, focal_sets: Sequence[Sized]) -> Array:

@@ -77,8 +77,8 @@ class EVCLUS(EvidentialClusterer):
         delta: Annotated[
             Literal["auto"] | float | None,
             Parameter(
-                "A row with five rows within this distance is never an outlier. 'auto' takes three "
-                "times what a usual row needs. Left empty, any row may be one.",
+                "A row with five rows within this distance is never an outlier. 'auto' reads it "
+                "from the data. Left empty, any row may be one.",
                 label="Outlier distance",
                 ge=0,
             ),
@@ -182,7 +182,7 @@ class EVCLUS(EvidentialClusterer):
         sample = Dissimilarities(data.to_anchors(rows, self.anchors_), precomputed=True)
         auto = self.d0 == "auto"
         self.d0_ = default_d0(sample.table, self.n_clusters) if auto else float(self.d0)
-        self.delta_ = default_delta(sample.table) if self.delta == "auto" else self.delta
+        self.delta_ = default_delta(sample.table, self.d0_) if self.delta == "auto" else self.delta
         draws = random.dirichlet(np.ones(self.n_clusters), (self.n_init, len(rows)))
         starts = [PairwiseProblem.start(focal_sets, shares) for shares in draws]
         fit = self._fit_pairs(sample, forms, starts, random)
