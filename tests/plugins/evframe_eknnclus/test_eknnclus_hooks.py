@@ -39,3 +39,10 @@ def test_the_example_and_its_energy_curves():
     (plot,) = hooks.evframe_plots(model, None, SimpleNamespace(algorithm="eknnclus"))
     assert [line.y[0] for line in plot.layers] == [0] * 5
     assert (plot.layers[-1].label, plot.layers[-1].y[-1]) == ("Kept run", model.objective_)
+
+
+def test_neighbours_are_listed_under_the_users_names_for_the_clusters():
+    X = np.array([[0], [0.1], [0.2], [0.3], [5], [5.1], [5.2]])
+    model = EKNNClus(2, random_state=0).fit(X)
+    dataset = Dataset(X, ["x"], list("pqrstuv"), np.arange(7), label_names=["A", "B"])
+    assert ALGORITHM.views[0].load()(model, dataset, row=5).columns["Cluster"] == ["B", "B"]

@@ -185,3 +185,13 @@ def test_the_views_may_be_empty():
     X = np.array([[0], [0.1], [5], [5.1]])
     assert [*map(len, listings(fitted(list("aabb"), X, n_clusters=2), X))] == [0, 0]
     assert [*map(len, listings(fitted(None, X, n_clusters=1), X))] == [4, 0]
+
+
+def test_the_views_use_the_users_names_for_the_clusters():
+    X = np.array([[0], [0.1], [0.2], [0.3], [5], [5.1], [5.2]])
+    secm = fitted([0, 0, 1, None, 1, 1, 1], X, n_clusters=2, gamma=0.01)
+    dataset = Dataset(X, ["x"], list("pqrstuv"), np.arange(7), label_names=["low", "high"])
+    (algorithm,) = hooks.evframe_algorithms()
+    following, doubted = (view.load()(secm, dataset).columns for view in algorithm.views)
+    assert (following["Most likely"], following["Runner-up"]) == (["low"], ["high"])
+    assert (doubted["Label"], doubted["Data suggests"]) == (["high"], ["low"])
