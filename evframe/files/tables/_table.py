@@ -1,0 +1,191 @@
+"""A table as it was read: columns, where their cells were in the file, and every guess."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from evframe._errors import InputError, counted, listed, unknown_name
+from evframe._messages import Message, Remedy
+from evframe.belief._sets import Array
+from evframe.files._formats import FORMAT_2
+from evframe.files.tables._numbers import cell_text, is_missing
+
+Role: TypeAlias = Literal["feature", "id", "target", "labels", "ignored"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """Overrides for the reader's guesses. ``None`` leaves a thing to be guessed."""
+
+    delimiter: str | None = None
+    """One character. A space stands for any run of spaces."""
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    header_row: int | None = None
+    """The file's row that holds the column names, counted from 1; 0 if there is none."""
+    sheet: str | None = None
+    missing_words: tuple[str, ...] = ()
+    """Further cell texts that mean "blank", in every column."""
+    merge_case: bool = field(default=False, metadata=FORMAT_2)
+    """Whether words that differ only in letter case take their commonest spelling."""
+
+    def describe(self) -> str:
+        """The settings in words."""
+        marks = {"\t": "tab", " ": "spaces", ",": "comma", ";": "semicolon", ".": "point"}
+        parts = [
+            self.sheet and f"sheet {self.sheet!r}",
+            self.encoding and self.encoding.upper().replace("_", "-"),
+            self.delimiter and f"separated by {marks.get(self.delimiter, self.delimiter)}",
+            self.decimal and f"decimal {marks[self.decimal]}",
+            f"header in row {self.header_row}" if self.header_row else None,
+            "no header" if self.header_row == 0 else None,
+        ]
+        return ", ".join(part for part in parts if part)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One column. ``numbers`` is ``None`` for text and dates, and NaN in blank and bad cells."""
+
+    name: str
+    kind: Literal["number", "text", "date"]
+    numbers: Array | None
+    _: KW_ONLY
+    position: int
+    """Its place in the file, counted from 1."""
+    role: Role = "feature"
+    """The role that the reader suggests."""
+    remark: str = ""
+    """Why it suggests no feature."""
+    bad: Array = field(default_factory=lambda: np.empty(0, dtype=np.int64))
+    """The rows that hold something other than a number, in a column of numbers."""
+    doubt: str = ""
+    """Why its numbers cannot be trusted until an option settles them."""
+    source: Array | Callable[[], Array] | None = field(default=None, repr=False)
+    """The cells' text, or a way to fetch it. Without it, the text follows from the numbers."""
+    order: tuple[str, ...] = field(default=(), metadata=FORMAT_2)
+    """Its categories from least to most, if the file says that they have an order."""
+
+    @cached_property
+    def text(self) -> Array:
+        """Each cell as the file has it, without outer spaces; empty where it is blank."""
+        if self.source is None:
+            return np.array([*map(cell_text, np.asarray(self.numbers).tolist())], dtype=object)
+        return self.source() if callable(self.source) else self.source
+
+    def cell(self, row: int) -> str:
+        """One cell's text, without fetching that of a whole column of plain numbers."""
+        if isinstance(self.source, np.ndarray) or self.numbers is None or self.role == "id":
+            return self.text[row]
+        return cell_text(self.numbers[row])
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Named columns of one length. A row's identity is its position here, counted from 0."""
+
+    name: str
+    columns: tuple[Column, ...]
+    file_rows: Array
+    """Each row's number in its file, as a spreadsheet shows it."""
+    _: KW_ONLY
+    options: ReadOptions = field(default_factory=ReadOptions)
+    """How it was read, guesses included."""
+    notes: tuple[str, ...] = ()
+    sheets: tuple[str, ...] = ()
+    path: str = ""
+
+    def __post_init__(self) -> None:
+        for column in self.columns:
+            for cells in (column.numbers, column.source):
+                if isinstance(cells, np.ndarray) and cells.shape != self.file_rows.shape:
+                    raise InputError(
+                        f"Column {column.name!r} has {len(cells):,} of {len(self):,} rows."
+                    )
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The columns' names, which are distinct."""
+        return tuple(column.name for column in self.columns)
+
+    def __len__(self) -> int:
+        return len(self.file_rows)
+
+    def __iter__(self) -> Iterator[Column]:
+        return iter(self.columns)
+
+    def __getitem__(self, name: str) -> Column:
+        """The column of that name; failing that, the only one that matches in another case."""
+        if name in self._by_name:
+            return self._by_name[name]
+        alike = [column for column in self.columns if _loose(column.name) == _loose(name)]
+        if len(alike) != 1:
+            raise unknown_name("column", name, self.names)
+        return alike[0]
+
+    def __repr__(self) -> str:
+        return f"Table({self.name!r}: {counted(len(self), 'row')}; {listed(self.names)})"
+
+    def numbers(self, names: Sequence[str]) -> Array:
+        """These columns as an array, with NaN for blanks. Any other cell is refused by position."""
+        table = np.empty((len(self), len(names)))
+        for k, name in enumerate(names):
+            table[:, k] = self._checked_numbers(self[name])
+        return table
+
+    def to_pandas(self) -> Any:
+        """A DataFrame. Identifiers, and columns with cells that are not numbers, stay text."""
+        import pandas as pd
+
+        def cells(column: Column) -> Any:
+            doubtful = column.role == "id" or len(column.bad) or column.doubt
+            return column.text if column.numbers is None or doubtful else column.numbers
+
+        return pd.DataFrame({column.name: cells(column) for column in self.columns})
+
+    def _checked_numbers(self, column: Column) -> Array:
+        if column.numbers is None:
+            row = next((i for i, text in enumerate(column.text) if not is_missing(text)), 0)
+            raise InputError(
+                f"Column {column.name!r} holds {'dates' if column.kind == 'date' else 'text'}, "
+                f"such as {column.text[row]!r} in row {self.file_rows[row]}, where numbers are "
+                "needed."
+            )
+        if len(column.bad):
+            raise InputError(self._bad_cells(column))
+        if column.doubt:
+            marks = {"point": ".", "comma": ","}
+            remedies = (Remedy(f"Decimal {k}", options={"decimal": v}) for k, v in marks.items())
+            raise InputError(Message(column.doubt, *remedies))
+        return column.numbers
+
+    def _bad_cells(self, column: Column) -> Message:
+        cells = (f"row {self.file_rows[i]} has {column.text[i]!r}" for i in column.bad)
+        text = (
+            f"Column {column.name!r} (column {column.position} of {self.name}) holds numbers, but "
+            f"{listed(cells, 5)}."
+        )
+        last = int(column.bad[-1])
+        if last < 3 and sum(last in other.bad for other in self.columns) > 1:
+            return Message(
+                f"{text} Other columns have words there too, so the header may end in row "
+                f"{self.file_rows[last]}.",
+                Remedy("Take the header there", options={"header_row": int(self.file_rows[last])}),
+            )
+        words = list(dict.fromkeys(column.text[column.bad]))
+        blank = Remedy("Read that as a blank", options={"missing_words": words})
+        ignore = Remedy("Leave the column out", spec={"ignore": [column.name]})
+        return Message(text, blank, ignore) if len(words) <= 3 else Message(text, ignore)
+
+    @cached_property
+    def _by_name(self) -> Mapping[str, Column]:
+        return {column.name: column for column in self.columns}
+
+
+def _loose(name: str) -> str:
+    return " ".join(str(name).casefold().split())
