@@ -8,8 +8,7 @@ from sklearn.datasets import make_blobs
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
-from benchmarks.harness import Figure, cost, take_turns
-from benchmarks.speed._threads import two_threads
+from benchmarks.harness import Figure, cost, speedup, take_turns
 from evframe_dslogit import DSLogit
 
 
@@ -58,4 +57,8 @@ def measure() -> Iterator[Figure]:
     X = rng.normal(size=(200_000, 128))
     model = DSLogit.from_coefficients(peer.coef_[:10], np.zeros(10), np.zeros(128))
     work = "DS-logit `predict_mass`, 200,000 x 128, 10 classes"
-    yield two_threads(work, lambda k: model.set_params(n_jobs=k).predict_mass(X))
+    threads = take_turns(
+        lambda: model.set_params(n_jobs=2).predict_mass(X),
+        lambda: model.set_params(n_jobs=1).predict_mass(X),
+    )
+    yield speedup(f"{work}, two threads against one", *threads)

@@ -77,10 +77,10 @@ def check_coefficients(
     coef: ArrayLike, intercept: ArrayLike, feature_means: ArrayLike
 ) -> tuple[Array, Array, Array]:
     """A caller's linear layer as c x J, c and J finite numbers."""
-    slopes = np.atleast_2d(_finite("coef", coef))
+    slopes = np.atleast_2d(finite("coef", coef))
     if slopes.ndim != 2 or not slopes.size:
         raise InputError(f"coef must have shape (n_classes, n_features), not {slopes.shape}.")
-    biases, means = _finite("intercept", intercept), _finite("feature_means", feature_means)
+    biases, means = finite("intercept", intercept), finite("feature_means", feature_means)
     for name, values, axis in (("intercept", biases, 0), ("feature_means", means, 1)):
         if np.atleast_1d(values).shape != (slopes.shape[axis],):
             raise InputError(
@@ -91,7 +91,7 @@ def check_coefficients(
     return slopes, np.atleast_1d(biases), np.atleast_1d(means)
 
 
-def _finite(name: str, values: ArrayLike) -> Array:
+def finite(name: str, values: ArrayLike) -> Array:
     try:
         numbers = np.asarray(values, dtype=float).copy()
     except (TypeError, ValueError) as error:

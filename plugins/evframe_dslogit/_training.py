@@ -77,14 +77,14 @@ def logistic_regression(C: float, **options: Any) -> LogisticRegression:
     return model.set_params(**{"alpha": 1 / C} if "alpha" in model.get_params() else {"C": C})
 
 
-def train_linear(model: Any, X: Array, y: Array) -> Trained:
+def train_linear(model: Any, X: Array, y: Array, weights: Array | None) -> Trained:
     reports = hasattr(model, "set_callbacks")  # only in recent releases of scikit-learn
     if reports:
         model.set_callbacks(_reporter())
     # On a small table, threads cost far more in waiting for each other than they save.
     threads = single_threaded() if X.size < _THREADS_FROM else nullcontext()
     with threads, muted(ConvergenceWarning):  # the caller says it in plain words
-        model.fit(X, y)
+        model.fit(X, y, sample_weight=weights)
     if reports:
         model.set_callbacks()
     return outcome(model, model)
@@ -94,13 +94,18 @@ def train_network(
     sizes: Sequence[int],
     X: Array,
     y: Array,
+    weights: Array | None,
     *,
     C: float,
     max_iter: int,
     tol: float,
     rng: np.random.RandomState,
 ) -> Trained:
-    """Adam on a ReLU network, a pass at a time, until the loss stops falling."""
+    """Adam on a ReLU network, a pass at a time, until the loss stops falling.
+
+    With weights, a pass draws its rows in proportion to them.
+    """
+    total = len(X) if weights is None else weights.sum()
     classes = np.unique(y)
     n_weights = sum(map(math.prod, pairwise([X.shape[1], *sizes, len(classes)])))
     if n_weights > _MOST_WEIGHTS:
@@ -114,7 +119,7 @@ def train_network(
     batch = math.ceil(part / math.ceil(part / np.clip(len(X) // 100, 100, 1000)))
     network = MLPClassifier(
         tuple(sizes),
-        alpha=batch / (C * len(X)),  # the penalty that C means in logistic regression
+        alpha=batch / (C * total),  # the penalty that C means in logistic regression
         batch_size=batch,
         learning_rate_init=0.01,
         shuffle=False,
@@ -122,8 +127,11 @@ def train_network(
     )
     best, stalled = np.inf, 0
     for epoch in range(1, max_iter + 1):
-        losses = []
-        for rows in rng.permutation(len(X))[: part * n_parts].reshape(n_parts, part):
+        losses, drawn = [], np.arange(len(X))
+        if weights is not None:
+            marks = (drawn + rng.uniform()) * total / len(X)
+            drawn = np.searchsorted(np.cumsum(weights)[:-1], marks, side="right")
+        for rows in drawn[rng.permutation(len(X))][: part * n_parts].reshape(n_parts, part):
             losses.append(network.partial_fit(X[rows], y[rows], classes=classes).loss_)
             report_progress(epoch, np.mean(losses))
         loss = np.mean(losses)
@@ -134,8 +142,10 @@ def train_network(
     return Trained(network, max_iter, False)
 
 
-def train_radial(layer: RadialLayer, output: Any, X: Array, y: Array) -> Trained:
-    trained = train_linear(output, layer(X), y)
+def train_radial(
+    layer: RadialLayer, output: Any, X: Array, y: Array, weights: Array | None
+) -> Trained:
+    trained = train_linear(output, layer(X), y, weights)
     steps = [("radial", FunctionTransformer(layer).fit(X)), ("logistic", output)]
     return trained._replace(model=Pipeline(steps))
 

@@ -28,7 +28,7 @@ def explain_row(estimator: DSLogit, dataset: Dataset, row: int, about: ClassName
     weights = estimator.feature_weights(x)[0]
     names = estimator.evidence_names(dataset.feature_names)
     if about:
-        shown = np.array([_class_position(estimator, about)])
+        shown = np.array([_class_position(estimator, dataset, about)])
     else:
         count = 1 if weights.shape[1] == 2 else _MOST_CLASSES
         shown = np.argsort(-weights.sum(axis=0), kind="stable")[:count]
@@ -39,7 +39,7 @@ def explain_row(estimator: DSLogit, dataset: Dataset, row: int, about: ClassName
         Bars(
             np.arange(len(top)) + ((len(shown) - 1) / 2 - place) * width,
             weights[top, k],
-            label=str(estimator.classes_[k]),
+            label=_class_names(estimator, dataset)[k],
             color=int(k),
             width=width,
             horizontal=True,
@@ -66,7 +66,9 @@ def list_doubts(estimator: DSLogit, dataset: Dataset) -> Listing:
     """Each row's conflict and lack of evidence."""
     columns: dict[str, Any] = {
         "Row": dataset.row_names,
-        "Class": estimator.predict(dataset.X),
+        "Class": np.array(_class_names(estimator, dataset))[
+            estimator.predict_proba(dataset.X).argmax(axis=1)
+        ],
         "Conflict": estimator.conflict(dataset.X),
         "Lack of evidence": estimator.ignorance(dataset.X),
     }
@@ -117,7 +119,7 @@ def map_unit(
     sample = dataset.X[:: 1 + len(dataset.X) // min(step, _MOST_POINTS)]
     strength = estimator.feature_weights(sample).std(axis=0)
     if about:
-        strength[:, np.arange(strength.shape[1]) != _class_position(estimator, about)] = -1
+        strength[:, np.arange(strength.shape[1]) != _class_position(estimator, dataset, about)] = -1
     j = strength.max(axis=1).argmax() if unit == "strongest" else unit
     k = strength[j].argmax()
 
@@ -125,14 +127,18 @@ def map_unit(
     weights = np.concatenate([estimator.feature_weights(X)[:, j, k].copy() for X in blocks])
     reach = float(np.abs(weights).max()) or 1.0
     image = grid.image(weights, label="Weight of evidence", limits=(-reach, reach))
-    name = estimator.classes_[k]
+    name = _class_names(estimator, dataset)[k]
     x_label, y_label = dataset.feature_names[:2]
     caption = f"Positive where {names[j]} speaks for {name}, and negative where it speaks against."
     return Plot(f"Evidence of {names[j]} about {name}", [image], x_label, y_label, caption)
 
 
-def _class_position(estimator: DSLogit, name: str) -> int:
-    names = [str(label) for label in estimator.classes_]
+def _class_names(estimator: DSLogit, dataset: Dataset) -> list[str]:
+    return [*map(str, dataset.label_names or estimator.classes_)]
+
+
+def _class_position(estimator: DSLogit, dataset: Dataset, name: str) -> int:
+    names = _class_names(estimator, dataset)
     if name not in names:
         more = ", ..." if len(names) > 16 else ""
         raise InputError(f"Unknown class {name!r}. Choose from: {', '.join(names[:16])}{more}.")

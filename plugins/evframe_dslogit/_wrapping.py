@@ -17,6 +17,7 @@ from evframe_dslogit._evidence import Evidence
 from evframe_dslogit._layers import Array, HiddenLayer, Layer, RadialLayer, Scaler
 from evframe_dslogit._network import Network, as_dense
 from evframe_dslogit._training import Trained, outcome
+from evframe_dslogit._weights import weight_arguments
 
 _SUPPORTED = (
     "DSLogit reads a LogisticRegression, an MLPClassifier, a LinearSVC, or a Pipeline that ends "
@@ -32,7 +33,9 @@ class Parts(NamedTuple):
     classifier: Any
 
 
-def fit_clone(estimator: Any, X: Any, y: Array, random_state: Any) -> Trained:
+def fit_clone(
+    estimator: Any, X: Any, y: Array, weights: Array | None, random_state: Any
+) -> Trained:
     """``random_state``, if there is one, seeds the steps that have no seed of their own."""
     if not (isinstance(estimator, BaseEstimator) and is_classifier(estimator)):
         raise InputError(f"estimator must be a classifier, not {estimator!r}. {_SUPPORTED}")
@@ -42,7 +45,7 @@ def fit_clone(estimator: Any, X: Any, y: Array, random_state: Any) -> Trained:
         for name, value in model.get_params().items():
             if name.rpartition("__")[2] == "random_state" and value is None:
                 model.set_params(**{name: rng.randint(2**31 - 1)})
-    model.fit(X, y)
+    model.fit(X, y, **weight_arguments(model, weights))
     return outcome(model, _steps(model)[-1])
 
 

@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVC
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from evframe import Frame, InputError, MassArray
+from evframe import Frame, InputError, MassArray, Message, Remedy
 from evframe.learning import (
     EvidentialClassifier,
     Parameter,
@@ -29,6 +29,7 @@ from evframe_dslogit import _training, _wrapping
 from evframe_dslogit._evidence import Evidence, check_coefficients, degree_of_conflict
 from evframe_dslogit._layers import Array
 from evframe_dslogit._network import Network
+from evframe_dslogit._weights import check_weights
 
 
 class DSLogit(EvidentialClassifier):
@@ -116,22 +117,31 @@ class DSLogit(EvidentialClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit a clone of ``estimator``, or the model that the other parameters describe."""
+    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit a clone of ``estimator``, or the model that the other parameters describe.
+
+        A row counts ``sample_weight`` times, in the training and in the features' means.
+        """
         check_parameters(self)
-        table = check_features(self, X, reset=True)
+        table = check_features(self, X, reset=True, accept_sparse=True)
         classes, codes = check_classes(self, table, y)
+        weights = None if sample_weight is None else check_weights(sample_weight, codes)
         sizes = self._hidden_sizes()
         report_progress(0)
         given = X if self.estimator is not None and hasattr(X, "columns") else table
         if self.estimator is None:
-            trained = self._train(table, classes, codes, sizes)
+            trained = self._train(table, classes, codes, weights, sizes)
         else:
-            trained = _wrapping.fit_clone(self.estimator, given, classes[codes], self.random_state)
+            trained = _wrapping.fit_clone(
+                self.estimator, given, classes[codes], weights, self.random_state
+            )
 
         network, coef, intercept, classifier = _wrapping.take_apart(trained.model)
         if network.radial:
             means = np.zeros(coef.shape[1])  # so that a silent unit gives no evidence
+        elif weights is not None:
+            features = np.concatenate(network.map(np.asarray, given, table, self.n_jobs))
+            means = np.average(features, axis=0, weights=weights)
         else:
             sums = network.map(lambda features: features.sum(axis=0), given, table, self.n_jobs)
             means = np.sum(sums, axis=0) / len(table)
@@ -228,6 +238,11 @@ class DSLogit(EvidentialClassifier):
         network, evidence = Network.from_state(state["layers"]), Evidence(**state["evidence"])
         return self._adopt(state["classes"], network, evidence, state["n_iter"], state["converged"])
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")
 
@@ -246,29 +261,34 @@ class DSLogit(EvidentialClassifier):
             )
         return [int(size) for size in sizes]
 
-    def _train(self, X: Array, classes: Array, codes: Array, sizes: list[int]) -> _training.Trained:
+    def _train(
+        self, X: Array, classes: Array, codes: Array, weights: Array | None, sizes: list[int]
+    ) -> _training.Trained:
         _training.check_magnitude(X)
         rng = check_random_state(self.random_state)
         y = np.array(classes.tolist())[codes]  # scikit-learn is slow on arrays of objects
         options: dict[str, Any] = {"C": self.C, "max_iter": self.max_iter, "tol": self.tol}
         if sizes:
-            trained = _training.train_network(sizes, X, y, rng=rng, **options)
+            trained = _training.train_network(sizes, X, y, weights, rng=rng, **options)
         elif self.model == "rbf":
             count = None if self.n_prototypes == "auto" else self.n_prototypes
-            layer = _training.place_prototypes(X, codes, count, rng)
+            counted = slice(None) if weights is None else weights > 0
+            layer = _training.place_prototypes(X[counted], codes[counted], count, rng)
             output = _training.logistic_regression(fit_intercept=False, **options)
-            trained = _training.train_radial(layer, output, X, y)
+            trained = _training.train_radial(layer, output, X, y, weights)
         elif self.model == "svm":
-            trained = _training.train_linear(LinearSVC(dual=False, **options), X, y)
+            trained = _training.train_linear(LinearSVC(dual=False, **options), X, y, weights)
         else:
-            trained = _training.train_linear(_training.logistic_regression(**options), X, y)
-        if not trained.converged:
-            warnings.warn(
-                f"Training had not settled after {self.max_iter:,} iterations. Standardise the "
-                "features, or raise max_iter.",
-                ConvergenceWarning,
-                stacklevel=3,
+            trained = _training.train_linear(
+                _training.logistic_regression(**options), X, y, weights
             )
+        if not trained.converged:
+            more = 10 * self.max_iter
+            message = Message(
+                f"Training had not settled after {self.max_iter:,} iterations.",
+                Remedy(f"Allow {more:,} iterations", parameters={"max_iter": more}),
+            )
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return trained
 
     def _adopt(
@@ -281,7 +301,7 @@ class DSLogit(EvidentialClassifier):
         return self
 
     def _per_row(self, read: Callable[[Evidence, Array], Array], X: Any) -> Array:
-        return self._in_blocks(read, X, check_features(self, X, reset=False))
+        return self._in_blocks(read, X, check_features(self, X, reset=False, accept_sparse=True))
 
     def _in_blocks(self, read: Callable[[Evidence, Array], Array], X: Any, table: Array) -> Array:
         """What ``read`` finds in the last layer's inputs. ``table`` is ``X``, checked."""
@@ -294,7 +314,7 @@ class DSLogit(EvidentialClassifier):
 
     def _totals(self, X: Any) -> tuple[Array, Array]:
         """The total weights for and against each class, each n x c."""
-        table = check_features(self, X, reset=False)
+        table = check_features(self, X, reset=False, accept_sparse=True)
         totals = partial(Evidence.totals, n_rows=len(table))
         support, against = self._in_blocks(totals, X, table).transpose(2, 0, 1)
         if self._evidence.binary:

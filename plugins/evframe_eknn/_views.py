@@ -64,7 +64,7 @@ def neighbors(estimator: EKNN, dataset: Dataset, row: int) -> Listing:
         f"Neighbours of {dataset.row_names[row]}",
         {
             "Row": [dataset.row_names[neighbor] for neighbor in rows],
-            "Class": _label_names(estimator, found.neighbors[0]),
+            "Class": _label_names(estimator, dataset, found.neighbors[0]),
             "Distance": found.distances[0],
             "Weight": found.weights[0],
         },
@@ -74,8 +74,9 @@ def neighbors(estimator: EKNN, dataset: Dataset, row: int) -> Listing:
     )
 
 
-def _label_names(estimator: EKNN, rows: Array) -> list[str]:
-    labels, names = estimator.y_train_[rows], estimator.classes_.astype(str)
+def _label_names(estimator: EKNN, dataset: Dataset, rows: Array) -> list[str]:
+    labels = estimator.y_train_[rows]
+    names = np.array(dataset.label_names or estimator.classes_, dtype=str)
     if labels.ndim == 1:
         return names[labels].tolist()
     likeliest = most_plausible(labels)

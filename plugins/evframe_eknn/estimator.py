@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
-from evframe import EvframeWarning, Frame, InputError, MassArray
+from evframe import EvframeWarning, Frame, InputError, MassArray, Message, Remedy
 from evframe.learning import (
     EvidentialClassifier,
     NeighborIndex,
@@ -163,7 +163,7 @@ class EKNN(EvidentialClassifier):
         of classes or ``None``. It replaces ``y``, which then only names classes.
         """
         check_parameters(self)
-        X = check_features(self, X, reset=True)
+        X = check_features(self, X, reset=True, accept_sparse=self._takes_sparse())
         if soft_labels is None:
             self.classes_, self.y_train_ = check_classes(self, X, y)
         else:
@@ -205,7 +205,8 @@ class EKNN(EvidentialClassifier):
         self.n_iter_ = sum(solution.n_iter for solution in solutions) or 1
         self.converged_ = all(solution.converged for solution in solutions)
         if not self.converged_:
-            message = f"Learning had not settled after {self.max_iter} steps. Raise max_iter."
+            remedy = Remedy("Allow more steps", parameters={"max_iter": 10 * self.max_iter})
+            message = Message(f"Learning had not settled after {self.max_iter:,} steps.", remedy)
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
 
@@ -231,7 +232,9 @@ class EKNN(EvidentialClassifier):
         With ``ties``, the tables widen to all the rows that tie for the last places, each with
         its share of the weight, and cells left over weigh 0. Without, K rows are listed in full.
         """
-        points = self._mapped(check_features(self, X, reset=False))
+        points = self._mapped(
+            check_features(self, X, reset=False, accept_sparse=self._takes_sparse())
+        )
         count = min(self.n_neighbors, len(self.X_train_) - (exclude is not None))
         rows = self._grouped(merge=False)._replace(kinds=np.arange(len(self.X_train_)))
         index = self._index_of(self.X_train_, rows)
@@ -248,10 +251,16 @@ class EKNN(EvidentialClassifier):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.sparse = self._takes_sparse()
         return tags
 
+    def _takes_sparse(self) -> bool:
+        return self.metric != "precomputed"  # there, an empty cell would be a distance of 0
+
     def _scores(self, X: Any) -> Array:
-        points = self._mapped(check_features(self, X, reset=False))
+        points = self._mapped(
+            check_features(self, X, reset=False, accept_sparse=self._takes_sparse())
+        )
         count = min(self.n_neighbors, len(self.X_train_))
         evidence, scores = self._evidence(), []
         for queries in np.array_split(np.arange(len(points)), -(-len(points) // _ROWS_AT_ONCE)):
@@ -318,9 +327,9 @@ class EKNN(EvidentialClassifier):
                 f"(n_samples={n_rows}). Ask for fewer neighbours than rows."
             )
         if self.n_neighbors == n_rows and self._learns_gamma():
-            message = (
-                f"With {n_rows} training rows, each has only {n_rows - 1} neighbours, so learning "
-                f"uses {n_rows - 1} instead of {self.n_neighbors}. New rows get all {n_rows}."
+            message = Message(
+                f"With so few rows, learning uses {n_rows - 1} instead of {n_rows} neighbours.",
+                Remedy("Use one neighbour fewer", parameters={"n_neighbors": n_rows - 1}),
             )
             warnings.warn(message, EvframeWarning, stacklevel=3)
         return min(self.n_neighbors, n_rows - 1)

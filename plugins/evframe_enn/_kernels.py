@@ -72,7 +72,7 @@ def weights(network: Network, X: Array) -> Array:
 
 
 @_kernel
-def _row_error(total: Array, code: int, residual: Array) -> float:
+def _row_error(total: Array, code: int, count: float, residual: Array) -> float:
     """One row's squared error. Its total weights are replaced by the error's derivatives."""
     n_classes = len(total)
     peak = total.max()
@@ -88,12 +88,12 @@ def _row_error(total: Array, code: int, residual: Array) -> float:
         error += residual[k] ** 2
         mean += residual[k] * pignistic
     for k in range(n_classes):
-        total[k] *= 2 / norm * (residual[k] - mean)
-    return error
+        total[k] *= 2 * count / norm * (residual[k] - mean)
+    return count * error
 
 
 @_kernel
-def error_and_gradient(network: Network, X: Array, codes: Array) -> Array:
+def error_and_gradient(network: Network, X: Array, codes: Array, counts: Array) -> Array:
     prototypes, gamma, _, memberships = network
     (count, n_features), n_classes = prototypes.shape, memberships.shape[1]
     columns, distances, odds, by_total = _workspace(network)
@@ -105,7 +105,7 @@ def error_and_gradient(network: Network, X: Array, codes: Array) -> Array:
         size = len(tile)
         _forward(network, tile, columns, distances, odds, by_total)
         for i in range(size):
-            result[0] += _row_error(by_total[:, i], codes[start + i], residual)
+            result[0] += _row_error(by_total[:, i], codes[start + i], counts[start + i], residual)
         for r in range(count):
             by_log_s[:] = 0.0
             for k in range(n_classes):

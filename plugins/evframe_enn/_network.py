@@ -34,8 +34,10 @@ def weights(network: Network, X: Array) -> Array:
     return np.log1p((s / (1 - s))[..., None] * network.memberships).sum(axis=1)
 
 
-def error_and_gradient(network: Network, X: Array, codes: Array) -> Array:
+def error_and_gradient(network: Network, X: Array, codes: Array, counts: Array) -> Array:
     """The squared error of the pignistic probabilities, summed over the rows, then its gradient.
+
+    A row counts ``counts`` times.
 
     The gradient has a line per prototype, flattened: by its position, ln gamma, ln alpha and
     memberships.
@@ -55,7 +57,7 @@ def error_and_gradient(network: Network, X: Array, codes: Array) -> Array:
     residual = pignistic - (codes[:, None] == np.arange(n_classes))
 
     by_total = 2 * contour / norm * (residual - (residual * pignistic).sum(axis=1, keepdims=True))
-    by_lent = by_total[:, None] / (1 + lent)
+    by_lent = (counts[:, None] * by_total)[:, None] / (1 + lent)
     by_log_s = (by_lent * lent).sum(axis=2) * (1 + odds)
     by_log_alpha = by_log_s.sum(axis=0)
     gradient = [
@@ -64,4 +66,4 @@ def error_and_gradient(network: Network, X: Array, codes: Array) -> Array:
         by_log_alpha,
         np.einsum("irk,ir->rk", by_lent, odds),
     ]
-    return np.append((residual**2).sum(), np.column_stack(gradient))
+    return np.append((counts[:, None] * residual**2).sum(), np.column_stack(gradient))

@@ -89,6 +89,22 @@ def train(
     return Solution(network, float(result.fun), int(result.nit))
 
 
+def weighted_rows(X: Array, y: Array, sample_weight: Any) -> tuple[Array, Array, Array]:
+    """The rows that count at all, their classes, and their weights with a mean of 1."""
+    if sample_weight is None:
+        return X, y, np.ones(len(X))
+    try:
+        counts = np.asarray(sample_weight, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"sample_weight must hold numbers: {error}") from None
+    if counts.shape != y.shape or not ((counts >= 0) & (counts < np.inf)).all():
+        raise InputError(f"sample_weight needs one finite number >= 0 for each of {len(X):,} rows.")
+    kept = counts > 0
+    if not kept.any():
+        raise InputError("sample_weight is zero for every row.")
+    return X[kept], y[kept], counts[kept] / counts[kept].mean()
+
+
 def center_and_unit(X: Array) -> tuple[Array, float]:
     """The median row and the median distance to it, which a few wild rows do not move."""
     center = np.median(X, axis=0)

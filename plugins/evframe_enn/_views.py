@@ -23,7 +23,7 @@ def explain_row(estimator: EvidentialNetwork, dataset: Dataset, row: int) -> Lis
     memberships = estimator.memberships_[top]
     columns: dict[str, Any] = {
         "Prototype": top,
-        "Class": estimator.classes_[memberships.argmax(axis=1)],
+        "Class": _class_names(estimator, dataset)[memberships.argmax(axis=1)],
         "Distance": cdist(x, estimator.prototypes_[top])[0],
         "Support": lent[top] * memberships.max(axis=1),
     }
@@ -38,7 +38,7 @@ def list_prototypes(estimator: EvidentialNetwork, dataset: Dataset) -> Listing:
     rows = dataset.training_rows[closest]
     columns: dict[str, Any] = {
         "Prototype": np.arange(len(rows)),
-        "Class": estimator.classes_[estimator.memberships_.argmax(axis=1)],
+        "Class": _class_names(estimator, dataset)[estimator.memberships_.argmax(axis=1)],
         "Share": estimator.memberships_.max(axis=1),
         "Strength": estimator.alpha_,
         "Reach": np.sqrt(np.log(2) / estimator.gamma_),
@@ -49,3 +49,7 @@ def list_prototypes(estimator: EvidentialNetwork, dataset: Dataset) -> Listing:
         "goes to its main class. At a distance of one reach, that mass is halved."
     )
     return Listing("Prototypes", columns, caption, rows)
+
+
+def _class_names(estimator: EvidentialNetwork, dataset: Dataset) -> Any:
+    return np.array(dataset.label_names or estimator.classes_)

@@ -6,10 +6,11 @@ import warnings
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from evframe import EvframeWarning, Frame, MassArray
+from evframe import EvframeWarning, Frame, MassArray, Message, Remedy
 from evframe.learning import (
     EvidentialClassifier,
     Parameter,
@@ -93,22 +94,28 @@ class EvidentialNetwork(EvidentialClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Place prototypes in each class by k-means, then learn all their parameters."""
+    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
+        """Place prototypes in each class by k-means, then learn all their parameters.
+
+        ``sample_weight`` weighs the rows' errors. A row of weight 0 is left out altogether.
+        """
         check_parameters(self)
-        X = check_features(self, X, reset=True)
+        X = check_features(self, X, reset=True, accept_sparse=True)
         classes, codes = check_classes(self, X, y)
+        X, codes, counts = _solver.weighted_rows(X, codes, sample_weight)
+        if sample_weight is not None:
+            classes, codes = check_classes(self, X, classes[codes])
         center, unit = _solver.center_and_unit(X)
-        rows = RowBlocks((X - center) / unit, n_jobs=self.n_jobs).beside(codes)
+        rows = RowBlocks((X - center) / unit, n_jobs=self.n_jobs).beside(codes, counts)
         count = None if self.n_prototypes == "auto" else self.n_prototypes
         start = _solver.starting_point(rows.X, codes, count, check_random_state(self.random_state))
         if len(start) < len(classes):
-            warnings.warn(
-                f"There are {len(classes)} classes, but n_prototypes is {len(start)}, so some "
-                "classes may never be predicted. Use at least one prototype per class.",
-                EvframeWarning,
-                stacklevel=2,
+            message = Message(
+                f"The {len(classes)} classes outnumber the prototypes, so some may never be "
+                "predicted.",
+                Remedy("Use three prototypes a class", parameters={"n_prototypes": "auto"}),
             )
+            warnings.warn(message, EvframeWarning, stacklevel=2)
         network, self.objective_, self.n_iter_ = _solver.train(
             start, rows, self.regularization, self.max_iter, self.tol
         )
@@ -118,17 +125,16 @@ class EvidentialNetwork(EvidentialClassifier):
         self.alpha_, self.memberships_ = network.alpha, network.memberships
         self.converged_ = self.n_iter_ < self.max_iter
         if not self.converged_:
-            warnings.warn(
-                f"The prototypes were still moving after {self.max_iter:,} steps. Raise max_iter "
-                "or regularization, or use fewer prototypes.",
-                ConvergenceWarning,
-                stacklevel=2,
+            message = Message(
+                f"The prototypes were still moving after {self.max_iter:,} steps.",
+                Remedy("Allow more steps", parameters={"max_iter": 5 * self.max_iter}),
             )
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
 
     def predict_mass(self, X: Any) -> MassArray:
         """Each row's masses, on the single classes and on the set of them all."""
-        X = check_features(self, X, reset=False)
+        X = check_features(self, X, reset=False, accept_sparse=True)
         network, frame = network_of(self), Frame(self.classes_.tolist())
         weights = _solver.passes(len(X), network.memberships.size).weights
 
@@ -142,6 +148,11 @@ class EvidentialNetwork(EvidentialClassifier):
         """The class with the most evidence, even where it is too faint to move a probability."""
         best = self.predict_mass(X).singletons().argmax(axis=1)
         return self.classes_[best]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "prototypes_")

@@ -30,6 +30,14 @@ every_model = pytest.mark.parametrize(
 )
 
 
+def inexact_with_weights(model):
+    """Only the linear models treat a weight and a repeated row alike to the last digits."""
+    if model.model != "rbf" and model.hidden_layers is None:
+        return {}
+    names = (f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse"))
+    return dict.fromkeys(names, "training is random, or stops elsewhere")
+
+
 @parametrize_with_checks(
     [
         DSLogit(),
@@ -37,7 +45,8 @@ every_model = pytest.mark.parametrize(
         DSLogit(model="rbf"),
         DSLogit(hidden_layers=16, tol=1),
         DSLogit(make_pipeline(StandardScaler(), LogisticRegression())),
-    ]
+    ],
+    expected_failed_checks=inexact_with_weights,
 )
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
@@ -177,8 +186,8 @@ def test_it_works_inside_searches_pipelines_and_calibration():
     search = GridSearchCV(pipeline, grid, scoring=make_set_scorer(), cv=2).fit(IRIS.data, Y)
     assert search.best_score_ > 0.9
     assert predict_mass(search, IRIS.data).frame.labels == tuple(IRIS.target_names)
-    nested = GridSearchCV(DSLogit(LogisticRegression()), {"estimator__C": [1e-4, 10]}).fit(X, Y)
-    assert nested.best_estimator_.estimator_.C == 10
+    nested = GridSearchCV(DSLogit(LogisticRegression()), {"estimator__tol": [1e4, 1e-4]}).fit(X, Y)
+    assert nested.best_estimator_.estimator_.tol == 1e-4
     calibrated = CalibratedClassifierCV(DSLogit(), cv=2).fit(IRIS.data, Y)
     assert calibrated.score(IRIS.data, Y) > 0.85
     assert_array_equal(calibrated.feature_names_in_, IRIS.data.columns)
@@ -223,3 +232,24 @@ def test_bad_tables_are_refused(kind):
         model.predict_mass(table.replace(1, np.inf))
     with pytest.raises(InputError, match="length"):
         model.predict_mass(table.add_suffix(" in length"))
+
+
+@every_model
+def test_weights_decide_between_rows_that_contradict_each_other(kind):
+    rows, labels = np.tile([[0.0], [1.0]], (40, 1)), np.repeat([0, 1], 40)
+    weights = np.where(rows[:, 0] == labels, 9, 1)
+    model = DSLogit(random_state=0, **kind).fit(rows, labels, sample_weight=weights)
+    assert (np.diag(model.predict_proba([[0], [1]])) > 0.65).all()
+
+
+def test_a_weight_gives_the_masses_of_as_many_copies():
+    weights = np.arange(len(X)) % 4
+    weighted = DSLogit().fit(X, Y, sample_weight=weights)
+    repeated = DSLogit().fit(X.repeat(weights, axis=0), Y.repeat(weights))
+    assert_allclose(weighted.predict_mass(X).masses, repeated.predict_mass(X).masses, atol=1e-6)
+
+
+@pytest.mark.parametrize("bad", [-1, np.nan, "heavy"])
+def test_a_bad_weight_is_refused(bad):
+    with pytest.raises(InputError, match="sample_weight"):
+        DSLogit().fit(X, Y, sample_weight=[bad] + [1] * (len(X) - 1))

@@ -66,7 +66,9 @@ STORABLE = {
     "robust uncentred": logistic_after(RobustScaler(with_centering=False)),
     "scalers": logistic_after(MaxAbsScaler(), "passthrough", MinMaxScaler((-2, 5))),
     "nested": Pipeline([("a", make_pipeline(RobustScaler())), ("b", logistic_after(None))]),
-    "search": GridSearchCV(logistic_after(StandardScaler()), {"logisticregression__C": [1, 9]}),
+    "search": GridSearchCV(
+        logistic_after(StandardScaler()), {"logisticregression__tol": [1e-4, 1e-2]}
+    ),
 }
 OPAQUE = {
     "PCA": logistic_after(StandardScaler(), PCA(2), StandardScaler()),

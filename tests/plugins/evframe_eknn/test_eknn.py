@@ -260,7 +260,7 @@ def test_a_second_fit_forgets_the_first():
 
 
 def test_too_few_steps_are_reported():
-    with pytest.warns(ConvergenceWarning, match="max_iter"):
+    with pytest.warns(ConvergenceWarning, match="not settled"):
         model = EKNN(max_iter=1).fit(*blobs())
     assert not model.converged_
     assert_valid(model.loo_masses_)

@@ -27,7 +27,13 @@ def fit(X, y, **parameters):
     return EvidentialNetwork(random_state=0, **parameters).fit(X, y)
 
 
-@parametrize_with_checks([EvidentialNetwork()])
+REPEATS = {
+    f"check_sample_weight_equivalence_on_{kind}_data": "k-means starts elsewhere on repeated rows"
+    for kind in ("dense", "sparse")
+}
+
+
+@parametrize_with_checks([EvidentialNetwork(tol=1e-4)], expected_failed_checks=lambda _: REPEATS)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
@@ -151,7 +157,7 @@ def test_prototypes_are_shared_among_the_classes(asked, per_class):
 
 @pytest.mark.parametrize("count", [1, 2])
 def test_fewer_prototypes_than_classes_draws_a_warning(count):
-    with pytest.warns(EvframeWarning, match=f"3 classes, but n_prototypes is {count}"):
+    with pytest.warns(EvframeWarning, match="3 classes outnumber the prototypes"):
         assert_valid(fit(IRIS, SPECIES, n_prototypes=count).predict_mass(IRIS))
 
 
@@ -212,3 +218,12 @@ def test_queries_must_match_the_training_columns():
         model.predict_mass(pd.DataFrame({"weight": [1.0]}))
     with pytest.raises(InputError, match="NaN at row 1, column 'size'"):
         model.predict_mass(pd.DataFrame({"size": [1, np.nan]}))
+
+
+def test_weights_set_the_odds_where_rows_contradict_each_other():
+    rows, labels = np.tile([[0.0], [1.0]], (10, 1)), np.repeat([0, 1], 10)
+    weights = np.where(rows[:, 0] == labels, 4, 1)
+    model = EvidentialNetwork(regularization=0, random_state=0).fit(rows, labels, weights)
+    assert np.diag(model.predict_proba([[0], [1]])) == pytest.approx(0.8, abs=0.01)
+    with pytest.raises(InputError, match="sample_weight"):
+        model.fit(rows, labels, -weights)

@@ -58,7 +58,7 @@ def test_the_masses_are_dempsters_combination_of_the_prototypes():
 @pytest.mark.parametrize("shape", [(20, 1, 1, 2), (30, 3, 4, 3), (700, 2, 5, 6)])
 def test_the_gradient_matches_finite_differences(shape):
     table, X, codes = problem(*shape)
-    arguments = (table + 0.3, RowBlocks(X).beside(codes), 0.05)
+    arguments = (table + 0.3, RowBlocks(X).beside(codes, np.linspace(0, 2, len(X))), 0.05)
 
     def value(step):
         return _solver.objective(table.ravel() + step, *arguments)[0]
@@ -71,7 +71,9 @@ def test_the_error_is_that_of_the_pignistic_probabilities():
     table, X, codes = problem(40, 3, 5, 4)
     network = _solver.decode(table, 3)
     expected = ((fitted(network).predict_proba(X) - np.eye(4)[codes]) ** 2).sum()
-    assert _network.error_and_gradient(network, X, codes)[0] == pytest.approx(expected)
+    assert _network.error_and_gradient(network, X, codes, np.ones(len(X)))[0] == pytest.approx(
+        expected
+    )
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1, 2), (128, 3, 4, 3), (301, 17, 9, 5), (50, 2, 300, 2)])
@@ -81,8 +83,8 @@ def test_the_kernels_match_numpy(shape):
     network = _solver.decode(table, shape[1])
     assert_allclose(_kernels.weights(network, X), _network.weights(network, X), rtol=1e-12)
     assert_allclose(
-        _kernels.error_and_gradient(network, X, codes),
-        _network.error_and_gradient(network, X, codes),
+        _kernels.error_and_gradient(network, X, codes, np.linspace(0, 2, len(X))),
+        _network.error_and_gradient(network, X, codes, np.linspace(0, 2, len(X))),
         rtol=1e-9,
         atol=1e-12,
     )
@@ -94,5 +96,5 @@ def test_a_thousand_agreeing_prototypes_do_not_overflow(passes):
     network = _network.Network(np.zeros((1001, 1)), np.ones(1001), np.full(1001, 0.99), memberships)
     X = np.array([[0], [1e300]])
     assert_allclose(passes.weights(network, X), [np.log(100) * np.array([501, 500]), [0, 0]])
-    error = passes.error_and_gradient(network, X[:1], np.array([0]))[0]
+    error = passes.error_and_gradient(network, X[:1], np.array([0]), np.ones(1))[0]
     assert error == pytest.approx(2 / 101**2)
