@@ -31,8 +31,8 @@ every_model = pytest.mark.parametrize(
 
 
 def inexact_with_weights(model):
-    """Only the linear models treat a weight and a repeated row alike to the last digits."""
-    if model.model != "rbf" and model.hidden_layers is None:
+    """These cannot treat a weight and a repeated row alike to the last digits."""
+    if model.model != "svm" and model.hidden_layers is None:
         return {}
     names = (f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse"))
     return dict.fromkeys(names, "training is random, or stops elsewhere")

@@ -33,7 +33,7 @@ REPEATS = {
 }
 
 
-@parametrize_with_checks([EvidentialNetwork(tol=1e-4)], expected_failed_checks=lambda _: REPEATS)
+@parametrize_with_checks([EvidentialNetwork(regularization=0.05)], expected_failed_checks=lambda _: REPEATS)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
