@@ -1,0 +1,5 @@
+"""Unlike classifiers as sources of evidence, and a pool of them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

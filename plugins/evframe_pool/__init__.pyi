@@ -1,0 +1,2 @@
+from .estimator import EvidentialPool as EvidentialPool
+from .source import ClassifierEvidence as ClassifierEvidence

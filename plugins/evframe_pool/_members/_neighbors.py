@@ -1,0 +1,59 @@
+"""EKNN, with each column weighed by how well it parts the classes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from evframe_eknn import EKNN
+from evframe_pool._arrays import Array, numbers, positions, require
+from evframe_pool._members._base import Lesson, Refitted, among_all
+
+_MOST_ROWS = 2000
+"""Every prediction is compared with all of them."""
+_NEIGHBORS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbors(Refitted):
+    factors: Array
+    rows: Array
+    codes: Array
+    gamma: Array
+    """For every class; 1 for those that it has not met."""
+    title = "Nearest neighbours"
+    floor = 0.04
+
+    @classmethod
+    def fit(cls, lesson: Lesson) -> Self:
+        factors, kept = np.sqrt(lesson.relevance()), lesson.at_most(_MOST_ROWS)
+        rows, gamma = kept.X * factors, np.ones(lesson.n_classes)
+        with lesson.as_one_step():
+            model = _model(len(rows), "learn").fit(rows, kept.codes)
+        gamma[model.classes_] = model.gamma_
+        return cls(factors, rows, kept.codes, gamma)
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any], n_features: int, n_classes: int) -> Self:
+        rows = numbers(state["rows"], "neighbours", None, n_features)
+        codes = positions(state["codes"], "neighbours", n_classes, len(rows))
+        gamma = numbers(state["gamma"], "neighbours", n_classes)
+        require(len(np.unique(codes)) >= 2 and (gamma > 0).all(), "neighbours")
+        return cls(numbers(state["factors"], "neighbours", n_features), rows, codes, gamma)
+
+    def probabilities(self, X: Array, n_rows: int) -> Array:
+        chances = self._fitted.predict_proba(X * self.factors)
+        return among_all(chances, self._fitted.classes_, len(self.gamma))
+
+    @cached_property
+    def _fitted(self) -> EKNN:
+        gamma = self.gamma[np.unique(self.codes)].tolist()
+        return _model(len(self.rows), gamma).fit(self.rows, self.codes)
+
+
+def _model(n_rows: int, gamma: Any) -> EKNN:
+    return EKNN(min(_NEIGHBORS, n_rows - 1), gamma=gamma, tol=1e-4, max_iter=100, n_jobs=1)

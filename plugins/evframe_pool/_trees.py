@@ -1,0 +1,102 @@
+"""Fitted trees as arrays, and the walk down them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evframe_pool._arrays import Array, numbers, positions, require
+from evframe_pool._encoding import GRID
+
+_COMPILED_FROM = 2**20
+"""With fewer rows x trees, compiling the kernel takes longer than it saves."""
+_WALKS_AT_ONCE = 2**16
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """Each line of ``nodes`` is a feature, a threshold on the grid, and two children.
+
+    A row goes to the second child if it is above the threshold. Children come after their parent.
+    A leaf is both of its own children, and in place of a threshold names a line of ``values``.
+    """
+
+    roots: Array
+    nodes: Array
+    values: Array
+
+    @classmethod
+    def of(cls, tree: Any, values: Array) -> Trees:
+        """One of scikit-learn's ``tree_``, given a line of values for each of its nodes."""
+        leaf = tree.children_left < 0
+        nodes = np.column_stack(
+            [tree.feature, np.floor(tree.threshold * GRID), tree.children_left, tree.children_right]
+        ).astype(np.int32)
+        values = values[leaf].astype(np.float32)
+        # Most leaves of a forest hold one class, and can share a line.
+        pure = (values.max(axis=1) == 1) & (np.count_nonzero(values, axis=1) == 1)
+        classes, shared = np.unique(values[pure].argmax(axis=1), return_inverse=True)
+        lines = len(classes) + np.cumsum(~pure) - 1
+        lines[pure] = shared
+        nodes[leaf, 0], nodes[leaf, 1], nodes[leaf, 2:] = 0, lines, np.flatnonzero(leaf)[:, None]
+        ones = classes[:, None] == np.arange(values.shape[1])
+        return cls(np.zeros(1, np.int32), nodes, np.concatenate([ones, values[~pure]]))
+
+    @classmethod
+    def join(cls, parts: Sequence[Trees]) -> Trees:
+        roots, nodes, n_nodes, n_values = [], [], 0, 0
+        for part in parts:
+            moved = part.nodes.copy()
+            moved[_leaves(moved), 1] += n_values
+            moved[:, 2:] += n_nodes
+            roots.append(part.roots + n_nodes)
+            nodes.append(moved)
+            n_nodes, n_values = n_nodes + len(moved), n_values + len(part.values)
+        values = np.concatenate([part.values for part in parts])
+        return cls(np.concatenate(roots), np.concatenate(nodes), values)
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any], n_features: int, n_classes: int) -> Trees:
+        """Trees in which every walk ends, and reads nothing outside the arrays."""
+        nodes = numbers(state["nodes"], "trees", None, 4)
+        values = numbers(state["values"], "trees", None, n_classes)
+        require(nodes.dtype == np.int32 and values.dtype == np.float32, "trees")
+        roots = positions(state["roots"], "trees", len(nodes), None)
+        leaf, own = _leaves(nodes), np.arange(len(nodes))[:, None]
+        children = positions(nodes[:, 2:], "trees", len(nodes), None, 2)
+        require(
+            len(roots) and np.where(leaf[:, None], children == own, children > own).all(), "trees"
+        )
+        positions(nodes[:, 0], "trees", n_features, None)
+        positions(nodes[leaf, 1], "trees", len(values), None)
+        return cls(roots.astype(np.int32), *map(np.ascontiguousarray, (nodes, values)))
+
+    def total(self, X: Array, n_rows: int) -> Array:
+        """The sum of the values of each row's leaves. ``X`` is a block of a table of ``n_rows``."""
+        cells = (X * GRID).astype(np.int32, order="C")
+        if n_rows * len(self.roots) >= _COMPILED_FROM:
+            from evframe_pool._kernels import total
+
+            return np.asarray(total(self.roots, self.nodes, self.values, cells))
+        step = max(1, _WALKS_AT_ONCE // len(self.roots))
+        return np.concatenate([self._total(cells[i : i + step]) for i in range(0, len(X), step)])
+
+    def _total(self, cells: Array) -> Array:
+        at = np.repeat(self.roots, len(cells))
+        walking = np.arange(len(at))
+        while len(walking):
+            here = at[walking]
+            feature, threshold, below, above = self.nodes[here].T
+            at[walking] = np.where(cells[walking % len(cells), feature] > threshold, above, below)
+            walking = walking[below != here]
+        sums = np.zeros((len(cells), self.values.shape[1]))
+        for lines in self.nodes[at, 1].reshape(len(self.roots), -1):
+            sums += self.values[lines]
+        return sums
+
+
+def _leaves(nodes: Array) -> Array:
+    return nodes[:, 2] == np.arange(len(nodes))

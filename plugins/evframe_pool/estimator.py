@@ -1,0 +1,234 @@
+"""A pool of unlike classifiers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from itertools import count
+from typing import Annotated, Any, Self
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn import config_context
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from evframe import Frame, MassArray
+from evframe.learning import (
+    EvidentialClassifier,
+    Parameter,
+    RowBlocks,
+    check_classes,
+    check_mixed,
+    check_parameters,
+    listen_to_progress,
+    parameters,
+    report_progress,
+    single_threaded,
+)
+from evframe_pool._arrays import Array, numbers, positions, require
+from evframe_pool._encoding import Encoding
+from evframe_pool._folds import folds, sample
+from evframe_pool._fusion import Fusion, Gaps
+from evframe_pool._members import MEMBERS, Lesson, Member, Trained
+
+_THREADS_FROM = 2**16
+_CELLS_PER_BLOCK = 2**22
+_CELLS_FOR_FUSION = 2**18
+
+
+class EvidentialPool(EvidentialClassifier):
+    """Trees, DS-logit and EKNN, each trusted as far as it helps on rows that it has not learnt.
+
+    It takes numbers in any unit, categories and blanks as they are. A row that lacks the columns
+    that matter gets less committed masses, and a row of blanks gets total ignorance.
+
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> pool = EvidentialPool(n_trees=10, random_state=0).fit(X, y)
+    >>> pool.predict_set([[5.0, 3.4, 1.5, 0.2], [None, None, None, None]]).tolist()
+    [[True, False, False], [True, True, True]]
+    """
+
+    held_out_masses_: MassArray
+    """Each training row's masses, from members and reliabilities that did not learn that row."""
+    reliabilities_: dict[str, float]
+    """The factor on each member's weights of evidence."""
+    feature_importances_: Array
+    """Each column's share in the trees' right answers on rows that they did not learn."""
+    categories_: list[Array | None]
+    """Each column's categories, or ``None`` for a column of numbers."""
+
+    def __init__(
+        self,
+        n_trees: Annotated[
+            int,
+            Parameter(
+                "How many trees each of the three tree models grows. More take longer, and give "
+                "slightly steadier answers.",
+                label="Trees",
+                ge=1,
+                advanced=True,
+            ),
+        ] = 100,
+        *,
+        random_state: parameters.RandomState = None,
+        n_jobs: parameters.NJobs = None,
+    ) -> None:
+        self.n_trees = n_trees
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train the members, and learn their reliabilities from their held-out answers."""
+        check_parameters(self)
+        table = check_mixed(self, X, reset=True)
+        classes, codes = check_classes(self, table, y)
+        rng = check_random_state(self.random_state)
+        encoding = Encoding.fit(table, self.categories_)
+        rows = RowBlocks(table, n_jobs=self.n_jobs)
+        features = rows.stack(encoding, width=len(encoding.columns))
+        trained = self._train(features, codes, len(classes), encoding.columns, rng)
+
+        self._encoding, self._members = encoding, [each.member for each in trained]
+        self._blanks_seen = np.isnan(table).sum(axis=0)
+        self.feature_importances_ = _importances(trained, encoding.columns, table.shape[1])
+        # What each member said of each training row, for the views.
+        self._answers = np.array([each.held_out.argmax(axis=1) for each in trained], np.int32)
+        self._chances = np.array([each.held_out.max(axis=1) for each in trained], np.float32)
+        self._accuracies = (self._answers == codes).mean(axis=1)
+
+        evidence = np.array([each.member.evidence(each.held_out) for each in trained])
+        with single_threaded():
+            self._fusion, held_out = _fuse(evidence, codes, self._gaps(table), rng)
+        return self._adopt(classes, held_out)
+
+    def predict_mass(self, X: Any) -> MassArray:
+        """Each row's masses, on the single classes and on the set of them all."""
+        return self._as_masses(self._judge(check_mixed(self, X, reset=False)))
+
+    def to_state(self) -> dict[str, Any]:
+        """The fitted model, as arrays and plain values."""
+        check_is_fitted(self)
+        return {
+            "classes": self.classes_,
+            "feature_names": getattr(self, "feature_names_in_", None),
+            "categories": self.categories_,
+            "encoding": asdict(self._encoding),
+            "members": dict(zip(MEMBERS, map(asdict, self._members), strict=True)),  # type: ignore[arg-type]
+            **asdict(self._fusion),
+            "importances": self.feature_importances_,
+            "blanks_seen": self._blanks_seen,
+            "held_out": self._held_out,
+            "answers": self._answers,
+            "chances": self._chances,
+            "accuracies": self._accuracies,
+        }
+
+    def from_state(self, state: Mapping[str, Any]) -> Self:
+        """Become the model that :meth:`to_state` described. Damaged arrays are refused."""
+        classes, self.categories_ = np.asarray(state["classes"]), list(state["categories"])
+        n_classes, n_members = len(classes), len(MEMBERS)
+        self.n_features_in_ = n_columns = len(self.categories_)
+        if state["feature_names"] is not None:
+            self.feature_names_in_ = np.asarray(state["feature_names"], dtype=object)
+        self._encoding = Encoding.from_state(state["encoding"], n_columns)
+        self._members = [
+            kind.from_state(state["members"][name], len(self._encoding.columns), n_classes)
+            for name, kind in MEMBERS.items()
+        ]
+        reliabilities = numbers(state["reliabilities"], "reliabilities", n_members)
+        require(reliabilities.min() >= 0 and reliabilities.any(), "reliabilities")
+        require(0 < numbers(state["caution"], "reliabilities") <= 1, "reliabilities")
+        self._fusion = Fusion(reliabilities, state["caution"])
+        self.feature_importances_ = numbers(state["importances"], "importances", n_columns)
+        require(
+            self.feature_importances_.min() >= 0 < self.feature_importances_.max(), "importances"
+        )
+        self._blanks_seen = positions(state["blanks_seen"], "blanks", 2**62, n_columns)
+        held_out = numbers(state["held_out"], "answers", None, n_classes + 1)
+        self._answers = positions(state["answers"], "answers", n_classes, n_members, len(held_out))
+        self._chances = numbers(state["chances"], "answers", n_members, len(held_out))
+        self._accuracies = numbers(state["accuracies"], "answers", n_members)
+        return self._adopt(classes, held_out)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "classes_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        takes = tags.input_tags
+        takes.categorical = takes.string = takes.allow_nan = True
+        return tags
+
+    def _train(
+        self, X: Array, codes: Array, n_classes: int, columns: Array, rng: np.random.RandomState
+    ) -> list[Trained]:
+        steps = count(1)
+
+        def step() -> None:
+            report_progress(next(steps))
+
+        def train(kind: type[Member], seed: int) -> Trained:
+            own = np.random.RandomState(seed)
+            with single_threaded(), config_context(skip_parameter_validation=True):
+                return kind.train(Lesson(X, codes, n_classes, columns, self.n_trees, own, step))
+
+        seeds = rng.randint(2**31 - 1, size=len(MEMBERS))
+        n_jobs = (self.n_jobs or -1) if X.size >= _THREADS_FROM else 1
+        works = map(delayed(train), MEMBERS.values(), seeds)
+        return list(Parallel(n_jobs, require="sharedmem")(works))
+
+    def _adopt(self, classes: Array, held_out: Array) -> Self:
+        self.classes_, self._held_out = classes, held_out
+        self.held_out_masses_ = self._as_masses(held_out)
+        self.reliabilities_ = dict(zip(MEMBERS, self._fusion.reliabilities.tolist(), strict=True))
+        return self
+
+    def _as_masses(self, masses: Array) -> MassArray:
+        frame = Frame(self.classes_.tolist())
+        return MassArray(frame, [*frame, frame.omega], masses, copy=False)
+
+    def _gaps(self, table: Array) -> Gaps:
+        return Gaps.of(table, self.feature_importances_, self._blanks_seen)
+
+    def _judge(self, table: Array) -> Array:
+        """The masses of the classes and of the frame, for a checked table."""
+        pairs = zip(self._members, self._fusion.reliabilities, strict=True)
+        trusted = [member for member, reliability in pairs if reliability > 0]
+
+        def judge(block: Array) -> Array:
+            report_progress(0)
+            X = self._encoding(block)
+            with listen_to_progress(lambda *_: None):
+                said = [each.evidence(each.probabilities(X, len(table))) for each in trusted]
+            return self._fusion.masses(said, self._gaps(block))
+
+        width = max(512, len(self._encoding.columns), len(MEMBERS) * len(self.classes_))
+        rows = RowBlocks(table, n_jobs=self.n_jobs, block_rows=max(1, _CELLS_PER_BLOCK // width))
+        with single_threaded():
+            return np.asarray(rows.stack(judge, width=len(self.classes_) + 1))
+
+
+def _importances(trained: list[Trained], columns: Array, n_columns: int) -> Array:
+    gains = sum(each.gains for each in trained if each.gains is not None)
+    by_column = np.maximum(np.bincount(columns, gains, n_columns), 0)
+    return by_column / by_column.sum() if by_column.any() else np.full(n_columns, 1 / n_columns)
+
+
+def _fuse(
+    evidence: Array, codes: Array, gaps: Gaps, rng: np.random.RandomState
+) -> tuple[Fusion, Array]:
+    """The fusion, and each row's masses under one that was learnt without that row."""
+
+    def fit(rows: Array) -> Fusion:
+        report_progress(0)
+        rows = rows[sample(codes[rows], max(2000, _CELLS_FOR_FUSION // evidence.shape[2]), rng)]
+        return Fusion.fit(evidence[:, rows], codes[rows], gaps.take(rows))
+
+    held_out = np.empty((len(codes), evidence.shape[2] + 1))
+    for learnt, held in folds(codes, 10, rng):
+        fusion = fit(learnt)
+        said = evidence[np.ix_(fusion.reliabilities > 0, held)]
+        held_out[held] = fusion.masses(said, gaps.take(held))
+    return fit(np.arange(len(codes))), held_out
