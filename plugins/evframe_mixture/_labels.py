@@ -1,0 +1,58 @@
+"""From a label for some rows to class names, and the classes that each row may be in."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from itertools import count, islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evframe import Frame, InputError
+from evframe_mixture._rows import Array
+
+
+def read_labels(labels: Any, n_rows: int) -> tuple[list[Any], Array | None]:
+    """The sorted names, and whether each row's label holds each of them, if any row has one."""
+    if labels is None:
+        return [], None
+    listed = isinstance(labels, Sequence) and not isinstance(labels, str | bytes)
+    if not listed and getattr(labels, "ndim", 0) != 1:
+        raise InputError(f"labels must be one column with an entry per row, not {labels!r:.60}.")
+    if len(labels) != n_rows:
+        raise InputError(
+            f"labels has {len(labels):,} entries for {n_rows:,} rows. "
+            "Give None for each row without a label."
+        )
+    entries = np.fromiter(labels, dtype=object, count=n_rows)
+    sets = {row: _names(entries[row], row) for row in np.flatnonzero(~pd.isna(entries))}
+    names = sorted(set().union(*sets.values()), key=lambda name: (isinstance(name, str), name))
+    places = {name: place for place, name in enumerate(names)}
+    allowed = np.zeros((n_rows, len(names)), dtype=bool)
+    for row, label in sets.items():
+        allowed[row, [places[name] for name in label]] = True
+    return names, allowed if names else None
+
+
+def _names(entry: Any, row: int) -> set[Any]:
+    several = isinstance(entry, Collection) and not isinstance(entry, str | bytes)
+    names = set()
+    for given in entry if several else [entry]:
+        name = given.item() if isinstance(given, np.generic) else given
+        if not isinstance(name, str | int | float) or name != name:
+            raise InputError(f"The label of row {row} holds {name!r}, which is no text or number.")
+        # Whole numbers turn into floats in a column that has a blank.
+        names.add(int(name) if isinstance(name, float) and name.is_integer() else name)
+    if not names:
+        raise InputError(f"The label of row {row} is an empty set. Give None for no label.")
+    return names
+
+
+def name_clusters(names: list[Any], n_clusters: int) -> tuple[Frame, list[int]]:
+    """The frame, and for each of its labels a position among the named clusters, then the rest."""
+    textual = any(isinstance(name, str) for name in names)
+    spare = (f"other {k}" for k in count(1)) if textual else count()
+    labels = [*names, *islice((x for x in spare if x not in names), n_clusters - len(names))]
+    order = list(range(n_clusters)) if textual else np.argsort(labels).tolist()
+    return Frame([labels[k] for k in order]), order

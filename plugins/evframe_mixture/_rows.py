@@ -1,0 +1,137 @@
+"""From a table of numbers and category codes to the rows that the model reads."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+MOST_LEVELS = 50
+"""A column's rarer categories share one level."""
+FARTHEST = 1e6
+"""In standard deviations. Farther values would overflow, and say nothing more."""
+
+
+class Gaps(NamedTuple):
+    """The r rows that lack the same count m of numbers."""
+
+    rows: Array
+    patterns: Array
+    """The distinct sets of blank columns (u x m)."""
+    which: Array
+    """Each row's line of ``patterns``."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """n rows of d numbers and L levels."""
+
+    numbers: Array
+    """Standard scores, and 0 for a blank (n x d)."""
+    seen: Array
+    """1 where a number is there, and 0 for a blank (n x d)."""
+    flags: Array
+    """1 for the level that a row has in each column of categories (n x L)."""
+    owners: Array
+    """Which column of categories each level belongs to (L)."""
+    grain: Array
+    """The variance that rounding hides in each column of numbers (d)."""
+    allowed: Array | None = None
+    """Whether each row's label holds each named cluster. A row without one has none."""
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def take(self, rows: Array) -> Rows:
+        allowed = None if self.allowed is None else self.allowed[rows]
+        numbers, seen, flags = self.numbers[rows], self.seen[rows], self.flags[rows]
+        return replace(self, numbers=numbers, seen=seen, flags=flags, allowed=allowed)
+
+    @cached_property
+    def squares(self) -> Array:
+        return self.numbers**2
+
+    @cached_property
+    def n_seen(self) -> Array:
+        return self.seen.sum(axis=1).astype(int)
+
+    @cached_property
+    def blank(self) -> Array:
+        """Whether a row holds nothing at all."""
+        return (self.n_seen == 0) & ~self.flags.any(axis=1)
+
+    @cached_property
+    def level_shares(self) -> Array:
+        """Each level's share of its column, over all the rows."""
+        counts = self.flags.sum(axis=0) + 0.5
+        return counts / np.bincount(self.owners, counts)[self.owners]
+
+    @cached_property
+    def gaps(self) -> list[Gaps]:
+        lacking, groups = self.seen.shape[1] - self.n_seen, []
+        for count in np.unique(lacking[lacking > 0]):
+            rows = np.flatnonzero(lacking == count)
+            blank = np.ascontiguousarray(self.seen[rows] == 0)
+            keys = np.packbits(blank, axis=1)
+            _, first, which = np.unique(
+                keys.view(f"V{keys.shape[1]}").ravel(), return_index=True, return_inverse=True
+            )
+            groups.append(Gaps(rows, blank[first].nonzero()[1].reshape(-1, count), which))
+        return groups
+
+
+class Encoding(NamedTuple):
+    """Which columns vary, and how each is read."""
+
+    numeric: Array
+    """The positions of the columns of numbers."""
+    centers: Array
+    scales: Array
+    grain: Array
+    categorical: Array
+    """The positions of the columns of categories."""
+    n_levels: Array
+
+    @classmethod
+    def of(cls, table: Array, categories: Sequence[Array | None]) -> Encoding:
+        numeric, categorical, summaries, n_levels = [], [], [], []
+        for position, (column, names) in enumerate(zip(table.T, categories, strict=True)):
+            values = column[~np.isnan(column)]
+            distinct = np.unique(values)
+            if len(distinct) < 2:
+                continue
+            if names is None:
+                numeric.append(position)
+                summaries.append(_summary(values, distinct))
+            else:
+                categorical.append(position)
+                n_levels.append(min(len(names), MOST_LEVELS))
+        centers, scales, grain = np.reshape(summaries, (-1, 3)).T
+        whole = (np.array(positions, dtype=int) for positions in (numeric, categorical, n_levels))
+        return cls(next(whole), centers, scales, grain, *whole)
+
+    def rows(self, table: Array, allowed: Array | None = None) -> Rows:
+        with np.errstate(over="ignore"):
+            numbers = np.ascontiguousarray((table[:, self.numeric] - self.centers) / self.scales)
+        seen = ~np.isnan(numbers)
+        numbers = np.where(seen, numbers.clip(-FARTHEST, FARTHEST), 0)
+        codes = np.minimum(table[:, self.categorical], self.n_levels - 1)
+        owners = np.repeat(np.arange(len(self.n_levels)), self.n_levels)
+        levels = np.arange(len(owners)) - (self.n_levels.cumsum() - self.n_levels)[owners]
+        flags = np.ascontiguousarray(codes[:, owners] == levels, dtype=float)
+        return Rows(numbers, seen.astype(float), flags, owners, self.grain, allowed)
+
+
+def _summary(values: Array, distinct: Array) -> tuple[float, float, float]:
+    """A column's centre, its scale, and the variance of rounding to its usual step."""
+    unit = np.abs(distinct).max()  # so that no square overflows or vanishes
+    values, distinct = values / unit, distinct / unit
+    scale = values.std()
+    step = np.median(np.diff(distinct)) / scale
+    return values.mean() * unit, scale * unit, min(step, 2) ** 2 / 12
