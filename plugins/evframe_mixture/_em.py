@@ -10,22 +10,16 @@ from evframe.learning import report_progress
 from evframe_mixture._model import Distances, Mixture, distances, log_joint, log_student, normalized
 from evframe_mixture._rows import Array, Rows
 
-Covariance: TypeAlias = Literal["equal", "independent", "shared", "full"]
+Covariance: TypeAlias = Literal["independent", "shared", "full"]
 
 DOFS = (3.0, 5.0, 8.0, 15.0, 40.0, 300.0)
-LABEL_ERROR = 0.001
-P = dict(
-    dof=8.0,
-    ridge=0.01,
-    pool=0.0,
-    rows=5.0,
-    cat=2.0,
-    fpool=0.0,
-    frows=1.0,
-    drows=1.0,
-    fridge=0.01,
-    w=1.0,
-)
+# Each estimate is drawn towards a simpler one, as if by so many more rows.
+LEVEL_PRIOR = 4.0
+VARIANCE_PRIOR = 5.0
+MATRIX_PRIOR_PER_COLUMN = 3.0
+CORRELATION_PRIOR_PER_COLUMN = 0.3
+LEAST_VARIANCE = 0.003
+LABEL_WEIGHT = 1.0
 
 
 class Fit(NamedTuple):
@@ -38,33 +32,41 @@ class Fit(NamedTuple):
     converged: bool
 
 
-def fit(
+def start(rows: Rows, memberships: Array, covariance: Covariance) -> Mixture:
+    """The mixture that a first guess at the memberships implies."""
+    model = _maximize(rows, memberships, memberships, None, covariance, DOFS[-1])
+    # A hard guess all but rules out some levels, and rows could then never move.
+    return model._replace(shares=(model.shares + rows.level_shares) / 2)
+
+
+def improve(
     rows: Rows,
-    memberships: Array,
+    model: Mixture,
     covariance: Covariance,
     max_iter: int,
     tol: float,
     *,
-    learn_tails: bool = False,
+    report: bool = False,
 ) -> Fit:
     """Alternate the two steps until the mean log-likelihood moves by less than ``tol``."""
-    hints = label_evidence(rows, len(memberships))
-    model = _maximize(rows, memberships, memberships, None, covariance, P["dof"])
-    previous = -np.inf
+    hints, previous = label_evidence(rows, len(model.weights)), -np.inf
     for n_iter in range(1, max_iter + 1):
         found = distances(model, rows)
-        if learn_tails:
-            model = model._replace(dof=_likeliest_dof(rows, memberships, found))
         memberships, densities = normalized(log_joint(model, rows, found) + hints)
         total = float(densities.sum())
-        report_progress(n_iter, -total / len(rows))
+        if report:
+            report_progress(n_iter, -total / len(rows))
+        else:
+            report_progress(0)
         converged = abs(total - previous) < tol * len(rows)
         if converged or n_iter == max_iter:
             break
+        dof = _likeliest_dof(rows, memberships, found) if n_iter % 3 == 1 else model.dof
+        if rows.allowed is not None:
+            memberships = memberships * np.where(rows.allowed.any(axis=1), LABEL_WEIGHT, 1)
         # Student's law trusts a row less, the farther it is.
-        trust = memberships * (model.dof + rows.n_seen) / (model.dof + found.squared)
-        model = _maximize(rows, memberships, trust, found, covariance, model.dof)
-        previous = total
+        trust = memberships * (dof + rows.n_seen) / (dof + found.squared)
+        model, previous = _maximize(rows, memberships, trust, found, covariance, dof), total
     return Fit(model, covariance, memberships, total, n_iter, converged)
 
 
@@ -74,11 +76,30 @@ def label_evidence(rows: Rows, n_clusters: int) -> Array | float:
         return 0.0
     holds = np.zeros((n_clusters, len(rows)), dtype=bool)
     holds[: rows.allowed.shape[1]] = rows.allowed.T
-    return np.where(holds | ~holds.any(axis=0), 0, -1e3)
+    return np.where(holds | ~holds.any(axis=0), 0, -np.inf)
+
+
+def n_parameters(fit: Fit, rows: Rows) -> float:
+    """How many parameters were free. One that is drawn to a simpler estimate counts in part."""
+    (c, d), n, sizes = fit.model.means.shape, len(rows), fit.memberships.sum(axis=1)
+    levels = np.minimum(fit.memberships @ rows.flags, 1).sum(axis=1) - len(rows.firsts)
+    count = c - 1 + c * d + np.maximum(levels, 0) @ (sizes / (sizes + LEVEL_PRIOR))
+    pairs = d * (d - 1) / 2
+    pooled = d + pairs * n / (n + CORRELATION_PRIOR_PER_COLUMN * d)
+    if fit.covariance == "shared":
+        return float(count + pooled)
+    if fit.covariance == "independent":
+        own, each, pooled = sizes / (sizes + VARIANCE_PRIOR), float(d), d
+    else:
+        own, each = sizes / (sizes + VARIANCE_PRIOR + MATRIX_PRIOR_PER_COLUMN * d), d + pairs
+    return float(count + own.sum() * each + (1 - own @ sizes / n) * pooled)
 
 
 def _likeliest_dof(rows: Rows, memberships: Array, found: Distances) -> float:
-    return max(DOFS, key=lambda dof: np.vdot(memberships, log_student(found, rows.n_seen, dof)))
+    clusters, members = np.nonzero(memberships > 0.01)
+    near = Distances(found.squared[clusters, members], np.zeros(1))
+    weights, n_seen = memberships[clusters, members], rows.n_seen[members]
+    return max(DOFS, key=lambda dof: weights @ log_student(near, n_seen, dof))
 
 
 def _maximize(
@@ -89,29 +110,22 @@ def _maximize(
     covariance: Covariance,
     dof: float,
 ) -> Mixture:
-    sizes = memberships.sum(axis=1)
-    if covariance in ("equal", "independent"):
-        means, scatters = _variances(rows, memberships, trust, covariance)
+    if covariance == "independent":
+        means, scatters = _variances(rows, trust)
     else:
         means, scatters = _matrices(rows, memberships, trust, found, covariance)
-    counts = memberships @ rows.flags + P["cat"] * rows.level_shares
-    totals = np.add.reduceat(counts, np.flatnonzero(np.diff(rows.owners, prepend=-1)), axis=1)
-    weights = (sizes + P["w"]) / (sizes + P["w"]).sum()
-    return Mixture(weights, means, scatters, counts / totals[:, rows.owners], dof)
+    sizes = memberships.sum(axis=1) + 1
+    counts = memberships @ rows.flags + LEVEL_PRIOR * rows.level_shares
+    return Mixture(sizes / sizes.sum(), means, scatters, counts / rows.column_sums(counts), dof)
 
 
-def _variances(
-    rows: Rows, memberships: Array, trust: Array, covariance: Covariance
-) -> tuple[Array, Array]:
+def _variances(rows: Rows, trust: Array) -> tuple[Array, Array]:
     counts, sums = trust @ rows.seen + 1e-3, trust @ rows.numbers
     means = sums / counts
     squares = np.maximum(trust @ rows.squares - sums * means, 0)
     pooled = (squares.sum(axis=0) + 1) / (counts.sum(axis=0) + 1)
-    prior = P["rows"] + P["pool"] * counts
-    own = (squares + prior * pooled) / (counts + prior)
-    if covariance == "equal":
-        own = np.broadcast_to(pooled, own.shape)
-    return means, own + rows.grain + P["ridge"]
+    own = (squares + VARIANCE_PRIOR * pooled) / (counts + VARIANCE_PRIOR)
+    return means, own + rows.grain + LEAST_VARIANCE
 
 
 def _matrices(
@@ -119,26 +133,28 @@ def _matrices(
 ) -> tuple[Array, Array]:
     d, counts = rows.numbers.shape[1], trust.sum(axis=1) + 1e-3
     if found is None or found.completed is None:
-        X, sums = rows.numbers, trust @ rows.numbers
+        sums = trust @ rows.numbers
         lines = trust if covariance == "full" else trust.sum(axis=0, keepdims=True)
-        squares = np.array([_gram(X, line) for line in lines])
+        squares = np.array([_gram(rows.numbers, line) for line in lines])
     else:
-        X, sums = found.completed, (trust[:, None] @ found.completed)[:, 0]
-        squares = np.array([*map(_gram, X, trust)]) + _hidden(rows, memberships, found)
+        sums = (trust[:, None] @ found.completed)[:, 0]
+        squares = np.array([*map(_gram, found.completed, trust)])
+        squares += _hidden(rows, memberships, found)
     means = sums / counts[:, None]
-    prior = P["drows"] * d
-    within = squares.sum(axis=0) - sums.T @ means
-    pooled = (within + np.diag(np.diag(within) + 1) * prior / counts.sum()) / (counts.sum() + prior)
-    floor = np.diag(rows.grain + P["fridge"])
+    within, total = squares.sum(axis=0) - sums.T @ means, counts.sum()
+    unrelated = np.diag(np.diag(within) + 1) / (total + 1)
+    prior = CORRELATION_PRIOR_PER_COLUMN * d
+    pooled = (within + np.eye(d) + prior * unrelated) / (total + 1 + prior)
+    floor = np.diag(rows.grain + LEAST_VARIANCE)
     if covariance == "shared":
         return means, pooled[None] + floor
     own = squares - sums[:, :, None] * means[:, None]
-    prior = (P["rows"] + P["frows"] * d + P["fpool"] * counts)[:, None, None]
+    prior = VARIANCE_PRIOR + MATRIX_PRIOR_PER_COLUMN * d
     return means, (own + prior * pooled) / (counts[:, None, None] + prior) + floor
 
 
 def _gram(X: Array, weights: Array) -> Array:
-    kept = np.flatnonzero(weights > 1e-12)
+    kept = np.flatnonzero(weights > 1e-9)
     scaled = X[kept] * np.sqrt(weights[kept, None])
     return scaled.T @ scaled
 
@@ -146,10 +162,10 @@ def _gram(X: Array, weights: Array) -> Array:
 def _hidden(rows: Rows, memberships: Array, found: Distances) -> Array:
     """The scatter that blanks have around their expected values (c x d x d)."""
     c, d = len(memberships), rows.numbers.shape[1]
-    total = np.zeros((c, d * d))
+    total = np.zeros(c * d * d)
     for gaps, doubts in zip(rows.gaps, found.doubts, strict=True):
-        cells = (gaps.patterns[:, :, None] * d + gaps.patterns[:, None, :]).ravel()
-        for k, doubt in enumerate(np.broadcast_to(doubts, (c, *doubts.shape[1:]))):
-            counts = np.bincount(gaps.which, memberships[k, gaps.rows])
-            total[k] += np.bincount(cells, (counts[:, None, None] * doubt).ravel(), d * d)
+        cells = gaps.patterns[:, :, None] * d + gaps.patterns[:, None, :]
+        cells = cells + d * d * np.arange(c)[:, None, None, None]
+        counts = np.array([np.bincount(gaps.which, line) for line in memberships[:, gaps.rows]])
+        total += np.bincount(cells.ravel(), (counts[:, :, None, None] * doubts).ravel(), len(total))
     return total.reshape(c, d, d)

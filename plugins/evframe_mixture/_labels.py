@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from itertools import count, islice
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -49,10 +49,16 @@ def _names(entry: Any, row: int) -> set[Any]:
     return names
 
 
-def name_clusters(names: list[Any], n_clusters: int) -> tuple[Frame, list[int]]:
-    """The frame, and for each of its labels a position among the named clusters, then the rest."""
+def name_clusters(names: list[Any], memberships: Array) -> tuple[Frame, list[int]]:
+    """The frame, and the line of ``memberships`` for each of its labels.
+
+    The named clusters are the first lines. The others get new names, from the largest down.
+    """
+    sizes = np.bincount(memberships.argmax(axis=0), minlength=len(memberships))
+    unnamed = sorted(range(len(names), len(sizes)), key=lambda k: -sizes[k])
     textual = any(isinstance(name, str) for name in names)
     spare = (f"other {k}" for k in count(1)) if textual else count()
-    labels = [*names, *islice((x for x in spare if x not in names), n_clusters - len(names))]
-    order = list(range(n_clusters)) if textual else np.argsort(labels).tolist()
-    return Frame([labels[k] for k in order]), order
+    lines = {name: line for line, name in enumerate(names)}
+    lines.update(zip((name for name in spare if name not in names), unnamed, strict=False))
+    labels = list(lines) if textual else sorted(lines)
+    return Frame(labels), [lines[label] for label in labels]

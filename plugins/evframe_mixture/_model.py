@@ -26,6 +26,12 @@ class Mixture(NamedTuple):
     dof: float
     """The degrees of freedom: the fewer, the heavier the tails."""
 
+    def reordered(self, order: list[int]) -> Mixture:
+        scatters = self.scatters[order] if len(self.scatters) > 1 else self.scatters
+        return Mixture(
+            self.weights[order], self.means[order], scatters, self.shares[order], self.dof
+        )
+
 
 class Distances(NamedTuple):
     """How far the numbers that a row has are from each cluster."""
@@ -87,6 +93,20 @@ def log_joint(model: Mixture, rows: Rows, found: Distances | None = None) -> Arr
     """The log probability of each cluster and row together."""
     numbers = log_student(found or distances(model, rows), rows.n_seen, model.dof)
     return numbers + np.log(model.shares) @ rows.flags.T + np.log(model.weights)[:, None]
+
+
+def log_by_column(model: Mixture, rows: Rows) -> Array:
+    """The log probability of each cell on its own, and 0 for a blank (columns x c x n).
+
+    The columns of numbers come first.
+    """
+    spreads = model.scatters if model.scatters.ndim == 2 else np.einsum("kjj->kj", model.scatters)
+    variances = spreads.T[:, :, None]
+    squared = (rows.numbers.T[:, None] - model.means.T[:, :, None]) ** 2 / variances
+    numbers = log_student(Distances(squared, np.log(variances)), np.ones(1, int), model.dof)
+    owned = rows.owners == np.arange(len(rows.firsts))[:, None]
+    levels = [np.log(model.shares[:, own]) @ rows.flags[:, own].T for own in owned]
+    return np.array([*(numbers * rows.seen.T[:, None]), *levels]).reshape(-1, *squared.shape[1:])
 
 
 def normalized(logs: Array) -> tuple[Array, Array]:

@@ -53,6 +53,9 @@ class Rows:
         numbers, seen, flags = self.numbers[rows], self.seen[rows], self.flags[rows]
         return replace(self, numbers=numbers, seen=seen, flags=flags, allowed=allowed)
 
+    def head(self, count: int) -> Rows:
+        return self if count >= len(self) else self.take(np.arange(count))
+
     @cached_property
     def squares(self) -> Array:
         return self.numbers**2
@@ -70,7 +73,16 @@ class Rows:
     def level_shares(self) -> Array:
         """Each level's share of its column, over all the rows."""
         counts = self.flags.sum(axis=0) + 0.5
-        return counts / np.bincount(self.owners, counts)[self.owners]
+        return counts / self.column_sums(counts)
+
+    @cached_property
+    def firsts(self) -> Array:
+        """The first level of each column of categories."""
+        return np.flatnonzero(np.diff(self.owners, prepend=-1))
+
+    def column_sums(self, values: Array) -> Array:
+        """For each level (the last axis), the sum over the levels of its column."""
+        return np.add.reduceat(values, self.firsts, axis=-1)[..., self.owners]
 
     @cached_property
     def gaps(self) -> list[Gaps]:
@@ -103,12 +115,12 @@ class Encoding(NamedTuple):
         numeric, categorical, summaries, n_levels = [], [], [], []
         for position, (column, names) in enumerate(zip(table.T, categories, strict=True)):
             values = column[~np.isnan(column)]
-            distinct = np.unique(values)
+            distinct, counts = np.unique(values, return_counts=True)
             if len(distinct) < 2:
                 continue
             if names is None:
                 numeric.append(position)
-                summaries.append(_summary(values, distinct))
+                summaries.append(_summary(values, counts))
             else:
                 categorical.append(position)
                 n_levels.append(min(len(names), MOST_LEVELS))
@@ -120,7 +132,8 @@ class Encoding(NamedTuple):
         with np.errstate(over="ignore"):
             numbers = np.ascontiguousarray((table[:, self.numeric] - self.centers) / self.scales)
         seen = ~np.isnan(numbers)
-        numbers = np.where(seen, numbers.clip(-FARTHEST, FARTHEST), 0)
+        # Rounded, so that a change of unit does not even break a tie differently.
+        numbers = np.where(seen, numbers.clip(-FARTHEST, FARTHEST).round(7), 0)
         codes = np.minimum(table[:, self.categorical], self.n_levels - 1)
         owners = np.repeat(np.arange(len(self.n_levels)), self.n_levels)
         levels = np.arange(len(owners)) - (self.n_levels.cumsum() - self.n_levels)[owners]
@@ -128,10 +141,12 @@ class Encoding(NamedTuple):
         return Rows(numbers, seen.astype(float), flags, owners, self.grain, allowed)
 
 
-def _summary(values: Array, distinct: Array) -> tuple[float, float, float]:
-    """A column's centre, its scale, and the variance of rounding to its usual step."""
-    unit = np.abs(distinct).max()  # so that no square overflows or vanishes
-    values, distinct = values / unit, distinct / unit
-    scale = values.std()
-    step = np.median(np.diff(distinct)) / scale
-    return values.mean() * unit, scale * unit, min(step, 2) ** 2 / 12
+def _summary(values: Array, counts: Array) -> tuple[float, float, float]:
+    """A column's centre, its scale, and its grain, from how often each distinct value occurs.
+
+    Two standard normal values that are rounded to steps of h tie with a chance of h / sqrt(4 pi).
+    Below a variance of h^2 / (2 pi), a cluster would give one step a probability above 1.
+    """
+    unit = np.abs(values).max()  # so that no square overflows or vanishes
+    ties = counts @ (counts - 1) / (len(values) * (len(values) - 1))
+    return (values / unit).mean() * unit, (values / unit).std() * unit, 2 * ties**2

@@ -1,25 +1,100 @@
+"""The best mixture with a given number of clusters, over starts and covariances."""
+
 from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
-from evframe_mixture import _em, _starts
+
+from evframe.learning import report_progress
+from evframe_mixture import _em
+from evframe_mixture._em import Covariance, Fit
+from evframe_mixture._model import distances
+from evframe_mixture._rows import Rows
+from evframe_mixture._starts import Starts
+
+NATS_PER_PARAMETER = 2.0
+MOST_COLUMNS: dict[Covariance, float] = {"independent": np.inf, "shared": 300, "full": 100}
 
 
-def n_parameters(fit, rows):
-    c, d = fit.model.means.shape
-    full = d * (d + 1) // 2
-    spread = {"equal": d, "independent": c * d, "shared": full, "full": c * full}[fit.covariance]
-    return c - 1 + c * d + spread + c * (len(rows.owners) - len(set(rows.owners.tolist())))
+class Effort(NamedTuple):
+    n_init: int
+    """Runs of k-means in each view."""
+    trial_steps: int
+    """Steps of EM from every start."""
+    steps: int
+    """Further steps from the best start of each covariance."""
 
 
-def bic(fit, rows):
-    return fit.log_likelihood - n_parameters(fit, rows) / 2 * np.log(len(rows))
+QUICK = Effort(2, 4, 15)
+THOROUGH = Effort(4, 10, 30)
 
 
-def search(rows, counts, covariances, random):
-    points, best = _starts.embed(rows), {}
-    for c in counts:
-        start = _starts.k_means(points, c, random)
-        best[c] = max(
-            (_em.fit(rows, start, v, 30, 1e-3) for v in covariances), key=lambda f: bic(f, rows)
-        )
-    scores = {c: bic(f, rows) for c, f in best.items()}
-    return best[max(scores, key=scores.get)], scores
+def affordable(n_numbers: int) -> list[Covariance]:
+    """The covariances worth trying on so many columns of numbers."""
+    if n_numbers < 2:
+        return ["independent", "shared"] if n_numbers else ["independent"]
+    return [name for name, most in MOST_COLUMNS.items() if n_numbers <= most]
+
+
+def merit(fit: Fit, rows: Rows) -> float:
+    """The log-likelihood, less a price for each parameter."""
+    return fit.log_likelihood - NATS_PER_PARAMETER * _em.n_parameters(fit, rows)
+
+
+class Search:
+    """What the fits to one sample share."""
+
+    def __init__(
+        self,
+        rows: Rows,
+        covariances: Sequence[Covariance],
+        most_clusters: int,
+        random: np.random.RandomState,
+    ) -> None:
+        self.rows, self.covariances = rows, covariances
+        self.filled = _filled(rows) if rows.gaps and "independent" != covariances[-1] else rows
+        self.starts = Starts(self.filled, most_clusters, random)
+
+    def fits(self, c: int, effort: Effort) -> list[Fit]:
+        """The best fit of each covariance."""
+        guesses, fits = self.starts.guesses(c, effort.n_init), []
+        for name in self.covariances:
+            # Blanks are slow under a matrix, so the starts are compared with them filled in.
+            rows = self.rows if name == "independent" else self.filled
+            models = (_em.start(rows, guess, name) for guess in guesses)
+            trials = (_em.improve(rows, model, name, effort.trial_steps, 1e-3) for model in models)
+            best = max(trials, key=lambda fit: _rank(fit, rows))
+            fits.append(_em.improve(self.rows, best.model, name, effort.steps, 1e-3))
+        report_progress(c, -max(fit.log_likelihood for fit in fits) / len(self.rows))
+        return fits
+
+    def single(self) -> list[Fit]:
+        """The fit of each covariance with one cluster. Labels play no part in it."""
+        return [_single(self.rows, name) for name in self.covariances]
+
+    def best(self, fits: Sequence[Fit]) -> Fit:
+        return max(fits, key=lambda fit: _rank(fit, self.rows))
+
+    def resumed(self, fit: Fit) -> Fit:
+        """A fit to other rows, carried on with these."""
+        return _em.improve(self.rows, fit.model, fit.covariance, THOROUGH.steps, 1e-3)
+
+
+def _rank(fit: Fit, rows: Rows) -> tuple[int, float]:
+    """A fit that leaves a cluster without a row comes after all those that do not."""
+    return len(np.unique(fit.memberships.argmax(axis=0))), merit(fit, rows)
+
+
+def _single(rows: Rows, covariance: Covariance) -> Fit:
+    model = _em.start(rows, np.ones((1, len(rows))), covariance)
+    return _em.improve(replace(rows, allowed=None), model, covariance, 30, 1e-4)
+
+
+def _filled(rows: Rows) -> Rows:
+    """The rows with each blank number at the value that the row's other numbers suggest."""
+    completed = distances(_single(rows, "shared").model, rows).completed
+    assert completed is not None
+    return replace(rows, numbers=completed[0], seen=np.ones_like(rows.seen))

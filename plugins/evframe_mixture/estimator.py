@@ -3,28 +3,71 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.utils import Tags, check_random_state
 
-from evframe import CredalPartition, EvframeWarning, InputError
+from evframe import CredalPartition, EvframeWarning, Frame, InputError, Message, Remedy
 from evframe.learning import (
     EvidentialClusterer,
     Parameter,
+    check_cluster_count,
     check_mixed,
     check_parameters,
     parameters,
+    report_progress,
     single_threaded,
 )
-from evframe_mixture import _em, _masses, _search
+from evframe_mixture import _calibration, _count, _em, _masses, _search
 from evframe_mixture._labels import name_clusters, read_labels
-from evframe_mixture._model import Mixture, distances, log_joint, normalized
-from evframe_mixture._rows import Array, Encoding
+from evframe_mixture._model import Mixture, distances, log_by_column, log_joint, normalized
+from evframe_mixture._outliers import LANDMARKS, Yardstick
+from evframe_mixture._rows import Array, Encoding, Rows
+
+COUNTING_ROWS = 1200
+SEARCH_ROWS = 2000
+FITTING_ROWS = 20_000
+ROWS_PER_CLUSTER = 4
+"""Counts that would leave fewer are not tried."""
+BLOCK_CELLS = 2**20
+MOST_DENSE_SETS = 24
 
 
 class EvidentialMixture(EvidentialClusterer):
-    """A mixture model for numbers, categories and blanks, read as a credal partition."""
+    """A mixture model for numbers, categories and blanks, read as a credal partition.
+
+    Each column is a source of evidence, and a blank says nothing. Columns of numbers that go
+    together are read as one source. A row's pignistic probabilities estimate its chance of being
+    in each cluster, and its masses are the least committed ones that have those probabilities.
+
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({
+    ...     "size": [1.0, 1.2, 0.9, 1.1, None, 1.3, 5.0, 5.2, 4.9, 5.1],
+    ...     "soil": ["sand"] * 6 + ["clay"] * 4,
+    ... })
+    >>> EvidentialMixture(2, random_state=0).fit(table).labels_.tolist()
+    [0, 0, 0, 0, 0, 0, 1, 1, 1, 1]
+    """
+
+    n_clusters_: int
+    """How many clusters there are. Without labels, they are numbered from the largest."""
+    covariance_: _em.Covariance
+    """The covariance that was used."""
+    outlier_score_: Array
+    """How far each fitted row is from the nearest tenth of the rows. Higher is stranger."""
+    candidates_: dict[str, Array] | None
+    """The columns ``n_clusters``, ``fit``, ``separation``, ``score`` and ``beats_one``, with an
+    entry for each count above 1 that was tried; or ``None`` if the count was given."""
+    temperature_: float
+    """What the log-likelihoods are divided by, so that the probabilities are not too sharp."""
+    frame_: Frame
+    """The clusters: their numbers, or the names that labels gave them."""
+    categories_: list[Array | None]
+    """Each column's categories, or ``None`` for a column of numbers."""
 
     def __init__(
         self,
@@ -33,9 +76,38 @@ class EvidentialMixture(EvidentialClusterer):
             Parameter("How many clusters to find. Auto lets the data say.", label="Clusters", ge=1),
         ] = "auto",
         *,
+        covariance: Annotated[
+            Literal["auto", "independent", "shared", "full"],
+            Parameter(
+                "How the columns of numbers go together within a cluster: not at all, in one way "
+                "that all clusters share, or in each cluster's own way. Auto tries each.",
+                label="Covariance",
+                advanced=True,
+            ),
+        ] = "auto",
+        max_clusters: Annotated[
+            int,
+            Parameter(
+                "The most clusters that Auto may try.", label="Most clusters", ge=2, advanced=True
+            ),
+        ] = 25,
+        max_iter: parameters.MaxIter = 300,
+        tol: Annotated[
+            float,
+            Parameter(
+                "The fit ends when a step changes the mean log-likelihood by less than this.",
+                label="Tolerance",
+                gt=0,
+                advanced=True,
+            ),
+        ] = 1e-4,
         random_state: parameters.RandomState = None,
     ) -> None:
         self.n_clusters = n_clusters
+        self.covariance = covariance
+        self.max_clusters = max_clusters
+        self.max_iter = max_iter
+        self.tol = tol
         self.random_state = random_state
 
     def __sklearn_tags__(self) -> Tags:
@@ -44,45 +116,147 @@ class EvidentialMixture(EvidentialClusterer):
         return tags
 
     def fit(self, X: Any, y: Any = None, *, labels: Any = None) -> Self:
+        """Find the clusters. ``y`` is ignored, as by every clusterer.
+
+        ``labels`` has one entry per row: ``None`` or NaN, a class name, or a set of names.
+        """
         check_parameters(self)
         table = check_mixed(self, X, reset=True)
         names, allowed = read_labels(labels, len(table))
         random = check_random_state(self.random_state)
-        sample = np.sort(random.permutation(len(table))[:2000])
+        sample = _sample(len(table), allowed, random)
         encoding = Encoding.of(table[sample], self.categories_)
         rows = encoding.rows(table[sample], None if allowed is None else allowed[sample])
-        counts = (
-            range(max(len(names), 1), max(7, len(names) + 1))
-            if self.n_clusters == "auto"
-            else [self.n_clusters]
-        )
+        counts = self._counts(np.nan_to_num(table[sample], nan=np.inf), len(names))
         with single_threaded():
-            fit, _ = _search.search(rows, counts, ["independent", "shared", "full"], random)
-        self.n_clusters_ = len(fit.memberships)
-        self.frame_ = name_clusters(names, self.n_clusters_)[0]
-        self.encoding_, self.model_ = encoding._asdict(), fit.model._asdict()
-        self.focal_sets_ = _masses.focal_sets(fit.memberships.T)
-        self.objective_ = -fit.log_likelihood / len(rows)
-        self.n_iter_, self.converged_ = fit.n_iter, fit.converged
-        self.partition_, self.outlier_score_ = self._judge(table)
-        self.labels_ = self.partition_.hard(on_undefined="vacuous")
+            fit = self._solve(rows, counts, random)
+            self.n_clusters_, self.covariance_ = len(fit.memberships), fit.covariance
+            self.objective_ = -fit.log_likelihood / len(rows)
+            self.n_iter_, self.converged_ = fit.n_iter, fit.converged
+            self.temperature_ = _calibration.temperature(fit, rows, random)
+            self.frame_, order = name_clusters(names, fit.memberships)
+            model = fit.model.reordered(order)
+            few = replace(rows.head(SEARCH_ROWS), allowed=None)
+            self.encoding_, self.model_ = encoding._asdict(), model._asdict()
+            self.yardstick_ = Yardstick.of(model, few, random)._asdict()
+            self.focal_sets_ = _masses.focal_sets(self._probabilities(log_joint(model, few), few))
+            if allowed is not None:
+                allowed = np.pad(allowed, [(0, 0), (0, len(order) - len(names))])[:, order]
+            self.partition_, self.labels_, self.outlier_score_ = self._judge(table, allowed)
+        self._warn(counts)
         return self
 
-    def _judge(self, table):
-        model, rows = Mixture(**self.model_), Encoding(**self.encoding_).rows(table)
-        found = distances(model, rows)
-        p = normalized(log_joint(model, rows, found) / 1.5)[0].T
-        p[rows.blank] = 1 / self.n_clusters_
-        score = found.squared.min(axis=0) / np.maximum(rows.n_seen, 1)
-        masses = _masses.masses(p, score**4 / (score**4 + 8**4), self.focal_sets_)
-        sets = [[self.frame_.labels[k] for k in A] for A in self.focal_sets_]
-        return CredalPartition(self.frame_, sets, masses), score
-
     def predict_mass(self, X: Any) -> CredalPartition:
+        """The masses of new rows. A category that ``fit`` never saw is a blank."""
         return self._judge(check_mixed(self, X, reset=False))[0]
 
     def predict(self, X: Any) -> Array:
-        return self.predict_mass(X).hard(on_undefined="vacuous")
+        """The position of each row's most probable cluster."""
+        return self._judge(check_mixed(self, X, reset=False))[1]
 
     def outlier_score(self, X: Any) -> Array:
-        return self._judge(check_mixed(self, X, reset=False))[1]
+        """How far each row is from the nearest tenth of the fitted rows. Higher is stranger."""
+        return self._judge(check_mixed(self, X, reset=False))[2]
+
+    def explain(self, X: Any) -> Array:
+        """What each column said: ``[row, column, cluster]`` is a probability from that cell alone.
+
+        The clusters' sizes are left out, so a blank gives every cluster the same.
+        """
+        table = check_mixed(self, X, reset=False)
+        model, encoding = Mixture(**self.model_), Encoding(**self.encoding_)
+        said = np.full((*table.shape, self.n_clusters_), 1 / self.n_clusters_)
+        for block in self._blocks(table):
+            logs = log_by_column(model, encoding.rows(table[block])).transpose(1, 2, 0)
+            used = [*encoding.numeric, *encoding.categorical]
+            said[block, used] = normalized(logs)[0].transpose(1, 2, 0)
+        return said
+
+    def _counts(self, table: Array, n_names: int) -> range:
+        """The numbers of clusters to choose from."""
+        if self.n_clusters == "auto":
+            least = max(n_names, 1)
+            distinct = len(np.unique(table[:COUNTING_ROWS], axis=0))
+            most = max(min(self.max_clusters, distinct, len(table) // ROWS_PER_CLUSTER), least)
+        elif n_names > self.n_clusters:
+            text = f"The labels name {n_names:,} classes, but n_clusters is {self.n_clusters}."
+            remedy = Remedy(f"Use {n_names} clusters", parameters={"n_clusters": n_names})
+            raise InputError(Message(text, remedy))
+        else:
+            least = most = self.n_clusters
+        check_cluster_count(table, least)
+        return range(least, most + 1)
+
+    def _solve(self, rows: Rows, counts: range, random: np.random.RandomState) -> _em.Fit:
+        """Choose the count on few rows, the start on more, and finish on all of ``rows``."""
+        d, c, hints = rows.numbers.shape[1], counts[0], []
+        kinds = _search.affordable(d) if self.covariance == "auto" else [self.covariance]
+        self.candidates_ = None
+        if self.n_clusters == "auto":
+            few = rows.head(max(COUNTING_ROWS, ROWS_PER_CLUSTER * counts[-1]))
+            choice = _count.choose(_search.Search(few, kinds, counts[-1], random), counts)
+            self.candidates_, c, hints = choice.table, len(choice.fit.memberships), [choice.fit]
+        search = _search.Search(rows.head(max(SEARCH_ROWS, ROWS_PER_CLUSTER * c)), kinds, c, random)
+        best = search.best([*search.fits(c, _search.THOROUGH), *map(search.resumed, hints)])
+        return _em.improve(rows, best.model, best.covariance, self.max_iter, self.tol, report=True)
+
+    def _probabilities(self, logs: Array, rows: Rows) -> Array:
+        """n x c. A row that holds nothing does not even take a side by the clusters' sizes."""
+        logs = _calibration.tempered(logs, self.model_["weights"], self.temperature_)
+        logs[:, rows.blank] = 0
+        return normalized(logs + _em.label_evidence(rows, len(logs)))[0].T
+
+    def _judge(
+        self, table: Array, allowed: Array | None = None
+    ) -> tuple[CredalPartition, Array, Array]:
+        """The rows' masses, clusters and outlier scores."""
+        model, encoding = Mixture(**self.model_), Encoding(**self.encoding_)
+        yardstick, sets = Yardstick(**self.yardstick_), self.focal_sets_
+        labels, scores, parts = np.empty(len(table), dtype=np.int64), np.empty(len(table)), []
+        for block in self._blocks(table):
+            rows = encoding.rows(table[block], None if allowed is None else allowed[block])
+            found = distances(model, rows)
+            logs = log_joint(model, rows, found)
+            scores[block], outlying = yardstick.judge(model, rows, found, logs.argmax(axis=0))
+            probabilities = self._probabilities(logs, rows)
+            labels[block] = probabilities.argmax(axis=1)
+            part = _masses.masses(probabilities, outlying, sets)
+            parts.append(part if len(sets) <= MOST_DENSE_SETS else sparse.csr_array(part))
+        masses = np.vstack(parts) if len(sets) <= MOST_DENSE_SETS else sparse.vstack(parts)
+        named = [[self.frame_.labels[k] for k in members] for members in sets]
+        return CredalPartition(self.frame_, named, masses, copy=False), labels, scores
+
+    def _blocks(self, table: Array) -> Iterator[slice]:
+        width = self.n_clusters_ * (table.shape[1] + 4) + self.model_["shares"].shape[1]
+        size = max(BLOCK_CELLS // (width + LANDMARKS), 16)
+        for start in range(0, len(table), size):
+            report_progress(0)
+            yield slice(start, start + size)
+
+    def _warn(self, counts: range) -> None:
+        used = len(np.unique(self.labels_))
+        if self.n_clusters == "auto" and self.n_clusters_ == 1:
+            if len(counts) == 1:
+                message = Message("There are too few different rows to look for groups.")
+            else:
+                remedy = Remedy("Split it in 2 anyway", parameters={"n_clusters": 2})
+                message = Message("The data has no groups: all its rows form one cluster.", remedy)
+        elif used < self.n_clusters_:
+            remedy = Remedy("Let the data choose", parameters={"n_clusters": "auto"})
+            text = f"The rows fill only {used} of the {self.n_clusters_} clusters."
+            message = Message(text) if self.n_clusters == "auto" else Message(text, remedy)
+        else:
+            return
+        warnings.warn(message, EvframeWarning, stacklevel=3)
+
+
+def _sample(n_rows: int, allowed: Array | None, random: np.random.RandomState) -> Array:
+    """The rows to fit on, in an order whose every beginning is a fair sample too.
+
+    Scarce labels come first, so that even the smallest sample has them.
+    """
+    order = random.permutation(n_rows)
+    if allowed is not None:
+        early = np.flatnonzero(allowed.any(axis=1)[order])[: COUNTING_ROWS // 4]
+        order = np.concatenate([order[early], np.delete(order, early)])
+    return order[:FITTING_ROWS]

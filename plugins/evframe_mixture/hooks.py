@@ -17,7 +17,20 @@ def evframe_algorithms() -> list[Algorithm]:
             summary="Finds the groups in numbers and categories, blanks and all, and how many "
             "there are. Start here.",
             inputs=[Input("partial_labels", "labels", title="Known labels")],
-            views=[],
+            views=[
+                View(
+                    "cluster-counts",
+                    "How many clusters",
+                    "evframe_mixture._views:cluster_counts",
+                    in_summary=True,
+                ),
+                View(
+                    "column-evidence",
+                    "What each column said",
+                    "evframe_mixture._views:column_evidence",
+                    takes="row",
+                ),
+            ],
         )
     ]
 

@@ -1,0 +1,96 @@
+"""How strange a row is: its distance to the nearest tenth of the rows.
+
+The mixture's own density is a poor guide, as it gives strange rows a cluster or a heavy tail.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from evframe_mixture._model import Distances, Mixture, distances, log_joint
+from evframe_mixture._rows import Array, Rows
+
+LANDMARKS = 256
+FENCE = 3.0
+"""Tukey's far fence, in interquartile ranges of the log score above its upper quartile."""
+LEAST_RANGE = 0.1
+LEAST_MEMBERS = 5
+"""A smaller cluster does not get a fence of its own."""
+
+
+class Yardstick(NamedTuple):
+    stretch: Array
+    """Shrinks the directions in which clusters are long: d factors, or a d x d matrix."""
+    landmarks: Array
+    """Some fitted rows, as points."""
+    step: float
+    """The squared length of the largest single step, as from one answer to the next."""
+    quartiles: Array
+    """The upper quartile of each cluster's log scores."""
+    ranges: Array
+    """Their interquartile range."""
+
+    @classmethod
+    def of(cls, model: Mixture, rows: Rows, random: np.random.RandomState) -> Yardstick:
+        found = distances(model, rows)
+        nearest = log_joint(model, rows, found).argmax(axis=0)
+        stretch = _stretch(model)
+        points = _points(model, rows, found, nearest, stretch)
+        lengths = stretch**2 if stretch.ndim == 1 else (stretch**2).sum(axis=0)
+        step = (2 * np.pi * rows.grain * lengths).max(initial=2 if len(rows.owners) else 1e-6)
+        landmarks = points[random.permutation(len(rows))[:LANDMARKS]]
+        logs = np.log(_remoteness(points, landmarks, step))
+        everyone = _spread(logs)
+        members = (logs[nearest == k] for k in range(len(model.weights)))
+        spreads = [_spread(own) if len(own) >= LEAST_MEMBERS else everyone for own in members]
+        # A wide or a small cluster moves its fence out. A tight one does not pull it in.
+        spreads = [max(own, everyone, key=lambda s: s[0] + FENCE * s[1]) for own in spreads]
+        return cls(stretch, landmarks, float(step), *np.transpose(spreads))
+
+    def judge(
+        self, model: Mixture, rows: Rows, found: Distances, nearest: Array
+    ) -> tuple[Array, Array]:
+        """Each row's score, and its mass on the empty set, which is a half at the fence."""
+        points = _points(model, rows, found, nearest, self.stretch)
+        scores = _remoteness(points, self.landmarks, self.step)
+        beyond = (np.log(scores) - self.quartiles[nearest]) / self.ranges[nearest] - FENCE
+        return scores, np.where(rows.blank, 0, expit(4 * beyond))
+
+
+def _stretch(model: Mixture) -> Array:
+    """Half-way to the Mahalanobis metric, which would magnify noise."""
+    scatters = np.broadcast_to(model.scatters, (len(model.weights), *model.scatters.shape[1:]))
+    pooled = np.average(scatters, axis=0, weights=model.weights)
+    if pooled.ndim == 1:
+        return (pooled + 0.05) ** -0.25
+    variances, axes = np.linalg.eigh(pooled)
+    return axes * (variances + 0.05) ** -0.25 @ axes.T
+
+
+def _points(model: Mixture, rows: Rows, found: Distances, nearest: Array, stretch: Array) -> Array:
+    """The rows with each blank at what their cluster expects, so that no blank is strange."""
+    if found.completed is None:
+        numbers = rows.numbers + (1 - rows.seen) * model.means[nearest]
+    else:
+        numbers = found.completed[nearest, np.arange(len(rows))]
+    flags = rows.flags + (1 - rows.column_sums(rows.flags)) * model.shares[nearest]
+    return np.hstack([numbers * stretch if stretch.ndim == 1 else numbers @ stretch, flags])
+
+
+def _remoteness(points: Array, landmarks: Array, step: float) -> Array:
+    # Single precision sorts twice as fast.
+    gaps = (points @ (-2 * landmarks.T) + (landmarks**2).sum(axis=1)).astype(np.float32)
+    gaps.sort(axis=1)
+    # The very nearest is left out, as a fitted row may be a landmark itself.
+    first = min(1, len(landmarks) - 1)
+    nearest = gaps[:, first : first + max(len(landmarks) // 10, 2)]
+    squared = np.maximum(nearest + (points**2).sum(axis=1, keepdims=True), 0)
+    return np.sqrt(squared + step).mean(axis=1)
+
+
+def _spread(logs: Array) -> tuple[float, float]:
+    lower, upper = np.quantile(logs, [0.25, 0.75])
+    return upper, max(upper - lower, LEAST_RANGE)

@@ -1,0 +1,74 @@
+"""Why there are so many clusters, and why a row is where it is."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from evframe.plots import Listing
+from evframe.plugin import Dataset
+from evframe_mixture.estimator import EvidentialMixture
+
+SHOWN_COUNTS = 4
+CLOSE_CALL = 0.9
+
+
+def cluster_counts(estimator: EvidentialMixture, dataset: Dataset) -> Listing:
+    title, table, chosen = "How many clusters", estimator.candidates_, estimator.n_clusters_
+    if table is None:
+        caption = "The number of clusters was given, so no other was tried."
+        return Listing(title, {"Clusters": [chosen], "Verdict": ["given"]}, caption)
+    best = np.argsort(-table["score"], kind="stable")[:SHOWN_COUNTS]
+    counts, scores = table["n_clusters"][best].tolist(), table["score"][best]
+    if chosen == 1:
+        caption = (
+            f"The data has no groups: no split into up to {table['n_clusters'].max()} clusters "
+            "explains the rows better than a single group does, beyond what chance allows."
+            if counts
+            else "There are too few different rows to look for groups."
+        )
+        others = sorted(table["n_clusters"].tolist())[: SHOWN_COUNTS - 1]
+        verdicts = ["chosen", *["no better than one group"] * len(others)]
+        return Listing(title, {"Clusters": [1, *others], "Verdict": verdicts}, caption)
+    caption = f"{chosen} clusters give the best balance of fit and separation."
+    if len(counts) > 1:
+        close = scores[1] >= CLOSE_CALL * scores[0]
+        lesser = "fit the rows less well"
+        if table["fit"][best[1]] >= table["fit"][best[0]]:
+            lesser = "overlap more"
+        caption += f" The runner-up is {counts[1]}{', a close call' * int(close)}: they {lesser}."
+    caption += (
+        " Fit is the gain over a single group, where 1 is the most that any number gained. "
+        "Separation is 1 for groups far apart. The score is their product."
+    )
+    columns: dict[str, Any] = {"Clusters": counts}
+    columns |= {name.title(): table[name][best].round(2) for name in ("fit", "separation", "score")}
+    columns["Verdict"] = ["chosen", *["runner-up"] * (len(counts) - 1)]
+    return Listing(title, columns, caption)
+
+
+def column_evidence(estimator: EvidentialMixture, dataset: Dataset, row: int) -> Listing:
+    X = dataset.X
+    said = estimator.explain(X.iloc[[row]] if hasattr(X, "iloc") else X[[row]])[0]
+    names = [*map(str, dataset.label_names or estimator.frame_)]
+    order = np.argsort(-np.ptp(said, axis=1), kind="stable").tolist()
+    columns: dict[str, Any] = {
+        "Column": [dataset.feature_names[k] for k in order],
+        "Value": [dataset.cell(row, k) for k in order],
+        "Points to": [_favored(said[k], names) for k in order],
+    }
+    columns |= {f"Chance of {name}": said[order, k].round(2) for k, name in enumerate(names)}
+    caption = (
+        "Each line is what that column alone says of this row, the most telling first. "
+        "A blank says nothing."
+    )
+    if estimator.covariance_ != "independent":
+        caption += " Numbers also count by how they go together, which no single line shows."
+    return Listing("What each column said", columns, caption)
+
+
+def _favored(chances: Any, names: list[str]) -> str:
+    """The clusters that are at least half as likely as the likeliest, unless all of them are."""
+    kept = [names[k] for k in np.argsort(-chances) if chances[k] >= chances.max() / 2]
+    return "none in particular" if len(kept) == len(names) else " or ".join(kept)
