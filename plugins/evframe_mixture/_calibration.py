@@ -7,10 +7,11 @@ from scipy.special import log_softmax
 
 from evframe_mixture import _em
 from evframe_mixture._em import Fit
-from evframe_mixture._model import distances, log_by_column, log_joint, log_student, normalized
+from evframe_mixture._model import distances, log_joint, log_levels, log_student, normalized
 from evframe_mixture._rows import Array, Rows
 
 HALVES = 6
+STEPS = 10
 TEMPERATURES = np.geomspace(1, 100, 49)
 
 
@@ -27,20 +28,25 @@ def redundancy(fit: Fit, rows: Rows) -> float:
     Among one cluster's rows, take each source's log-odds against the closest rival. If the sources
     are independent, the variance of their sum is the sum of their variances.
     """
-    sources = log_by_column(fit.model, rows)
-    if fit.covariance != "independent":  # the matrix has made one source of all the numbers
-        numbers = log_student(distances(fit.model, rows), rows.n_seen, fit.model.dof)
-        sources = np.concatenate([numbers[None], sources[rows.numbers.shape[1] :]])
-    rivalry = fit.memberships @ sources.sum(axis=0).T
+    model, found = fit.model, distances(fit.model, rows)
+    numbers, levels = log_student(found, rows.n_seen, model.dof), log_levels(model, rows)
+    rivalry = fit.memberships @ (numbers + levels.sum(axis=0)).T
     np.fill_diagonal(rivalry, -np.inf)
     ratios = []
     for k, rival in enumerate(rivalry.argmax(axis=1)):
+        if fit.covariance == "independent":
+            # The first-order terms, since heavy tails alone would tie the columns' sizes together.
+            slopes = (model.means[k] - model.means[rival]) * 2 / model.scatters[[k, rival]].sum(0)
+            trust = (model.dof + rows.n_seen) / (model.dof + found.squared[k])
+            said = ((rows.numbers - model.means[k]) * rows.seen * slopes).T * trust
+        else:  # the matrix has made one source of all the numbers
+            said = numbers[k] - numbers[rival]
+        odds = np.vstack([said, levels[:, k] - levels[:, rival]])
         weights = fit.memberships[k] / fit.memberships[k].sum()
-        odds = sources[:, k] - sources[:, rival]
         odds -= (odds @ weights)[:, None]
         together, apart = odds.sum(axis=0) ** 2 @ weights, (odds**2).sum(axis=0) @ weights
         ratios.append((together + 1e-9) / (apart + 1e-9))
-    return max(float(fit.model.weights @ ratios), 1.0)
+    return max(float(model.weights @ ratios), 1.0)
 
 
 def instability(fit: Fit, rows: Rows, random: np.random.RandomState) -> float:
@@ -53,16 +59,12 @@ def instability(fit: Fit, rows: Rows, random: np.random.RandomState) -> float:
     for _ in range(HALVES // 2):
         first, second = np.array_split(random.permutation(len(rows)), 2)
         for seen, unseen in ((first, second), (second, first)):
-            half = _em.improve(rows.take(seen), fit.model, fit.covariance, 6, 1e-3)
+            half = _em.improve(rows.take(seen), fit.model, fit.covariance, STEPS, 1e-3)
             verdicts[:, unseen] += normalized(log_joint(half.model, rows.take(unseen)))[0]
     logs = log_joint(fit.model, rows)
-    agreements = [np.vdot(verdicts, _log_tempered(fit, logs, value)) for value in TEMPERATURES]
+    trials = (tempered(logs, fit.model.weights, value) for value in TEMPERATURES)
+    agreements = [np.vdot(verdicts, log_softmax(trial, axis=0)) for trial in trials]
     return float(TEMPERATURES[np.argmax(agreements)])
-
-
-def _log_tempered(fit: Fit, logs: Array, temperature: float) -> Array:
-    # The floor keeps a few rows that change sides for good from softening all the others.
-    return np.maximum(log_softmax(tempered(logs, fit.model.weights, temperature), axis=0), -7)
 
 
 def tempered(logs: Array, weights: Array, temperature: float) -> Array:

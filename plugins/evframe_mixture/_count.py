@@ -15,11 +15,12 @@ from scipy.special import entr
 
 from evframe_mixture._em import Fit
 from evframe_mixture._rows import Array, Rows
-from evframe_mixture._search import QUICK, Search, merit
+from evframe_mixture._search import NATS_PER_PARAMETER, QUICK, Search, merit
 
 USUAL_MOST = 12
 """Beyond this count, the search goes on only while one of the latest counts leads."""
 PATIENCE = 3
+SMALL_SHARE = 0.02
 
 
 class Candidate(NamedTuple):
@@ -27,6 +28,8 @@ class Candidate(NamedTuple):
     merits: Array
     """The merit of each covariance."""
     separation: float
+    scraps: int
+    """How many of its clusters are a few scattered rows: outliers, rather than a group."""
 
 
 class Choice(NamedTuple):
@@ -44,17 +47,21 @@ def choose(search: Search, counts: range) -> Choice:
     for c in range(max(counts.start, 2), counts.stop):
         fits = search.fits(c, QUICK)
         best, merits = search.best(fits), np.array([merit(fit, rows) for fit in fits])
-        candidates.append(Candidate(best, merits, separation(best.memberships, gaps)))
+        candidates.append(Candidate(best, merits, *separation(best.memberships, gaps)))
         table = _table(candidates, base)
         improved = np.argmax([candidate.merits for candidate in candidates], axis=0).max()
         latest = table["score"].argmax() if c >= USUAL_MOST else improved
         if len(candidates) - 1 - min(latest, improved) >= PATIENCE:
             break
-    no_groups = max(base.max(), base[0] + _flatness(rows)) + np.log(len(rows))
+    no_groups = max(base.max(), _unrelated(rows)) + np.log(len(rows))
     table = _table(candidates, base)
-    table["beats_one"] = np.array([entry.merits.max() > no_groups for entry in candidates], bool)
+    table["beats_one"] = np.array(
+        [entry.merits.max() > no_groups and not entry.scraps for entry in candidates], dtype=bool
+    )
     if 1 in counts and not table["beats_one"].any():
         return Choice(search.best(single), table)
+    if table["beats_one"].any():
+        table["score"] *= [entry.merits.max() > no_groups for entry in candidates]
     return Choice(candidates[table["score"].argmax()].fit, table)
 
 
@@ -68,30 +75,48 @@ def _table(candidates: list[Candidate], base: Array) -> dict[str, Array]:
     return {"n_clusters": counts, "fit": fit, "separation": apart, "score": fit * apart}
 
 
-def separation(memberships: Array, gaps: Array) -> float:
+def separation(memberships: Array, gaps: Array) -> tuple[float, int]:
     """The mean silhouette, times the share of the doubt about its cluster that a row removes."""
     labels = np.unique(memberships.argmax(axis=0), return_inverse=True)[1]
     sizes, rows = np.bincount(labels), np.arange(len(labels))
     if len(sizes) < len(memberships):
-        return 0.0
+        return 0.0, len(memberships) - len(sizes)
     totals = gaps @ np.eye(len(sizes))[labels]
     own = totals[rows, labels] / np.maximum(sizes[labels] - 1, 1)
     totals[rows, labels] = np.inf
     other = (totals / sizes).min(axis=1)
     widths = (other - own) / np.maximum(np.maximum(own, other), 1e-12) * (sizes[labels] > 1)
+    slight = sizes < max(SMALL_SHARE * len(labels), 3)
+    scraps = int((slight & (np.bincount(labels, widths) < 0.5 * sizes)).sum())
     clarity = 1 - entr(memberships).sum(axis=0).mean() / entr(memberships.mean(axis=1)).sum()
-    return float(max(widths.mean(), 0.01) * clarity)
+    return float(max(widths.mean(), 0.01) * clarity * (1 - scraps / len(sizes))), scraps
 
 
-def _flatness(rows: Rows) -> float:
-    """How much better a uniform law fits than a normal one, over the columns where it does.
+def _unrelated(rows: Rows) -> float:
+    """The merit of independent columns that each have one hump, which may be flat or lopsided.
 
-    Several bells fit an even spread better than one bell does, yet it has no groups.
+    Several bells fit such a column better than one bell does, yet it has no groups.
     """
-    total = 0.0
-    for column, seen in zip(rows.numbers.T, rows.seen.T > 0, strict=True):
-        values = column[seen]
-        if len(steps := np.diff(np.unique(values))):
-            width = np.ptp(values) + np.median(steps)
-            total += len(values) * max(np.log(2 * np.pi * np.e * values.var() / width**2) / 2, 0)
-    return total
+    total = (rows.flags @ np.log(rows.level_shares)).sum()
+    for column, seen, grain in zip(rows.numbers.T, rows.seen.T > 0, rows.grain, strict=True):
+        if seen.any():
+            total -= seen.sum() * _least_entropy(column[seen], grain + 1e-6)
+    n_parameters = 2 * len(rows.grain) + len(rows.owners) - len(rows.firsts)
+    return float(total - NATS_PER_PARAMETER * n_parameters)
+
+
+def _least_entropy(values: Array, grain: float) -> float:
+    """That of the best of a normal law, a uniform one, and log-normal ones of either slant."""
+    # Each value is spread over its rounding, as in the mixture.
+    blurred = np.add.outer(values, np.sqrt(grain / 2) * np.arange(-2, 3)).ravel()
+    width = np.ptp(values) * (1 + 2 / len(values)) + np.sqrt(12 * grain)
+    entropies = [_normal_entropy(blurred), np.log(width)]
+    for heights in (blurred - blurred.min(), blurred.max() - blurred):
+        for shift in (0.1, 0.5, 2):
+            logs = np.log(heights + shift)
+            entropies.append(_normal_entropy(logs) + logs.mean() + NATS_PER_PARAMETER / len(values))
+    return float(min(entropies))
+
+
+def _normal_entropy(values: Array) -> float:
+    return float(np.log(2 * np.pi * np.e * values.var()) / 2)

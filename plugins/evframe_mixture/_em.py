@@ -14,10 +14,11 @@ Covariance: TypeAlias = Literal["independent", "shared", "full"]
 
 DOFS = (3.0, 5.0, 8.0, 15.0, 40.0, 300.0)
 # Each estimate is drawn towards a simpler one, as if by so many more rows.
-LEVEL_PRIOR = 4.0
+LEVEL_PRIOR = 2.0
 VARIANCE_PRIOR = 5.0
 MATRIX_PRIOR_PER_COLUMN = 3.0
 CORRELATION_PRIOR_PER_COLUMN = 0.3
+SPREAD_PRIOR = 0.1
 LEAST_VARIANCE = 0.003
 LABEL_WEIGHT = 1.0
 
@@ -64,8 +65,10 @@ def improve(
         dof = _likeliest_dof(rows, memberships, found) if n_iter % 3 == 1 else model.dof
         if rows.allowed is not None:
             memberships = memberships * np.where(rows.allowed.any(axis=1), LABEL_WEIGHT, 1)
-        # Student's law trusts a row less, the farther it is.
+        # Student's law trusts a row less, the farther it is. A cluster keeps its total, or a
+        # small one would outvote its prior and collapse.
         trust = memberships * (dof + rows.n_seen) / (dof + found.squared)
+        trust *= (memberships.sum(axis=1) / trust.sum(axis=1))[:, None]
         model, previous = _maximize(rows, memberships, trust, found, covariance, dof), total
     return Fit(model, covariance, memberships, total, n_iter, converged)
 
@@ -123,7 +126,7 @@ def _variances(rows: Rows, trust: Array) -> tuple[Array, Array]:
     counts, sums = trust @ rows.seen + 1e-3, trust @ rows.numbers
     means = sums / counts
     squares = np.maximum(trust @ rows.squares - sums * means, 0)
-    pooled = (squares.sum(axis=0) + 1) / (counts.sum(axis=0) + 1)
+    pooled = (squares.sum(axis=0) + SPREAD_PRIOR) / (counts.sum(axis=0) + SPREAD_PRIOR)
     own = (squares + VARIANCE_PRIOR * pooled) / (counts + VARIANCE_PRIOR)
     return means, own + rows.grain + LEAST_VARIANCE
 
@@ -141,10 +144,9 @@ def _matrices(
         squares = np.array([*map(_gram, found.completed, trust)])
         squares += _hidden(rows, memberships, found)
     means = sums / counts[:, None]
-    within, total = squares.sum(axis=0) - sums.T @ means, counts.sum()
-    unrelated = np.diag(np.diag(within) + 1) / (total + 1)
-    prior = CORRELATION_PRIOR_PER_COLUMN * d
-    pooled = (within + np.eye(d) + prior * unrelated) / (total + 1 + prior)
+    within = squares.sum(axis=0) - sums.T @ means + SPREAD_PRIOR * np.eye(d)
+    total, prior = counts.sum() + SPREAD_PRIOR, CORRELATION_PRIOR_PER_COLUMN * d
+    pooled = (within + prior * np.diag(np.diag(within) / total)) / (total + prior)
     floor = np.diag(rows.grain + LEAST_VARIANCE)
     if covariance == "shared":
         return means, pooled[None] + floor

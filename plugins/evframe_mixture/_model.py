@@ -104,9 +104,14 @@ def log_by_column(model: Mixture, rows: Rows) -> Array:
     variances = spreads.T[:, :, None]
     squared = (rows.numbers.T[:, None] - model.means.T[:, :, None]) ** 2 / variances
     numbers = log_student(Distances(squared, np.log(variances)), np.ones(1, int), model.dof)
+    return np.concatenate([numbers * rows.seen.T[:, None], log_levels(model, rows)])
+
+
+def log_levels(model: Mixture, rows: Rows) -> Array:
+    """The same for the columns of categories alone."""
     owned = rows.owners == np.arange(len(rows.firsts))[:, None]
     levels = [np.log(model.shares[:, own]) @ rows.flags[:, own].T for own in owned]
-    return np.array([*(numbers * rows.seen.T[:, None]), *levels]).reshape(-1, *squared.shape[1:])
+    return np.reshape(levels, (len(owned), len(model.weights), len(rows)))
 
 
 def normalized(logs: Array) -> tuple[Array, Array]:

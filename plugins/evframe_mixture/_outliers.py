@@ -27,7 +27,7 @@ class Yardstick(NamedTuple):
     landmarks: Array
     """Some fitted rows, as points."""
     step: float
-    """The squared length of the largest single step, as from one answer to the next."""
+    """Added to each squared distance, so that two deviations, or one other answer, are not far."""
     quartiles: Array
     """The upper quartile of each cluster's log scores."""
     ranges: Array
@@ -37,10 +37,9 @@ class Yardstick(NamedTuple):
     def of(cls, model: Mixture, rows: Rows, random: np.random.RandomState) -> Yardstick:
         found = distances(model, rows)
         nearest = log_joint(model, rows, found).argmax(axis=0)
-        stretch = _stretch(model)
+        stretch, variances = _stretch(model)
         points = _points(model, rows, found, nearest, stretch)
-        lengths = stretch**2 if stretch.ndim == 1 else (stretch**2).sum(axis=0)
-        step = (2 * np.pi * rows.grain * lengths).max(initial=2 if len(rows.owners) else 1e-6)
+        step = 4 * max(variances.sum() / max(len(variances), 1), len(rows.owners) > 0, 1e-6)
         landmarks = points[random.permutation(len(rows))[:LANDMARKS]]
         logs = np.log(_remoteness(points, landmarks, step))
         everyone = _spread(logs)
@@ -60,14 +59,14 @@ class Yardstick(NamedTuple):
         return scores, np.where(rows.blank, 0, expit(4 * beyond))
 
 
-def _stretch(model: Mixture) -> Array:
-    """Half-way to the Mahalanobis metric, which would magnify noise."""
+def _stretch(model: Mixture) -> tuple[Array, Array]:
+    """Half-way to the Mahalanobis metric, which would magnify noise; and a cluster's variances."""
     scatters = np.broadcast_to(model.scatters, (len(model.weights), *model.scatters.shape[1:]))
     pooled = np.average(scatters, axis=0, weights=model.weights)
     if pooled.ndim == 1:
-        return (pooled + 0.05) ** -0.25
+        return (pooled + 0.05) ** -0.25, pooled / np.sqrt(pooled + 0.05)
     variances, axes = np.linalg.eigh(pooled)
-    return axes * (variances + 0.05) ** -0.25 @ axes.T
+    return axes * (variances + 0.05) ** -0.25 @ axes.T, variances / np.sqrt(variances + 0.05)
 
 
 def _points(model: Mixture, rows: Rows, found: Distances, nearest: Array, stretch: Array) -> Array:

@@ -41,7 +41,7 @@ class Rows:
     owners: Array
     """Which column of categories each level belongs to (L)."""
     grain: Array
-    """The variance that rounding hides in each column of numbers (d)."""
+    """The least variance that a cluster may have in each column, lest it shrink onto ties (d)."""
     allowed: Array | None = None
     """Whether each row's label holds each named cluster. A row without one has none."""
 
@@ -107,26 +107,29 @@ class Encoding(NamedTuple):
     scales: Array
     grain: Array
     categorical: Array
-    """The positions of the columns of categories."""
+    """The positions of the columns of categories, and of numbers that take only two values."""
     n_levels: Array
+    cuts: Array
+    """For each of those, the point between its two values, or NaN if it holds codes."""
 
     @classmethod
     def of(cls, table: Array, categories: Sequence[Array | None]) -> Encoding:
-        numeric, categorical, summaries, n_levels = [], [], [], []
+        numeric, summaries, categorical, n_levels, cuts = [], [], [], [], []
         for position, (column, names) in enumerate(zip(table.T, categories, strict=True)):
             values = column[~np.isnan(column)]
             distinct, counts = np.unique(values, return_counts=True)
             if len(distinct) < 2:
                 continue
-            if names is None:
+            if names is None and (len(distinct) > 2 or len(categories) == 1):
                 numeric.append(position)
                 summaries.append(_summary(values, counts))
             else:
                 categorical.append(position)
-                n_levels.append(min(len(names), MOST_LEVELS))
+                n_levels.append(2 if names is None else min(len(names), MOST_LEVELS))
+                cuts.append((distinct / 2).sum() if names is None else np.nan)
         centers, scales, grain = np.reshape(summaries, (-1, 3)).T
-        whole = (np.array(positions, dtype=int) for positions in (numeric, categorical, n_levels))
-        return cls(next(whole), centers, scales, grain, *whole)
+        levels = np.array(categorical, dtype=int), np.array(n_levels, dtype=int), np.array(cuts)
+        return cls(np.array(numeric, dtype=int), centers, scales, grain, *levels)
 
     def rows(self, table: Array, allowed: Array | None = None) -> Rows:
         with np.errstate(over="ignore"):
@@ -134,7 +137,9 @@ class Encoding(NamedTuple):
         seen = ~np.isnan(numbers)
         # Rounded, so that a change of unit does not even break a tie differently.
         numbers = np.where(seen, numbers.clip(-FARTHEST, FARTHEST).round(7), 0)
-        codes = np.minimum(table[:, self.categorical], self.n_levels - 1)
+        cells = table[:, self.categorical]
+        codes = np.where(np.isnan(self.cuts), cells, np.heaviside(cells - self.cuts, np.nan))
+        codes = np.minimum(codes, self.n_levels - 1)
         owners = np.repeat(np.arange(len(self.n_levels)), self.n_levels)
         levels = np.arange(len(owners)) - (self.n_levels.cumsum() - self.n_levels)[owners]
         flags = np.ascontiguousarray(codes[:, owners] == levels, dtype=float)
@@ -142,11 +147,15 @@ class Encoding(NamedTuple):
 
 
 def _summary(values: Array, counts: Array) -> tuple[float, float, float]:
-    """A column's centre, its scale, and its grain, from how often each distinct value occurs.
+    """A column's centre, scale and grain, given how often each distinct value occurs.
 
-    Two standard normal values that are rounded to steps of h tie with a chance of h / sqrt(4 pi).
-    Below a variance of h^2 / (2 pi), a cluster would give one step a probability above 1.
+    Standard normal values that are rounded to steps of h tie with a chance of h / sqrt(4 pi).
+    Below a variance of h^2 / (2 pi), a cluster would give one step a probability above 1. Taking h
+    from the ties covers a column that is mostly zeros, too.
     """
     unit = np.abs(values).max()  # so that no square overflows or vanishes
-    ties = counts @ (counts - 1) / (len(values) * (len(values) - 1))
-    return (values / unit).mean() * unit, (values / unit).std() * unit, 2 * ties**2
+    low, high = np.quantile(values := values / unit, [0.05, 0.95], method="nearest")
+    if high > low:  # a wild value must not squash all the others together
+        values = values.clip(low - 2 * (high - low), high + 2 * (high - low))
+    grain = 2 * (counts @ (counts - 1) / (len(values) * (len(values) - 1))) ** 2
+    return values.mean() * unit, values.std() * unit, grain

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+from scipy.cluster.hierarchy import fcluster, ward
 from scipy.optimize import linear_sum_assignment
 
 from evframe_mixture._rows import Array, Rows
@@ -15,7 +16,7 @@ NEIGHBORS = 10
 
 
 class Starts:
-    """Runs of k-means on views of the rows, each of which suits groups of another shape."""
+    """Quick clusterings of several views of the rows. Each suits groups of another shape."""
 
     def __init__(self, rows: Rows, most_clusters: int, random: np.random.RandomState) -> None:
         self.rows, self.most_clusters, self.random = rows, most_clusters, random
@@ -41,8 +42,14 @@ class Starts:
             linked / (np.linalg.norm(linked, axis=1, keepdims=True) + 1e-12),  # curved groups
         )
         found = [k_means(np.ascontiguousarray(view), c, self.random, n_init) for view in views]
+        found.append(np.eye(c)[fcluster(self.tree, c, "maxclust") - 1].T)
         distinct = [*{(guess.argmax(axis=1) @ guess).tobytes(): guess for guess in found}.values()]
         return distinct if self.rows.allowed is None else _named(distinct, self.rows.allowed)
+
+    @cached_property
+    def tree(self) -> Array:
+        """Ward's tree, which finds small groups that k-means passes over."""
+        return ward(self.view(0.25))
 
     @cached_property
     def graph_axes(self) -> Array:
