@@ -1,0 +1,2 @@
+from .given import GivenSources as GivenSources
+from .learnt import LearntSources as LearntSources

@@ -1,0 +1,105 @@
+"""Learning the sources' confusions and dependence, by expectation and maximisation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from evframe.learning import report_progress
+from evframe_sources._confusions import shrunk_confusions
+from evframe_sources._dependence import COPYING, Pairs, closest_pairs, dependence
+from evframe_sources._panel import Array, Panel, normalized
+
+_STEPS_A_ROUND = 4
+_ROUNDS = 12
+"""How often dependence is measured. Where the answers cannot tell skill from dependence, it
+creeps up with every round, so the rounds are few."""
+KW = 1
+
+
+@dataclass(frozen=True)
+class Solution:
+    confusions: Array
+    typical: Array
+    prior: Array
+    dependence: Array
+    truths: Array
+    """Cases x classes: the truth as the fit sees it. Zero where an answer cannot be checked."""
+    n_iter: int
+    converged: bool
+
+
+class Solver:
+    def __init__(
+        self, panel: Panel, known: Array, shrinkage: float, max_iter: int, tol: float
+    ) -> None:
+        self.panel, self.shrinkage, self.max_iter, self.tol = panel, shrinkage, max_iter, tol
+        self.given = known >= 0
+        self.known = np.eye(panel.n_classes)[known[self.given]]
+        # A lone answer would only confirm itself.
+        self.checked = ((panel.n_voices > 1) | self.given)[:, None]
+        sources, self.disagreements, self.by_chance = closest_pairs(panel)
+        self.pairs = Pairs(panel, sources)
+        self._steps_taken = 0
+
+    def solve(self) -> Solution:
+        """Start from independent sources; and again, if some that agree closely pass for experts.
+
+        Copies that outvote the rest look faultless. Only the other sources can tell the two
+        apart, so the second fit is kept if it predicts their answers clearly better.
+        """
+        trusting = self._fit(np.zeros(len(self.by_chance)))
+        closeness = dependence(self.disagreements, self.by_chance)
+        close = closeness >= COPYING
+        inside = np.isin(self.panel.voice_source, self.pairs.sources[close])
+        if inside.all() or (trusting.dependence[close] >= COPYING).all():
+            return trusting
+        wary = self._fit(closeness * close)
+        gain = self._foresight(wary, close, inside) - self._foresight(trusting, close, inside)
+        c, n_others = self.panel.n_classes, len(np.unique(self.panel.voice_source[~inside]))
+        # Fitting noise gains about half a unit for each free parameter.
+        return wary if gain > n_others * c * (c - 1) / 2 else trusting
+
+    def _fit(self, echo: Array) -> Solution:
+        panel, c = self.panel, self.panel.n_classes
+        heard = panel.heard(self.pairs.weights(echo))
+        truths = self._corrected(panel.votes(heard))
+        voted = truths.sum(axis=0)
+        confusions = np.full((panel.n_sources, c, c), 1 / c)
+        for step in range(1, self.max_iter + 1):
+            counts = panel.counts(truths * np.where(self.given, KW, 1)[:, None], confusions)
+            confusions, typical = shrunk_confusions(counts, self.shrinkage)
+            # The votes hold the classes' shares steady, which else drift with the confusions.
+            prior = normalized((truths.sum(axis=0) + voted) / 2 + 1, axis=0)
+            rounds, within = divmod(step, _STEPS_A_ROUND)
+            measuring = len(echo) > 0 and rounds <= _ROUNDS
+            if measuring and not within:
+                echo = self._dependence(truths)
+                heard = panel.heard(self.pairs.weights(echo))
+            scores = heard @ np.log(panel.likelihoods(confusions)) + np.log(prior)
+            before, truths = truths, self._corrected(softmax(scores, axis=1))
+            change = np.abs(truths - before).sum() / panel.n_cases
+            self._steps_taken += 1
+            report_progress(self._steps_taken, change)
+            if converged := bool(change <= self.tol) and step > 1 and not (measuring and within):
+                break
+        return Solution(confusions, typical, prior, echo, truths, step, converged)
+
+    def _corrected(self, truths: Array) -> Array:
+        truths[self.given] = self.known
+        return truths * self.checked
+
+    def _dependence(self, truths: Array) -> Array:
+        confusions, _ = shrunk_confusions(self.panel.label_counts(truths), self.shrinkage)
+        return dependence(self.disagreements, self.pairs.expected_disagreements(confusions, truths))
+
+    def _foresight(self, fit: Solution, close: Array, inside: Array) -> float:
+        """The log-likelihood of the other voices and the known truths, given those inside."""
+        panel, logs = self.panel, np.log(self.panel.likelihoods(fit.confusions))
+        weights = self.pairs.weights(fit.dependence * close) * inside
+        first = panel.heard(weights) @ logs + np.log(fit.prior)
+        both = first + panel.heard(~inside) @ logs
+        both[self.given] += np.where(self.known, 0, -np.inf)
+        return float((logsumexp(both, axis=1) - logsumexp(first, axis=1)).sum())
