@@ -60,6 +60,24 @@ def dependence(observed: Array, expected: Array) -> Array:
     return np.divide(missing, expected, out=doubtful, where=doubtful >= COPYING)
 
 
+def common_dependence(panel: Panel, confusions: Array, truths: Array, counted: Array) -> float:
+    """The same share over all pairs of the counted sources, summed by case and not by pair."""
+    c, kept = panel.n_classes, counted[panel.source]
+    answered = (panel.voices.astype(bool).multiply(counted[:, None])).astype(float).T.tocsr()
+    n_voices = answered.sum(axis=1)
+    votes, own = (
+        csr_array((panel.share[kept], (rows[kept], panel.label[kept])), shape=(n_rows, c))
+        for rows, n_rows in ((panel.case, panel.n_cases), (panel.voice, len(panel.voice_case)))
+    )
+    agreed = votes.data @ votes.data - own.data @ own.data
+    due = sum(
+        truth @ (((answered @ said) ** 2).sum(axis=1) - answered @ (said**2).sum(axis=1))
+        for truth, said in zip(truths.T, confusions.transpose(2, 0, 1), strict=True)
+    )
+    observed, expected = (n_voices @ (n_voices - 1) - np.array([[agreed], [due]])) / 2
+    return float(dependence(observed, expected)[0])
+
+
 def closest_pairs(panel: Panel) -> tuple[Array, Array, Array]:
     """Each source's closest partners: the pairs, their disagreements, and those due by chance."""
     n, c = panel.n_sources, panel.n_classes

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,8 +15,8 @@ from sklearn.utils.validation import check_is_fitted
 from evframe import EvframeWarning, InputError, MassArray, Message, Remedy, TooLargeError
 from evframe.learning import Answers, Parameter, check_parameters, parameters
 from evframe_sources._checks import check_answers, check_truths
-from evframe_sources._confusions import reliabilities
-from evframe_sources._dependence import COPYING, Pairs
+from evframe_sources._confusions import reliabilities, shrunk_confusions
+from evframe_sources._dependence import COPYING, Pairs, common_dependence
 from evframe_sources._masses import nested_masses
 from evframe_sources._panel import Array, Panel
 from evframe_sources._remarks import originals, remarks
@@ -50,6 +50,8 @@ class LearntSources(BaseEstimator):
     """The pairs of sources that agree more than their skill explains (p x 2)."""
     dependence_: Array
     """For each of those, the share of the expected disagreements that did not happen."""
+    correlation_: float
+    """The correlation of errors that the confidence allows for."""
 
     def __init__(
         self,
@@ -64,14 +66,14 @@ class LearntSources(BaseEstimator):
             ),
         ] = 10.0,
         correlation: Annotated[
-            float,
+            float | Literal["auto"],
             Parameter(
                 "How far all sources err together on hard cases. More gives less confidence, "
                 "and the same verdicts.",
                 ge=0,
                 le=1,
             ),
-        ] = 0.2,
+        ] = "auto",
         max_iter: parameters.MaxIter = 500,
         tol: Annotated[
             float,
@@ -112,7 +114,15 @@ class LearntSources(BaseEstimator):
         copies, n_answers = self.dependence_ >= COPYING, np.diff(panel.voices.indptr)
         copied = originals(self.pairs_[copies], self.dependence_[copies], n_answers)
         labels = [str(label) for label in answers.frame]
-        self.remarks_ = remarks(panel.label_counts(fit.truths), self.source_names_, labels, copied)
+        counts = panel.label_counts(fit.truths)
+        self.remarks_ = remarks(counts, self.source_names_, labels, copied)
+        if self.correlation == "auto":
+            confusions, _ = shrunk_confusions(counts, self.shrinkage)
+            seen = common_dependence(panel, confusions, fit.truths, copied == np.arange(n))
+            # Most shared error passes for truth, so only a part of it shows.
+            self.correlation_ = min(0.05 + 3 * seen, 0.5)
+        else:
+            self.correlation_ = float(self.correlation)
         self.n_iter_, self.converged_ = fit.n_iter, fit.converged
 
         if doubt := _why_unlearnt(panel, known):
@@ -129,7 +139,7 @@ class LearntSources(BaseEstimator):
         scores = panel.heard(weights) @ np.log(panel.likelihoods(confusions)) + np.log(prior)
         n_voices = np.bincount(panel.voice_case, weights, panel.n_cases)[:, None]
         # n voices with correlation rho tell as much as n / (1 + (n - 1) rho) independent ones.
-        scores /= 1 + self.correlation * np.maximum(n_voices - 1, 0)
+        scores /= 1 + self.correlation_ * np.maximum(n_voices - 1, 0)
         return nested_masses(answers.frame, softmax(scores * (n_voices > 0), axis=1))
 
     def conflict(self, answers: Answers) -> Array:
