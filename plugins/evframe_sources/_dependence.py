@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 
 from evframe.learning import report_progress
-from evframe_sources._panel import Array, Panel, normalized
+from evframe_sources._panel import Array, Panel, distinct, normalized
 
-MIN_SHARED = 8
-"""A pair with fewer cases in common is taken as independent."""
+_MIN_AGREED = 8
+"""A pair that agreed on fewer cases is taken as independent."""
 COPYING = 2 / 3
 """From this dependence on, one source of a pair is said to copy the other."""
 _BENEFIT_OF_DOUBT = 5
 """Disagreements credited to every pair, so that a short run of agreement proves little."""
 _BUDGET = 4_000_000
 """About how many cells a block of pairs, or the table of their shared cases, may have."""
+_SAMPLE = 100_000
+"""Enough answers to measure one number for the whole panel."""
 
 
 class Pairs:
@@ -25,11 +28,11 @@ class Pairs:
 
     def __init__(self, panel: Panel, sources: Array) -> None:
         self.panel, self.sources = panel, sources
-        first, second = (panel.voices[side] for side in sources.T)
+        first, second = (panel.voices_by_source[side] for side in sources.T)
         self.shared = first.astype(bool).multiply(second.astype(bool)).astype(float)
-        self._voices = [
-            side.multiply(self.shared).data.astype(np.intp) - 1 for side in (first, second)
-        ]
+        sides = [side.multiply(self.shared).data.astype(np.intp) - 1 for side in (first, second)]
+        self._voices, places = distinct(np.concatenate(sides))
+        self._sides = places.reshape(2, -1)
         self.n_shared = np.diff(self.shared.indptr)
 
     def weights(self, dependence: Array) -> Array:
@@ -37,9 +40,10 @@ class Pairs:
 
         Copies first share one voice, so that they also count once as echoes of a third source.
         """
-        copies = dependence >= COPYING
-        share = 1 / (1 + self._echoes(dependence * copies, np.ones(len(self.panel.voice_case))))
-        return share / (1 + self._echoes(dependence * ~copies, share))
+        weights, copies = np.ones(len(self.panel.voice_case)), dependence >= COPYING
+        share = 1 / (1 + self._echoes(dependence * copies, weights[self._voices]))
+        weights[self._voices] = share / (1 + self._echoes(dependence * ~copies, share))
+        return weights
 
     def expected_disagreements(self, confusions: Array, truths: Array) -> Array:
         """How often each pair would disagree, if they erred independently."""
@@ -48,7 +52,7 @@ class Pairs:
         return ((self.shared @ truths) * (1 - agreement)).sum(axis=1)
 
     def _echoes(self, dependence: Array, loudness: Array) -> Array:
-        echo, (first, second) = np.repeat(dependence, self.n_shared), self._voices
+        echo, (first, second) = np.repeat(dependence, self.n_shared), self._sides
         of_first = np.bincount(first, echo * loudness[second], len(loudness))
         return of_first + np.bincount(second, echo * loudness[first], len(loudness))
 
@@ -62,14 +66,13 @@ def dependence(observed: Array, expected: Array) -> Array:
 
 def common_dependence(panel: Panel, confusions: Array, truths: Array, counted: Array) -> float:
     """The same share over all pairs of the counted sources, summed by case and not by pair."""
-    c, kept = panel.n_classes, counted[panel.source]
-    answered = (panel.voices.astype(bool).multiply(counted[:, None])).astype(float).T.tocsr()
-    n_voices = answered.sum(axis=1)
-    votes, own = (
-        csr_array((panel.share[kept], (rows[kept], panel.label[kept])), shape=(n_rows, c))
-        for rows, n_rows in ((panel.case, panel.n_cases), (panel.voice, len(panel.voice_case)))
-    )
-    agreed = votes.data @ votes.data - own.data @ own.data
+    c, sample = panel.n_classes, np.arange(0, panel.n_cases, 1 + len(panel.case) // _SAMPLE)
+    truths, confusions = truths[sample], confusions[counted]
+    answered = panel.voices[sample][:, counted].astype(bool).astype(float)
+    own = panel.labels[sample][:, np.repeat(counted, c)]
+    own.sum_duplicates()
+    votes, n_voices = own @ np.tile(np.eye(c), (len(confusions), 1)), answered.sum(axis=1)
+    agreed = (votes**2).sum() - (own.data**2).sum()
     due = sum(
         truth @ (((answered @ said) ** 2).sum(axis=1) - answered @ (said**2).sum(axis=1))
         for truth, said in zip(truths.T, confusions.transpose(2, 0, 1), strict=True)
@@ -80,39 +83,46 @@ def common_dependence(panel: Panel, confusions: Array, truths: Array, counted: A
 
 def closest_pairs(panel: Panel) -> tuple[Array, Array, Array]:
     """Each source's closest partners: the pairs, their disagreements, and those due by chance."""
-    n, c = panel.n_sources, panel.n_classes
-    answered = _for_products(panel.voices.astype(bool))
-    cells = (panel.source, panel.case * c + panel.label)
-    said = _for_products(csr_array((panel.share, cells), shape=(n, panel.n_cases * c)))
+    c = panel.n_classes
     habits = normalized(panel.label_counts(np.ones((panel.n_cases, 1)))[:, :, 0] + 1 / c, axis=1)
     n_partners = max(4, _BUDGET // len(panel.case))
-    step = max(1, _BUDGET // 4 // min(n, int(panel.n_voices @ panel.n_voices) // n + 1))
-    found = []
-    for start in range(0, n, step):
-        report_progress(0)
-        block = slice(start, start + step)
-        shared, agreed = (rows[block] @ columns for rows, columns in (answered, said))
-        row, second = (shared >= MIN_SHARED).nonzero()
-        first = row + start
-        if not len(row):
-            continue
-        n_shared = shared[row, second].astype(float)
-        observed = np.maximum(n_shared - agreed[row, second], 0)
-        chance = n_shared * (1 - sum(habit[first] * habit[second] for habit in habits.T))
-        closeness = np.where(first == second, 0, dependence(observed, chance))
-        order = np.argsort(first - closeness / 2, kind="stable")
-        rank = np.arange(len(order)) - np.searchsorted(first, first)
-        kept = order[(rank < n_partners) & (closeness[order] > 0)]
-        found.append(np.column_stack([first[kept], second[kept], observed[kept], chance[kept]]))
-    table = np.concatenate([np.empty((0, 4)), *found])
+    found = [np.empty((0, 4))]
+    for rows, columns, shared, agreed in _overlaps(panel):
+        observed = np.maximum(shared - agreed, 0)
+        chance = shared * (1 - habits[rows] @ habits[columns].T)
+        closeness = dependence(observed, chance)
+        closeness[(agreed < _MIN_AGREED) | (rows[:, None] == columns)] = 0
+        top = np.argpartition(-closeness, min(n_partners, len(columns)) - 1)[:, :n_partners]
+        i, rank = np.nonzero(np.take_along_axis(closeness, top, axis=1))
+        j = top[i, rank]
+        found.append(np.column_stack([rows[i], columns[j], observed[i, j], chance[i, j]]))
+    table = np.concatenate(found)
     pairs, once = np.unique(np.sort(table[:, :2].astype(np.intp)), axis=0, return_index=True)
     return pairs, table[once, 2], table[once, 3]
 
 
-def _for_products(matrix: Any) -> tuple[Any, Any]:
-    """A matrix and its transpose; dense if it is well filled, which multiplies far faster."""
-    matrix = matrix.astype(np.float32)
-    if 20 * matrix.nnz > matrix.shape[0] * matrix.shape[1]:
-        dense = matrix.toarray()
-        return dense, dense.T
-    return matrix, matrix.T.tocsr()
+def _overlaps(panel: Panel) -> Iterator[tuple[Array, Array, Array, Array]]:
+    """Blocks of sources x sources that hold every pair worth a look: cases shared, and agreed."""
+    n, c = panel.n_sources, panel.n_classes
+    cells = panel.case * c + panel.label, panel.source
+    by_label = csr_array((panel.share.astype(np.float32), cells), shape=(panel.n_cases * c, n))
+    answered = panel.voices_by_source.astype(bool).astype(np.float32)
+    if 10 * answered.nnz > n * panel.n_cases and c <= 10:  # a full sheet multiplies faster dense
+        answered, by_label = answered.toarray(), by_label.toarray()
+        said = by_label.T
+    else:
+        said = by_label.T.tocsr()
+    step = max(1, _BUDGET // 4 // n)
+    for start in range(0, n, step):
+        report_progress(0)
+        agreed = _dense(said[start : start + step] @ by_label)
+        often = agreed >= _MIN_AGREED
+        np.fill_diagonal(often[:, start:], False)
+        rows, columns = np.flatnonzero(often.any(axis=1)), np.flatnonzero(often.any(axis=0))
+        if len(rows):
+            shared = _dense(answered[start + rows] @ answered[columns].T)
+            yield start + rows, columns, shared, agreed[np.ix_(rows, columns)]
+
+
+def _dense(matrix: Any) -> Array:
+    return matrix.toarray() if issparse(matrix) else matrix

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from evframe import Frame, MassArray
-from evframe_sources._panel import Array
+from evframe_sources._panel import Array, distinct
 
 _MOST_NAMED = 5
 _NEGLIGIBLE = 0.01
@@ -40,11 +40,13 @@ def nested_masses(frame: Frame, p: Array) -> MassArray:
         members = np.sort(order[held, :size], axis=1)
         which = np.zeros(len(held), dtype=np.int64)
         for member in members.T:  # number the distinct rows, a column at a time
-            _, first, which = np.unique(which * c + member, return_index=True, return_inverse=True)
+            keys, which = distinct(which * c + member)
+        example = np.empty(len(keys), dtype=np.intp)
+        example[which] = np.arange(len(held))
         rows.append(held)
         columns.append(len(sets) + which)
         values.append(size * step[held])
-        sets += [frozenset(labels[k] for k in row) for row in members[first].tolist()]
+        sets += [frozenset(labels[k] for k in row) for row in members[example].tolist()]
     cells = np.concatenate(rows), np.concatenate(columns)
     table = csr_array((np.concatenate(values), cells), shape=(n, len(sets)))
     return MassArray(frame, sets, table, rescale=True)

@@ -29,20 +29,23 @@ class Panel:
         # What an answer grants to every class alike is silence, and so is its empty set.
         named = contour - contour.min(axis=1, keepdims=True) if c > 1 else contour
         silence = answers.said.mass(frozenset()) + (contour - named)[:, 0]
-        telling = (named.max(axis=1) > 1e-12)[answers.which]
+        telling = np.flatnonzero((named.max(axis=1) > 1e-12)[answers.which])
+        key = np.asarray(answers.case, np.int64) * self.n_sources + np.asarray(answers.source)
+        order = telling[np.argsort(key[telling], kind="stable")]
         self.case, self.source, self.which = (
-            np.asarray(column, dtype=np.int64)[telling]
+            np.asarray(column, np.int64)[order]
             for column in (answers.case, answers.source, answers.which)
         )
-        self.label = named.argmax(axis=1)[self.which]
+        self._label_of = named.argmax(axis=1)
+        self._starts = _starts(np.bincount(self.case, minlength=self.n_cases))
 
-        voices, self.voice = np.unique(self.source * self.n_cases + self.case, return_inverse=True)
-        self.voice_source, self.voice_case = np.divmod(voices, self.n_cases)
-        self.share = 1 / np.bincount(self.voice)[self.voice]
+        new = np.diff(key[order], prepend=-1) > 0
+        self.voice = np.cumsum(new) - 1
+        self.voice_case, self.voice_source = self.case[new], self.source[new]
+        self.share = (1 / np.bincount(self.voice))[self.voice]
+        self.n_voices = np.bincount(self.voice_case, minlength=self.n_cases)
 
-        statements, self._statement = np.unique(
-            self.source * len(named) + self.which, return_inverse=True
-        )
+        statements, self._statement = distinct(self.source * len(named) + self.which)
         source, which = np.divmod(statements, len(named))
         content = csr_array(named)[which].tocoo()
         self._silence = silence[which, None]
@@ -52,27 +55,43 @@ class Panel:
         )
 
     @cached_property
-    def n_voices(self) -> Array:
-        """How many sources answered each case."""
-        return np.bincount(self.voice_case, minlength=self.n_cases)
+    def voices(self) -> csr_array:
+        """Cases x sources: each voice's position, counted from 1."""
+        places = np.arange(1, len(self.voice_case) + 1)
+        shape = self.n_cases, self.n_sources
+        return csr_array((places, self.voice_source, _starts(self.n_voices)), shape=shape)
 
     @cached_property
-    def voices(self) -> csr_array:
-        """Sources x cases: each voice's position, counted from 1."""
-        places = np.arange(1, len(self.voice_case) + 1)
-        shape = self.n_sources, self.n_cases
-        return csr_array((places, (self.voice_source, self.voice_case)), shape=shape)
+    def voices_by_source(self) -> csr_array:
+        return self.voices.T.tocsr()
+
+    @cached_property
+    def label(self) -> Array:
+        """Each answer's most plausible label."""
+        return self._label_of[self.which]
+
+    @cached_property
+    def labels(self) -> csr_array:
+        """Cases x (source, label): each voice's share for that label."""
+        columns = self.source * self.n_classes + self.label
+        shape = self.n_cases, self.n_sources * self.n_classes
+        return csr_array((self.share, columns, self._starts), shape=shape)
 
     def heard(self, weights: Array) -> csr_array:
         """Cases x statements, given the weight of each voice."""
-        values = self.share * weights[self.voice]
         shape = self.n_cases, len(self._silence)
-        return csr_array((values, (self.case, self._statement)), shape=shape)
+        values = self.share * weights[self.voice]
+        return csr_array((values, self._statement, self._starts), shape=shape)
 
     def votes(self, heard: csr_array) -> Array:
         """Each class's share of the weighted answers to each case."""
         by_class = np.tile(np.eye(self.n_classes), (self.n_sources, 1))
-        return normalized(heard @ (self._names @ by_class) + 1e-12, axis=1)
+        return normalized(np.asfortranarray(heard @ (self._names @ by_class) + 1e-12), axis=1)
+
+    def scores(self, heard: csr_array, confusions: Array, prior: Array) -> Array:
+        """Cases x classes: the log of each class's prior times its likelihood."""
+        # Stored by class, sums and maxima over a few classes are several times faster.
+        return np.asfortranarray(heard @ np.log(self.likelihoods(confusions))) + np.log(prior)
 
     def likelihoods(self, confusions: Array) -> Array:
         """Statements x true classes: the plausibility that the source meant what it said."""
@@ -85,18 +104,24 @@ class Panel:
 
     def label_counts(self, truths: Array) -> Array:
         """The same, reading each answer as its most plausible label."""
-        return (self._labels @ truths).reshape(self.n_sources, self.n_classes, -1)
+        return (self.labels.T @ truths).reshape(self.n_sources, self.n_classes, -1)
 
     @cached_property
     def _statements(self) -> Any:
         return self.heard(np.ones(len(self.voice_case))).T
 
-    @cached_property
-    def _labels(self) -> Any:
-        columns = self.source * self.n_classes + self.label
-        shape = self.n_cases, self.n_sources * self.n_classes
-        return csr_array((self.share, (self.case, columns)), shape=shape).T
-
 
 def normalized(values: Array, axis: int) -> Array:
     return values / values.sum(axis=axis, keepdims=True)
+
+
+def distinct(keys: Array) -> tuple[Array, Array]:
+    """The distinct keys in order, and each key's place among them. Small keys need no sort."""
+    if keys.max(initial=0) > 4 * len(keys):
+        return np.unique(keys, return_inverse=True)
+    used = np.bincount(keys) > 0
+    return np.flatnonzero(used), (np.cumsum(used) - 1)[keys]
+
+
+def _starts(lengths: Array) -> Array:
+    return np.concatenate([[0], np.cumsum(lengths)])

@@ -20,11 +20,32 @@ def remarks(
     counts: Array, names: Sequence[str], labels: Sequence[str], originals: Array
 ) -> list[str]:
     """A short text for each source, from its counts (said x true) and the source that it copies."""
-    texts = []
-    for source, (table, original) in enumerate(zip(counts, originals, strict=True)):
-        copying = [] if original == source else [f"copies {names[original]}"]
-        texts.append("; ".join(copying + _habits(table, labels)))
-    return texts
+    n, said, true = counts.sum(axis=(1, 2)), counts.sum(axis=2), counts.sum(axis=1)
+    few = n < _FEW - 1e-6
+    varied = ~few & (true.max(axis=1) <= n - _FEW / 2)  # its cases were not nearly all of a class
+    constant = varied & (said.max(axis=1) > n - 0.5)
+    random = varied & ~constant
+    random[random] = _are_random(counts[random])
+
+    # Most cases of a class get one wrong label, and the right one clearly less often.
+    right = np.einsum("skk->sk", counts)[:, None]
+    margin = (counts - right) / np.sqrt(counts + right + 1)
+    mostly = (counts > true[:, None] / 2) & (varied & ~constant & ~random)[:, None, None]
+    swaps = mostly & mostly.mT & (margin + margin.mT > _CLEAR * np.sqrt(2))
+    mistakes = mostly & ~swaps & (margin > _CLEAR)
+
+    texts = [[f"copies {names[o]}"] if o != s else [] for s, o in enumerate(originals)]
+    for s in np.flatnonzero(few):
+        texts[s].append("few answers")
+    for s in np.flatnonzero(constant):
+        texts[s].append(f"always answers {labels[said[s].argmax()]}")
+    for s in np.flatnonzero(random):
+        texts[s].append("answers at random")
+    for s, a, b in np.argwhere(np.triu(swaps)):
+        texts[s].append(f"swaps {labels[a]} and {labels[b]}")
+    for s, a, b in np.argwhere(mistakes):
+        texts[s].append(f"answers {labels[a]} for {labels[b]}")
+    return ["; ".join(parts) for parts in texts]
 
 
 def originals(copies: Array, dependence: Array, n_answers: Array) -> Array:
@@ -40,36 +61,14 @@ def originals(copies: Array, dependence: Array, n_answers: Array) -> Array:
     return order[np.searchsorted(group[order], group)]
 
 
-def _habits(table: Array, labels: Sequence[str]) -> list[str]:
-    n, said, true = table.sum(), table.sum(axis=1), table.sum(axis=0)
-    if n < _FEW - 1e-6:
-        return ["few answers"]
-    if true.max() > n - _FEW / 2:  # its cases were nearly all of one class
-        return []
-    if said.max() > n - 0.5:
-        return [f"always answers {labels[said.argmax()]}"]
-    if _is_random(table):
-        return ["answers at random"]
-    # Where most cases of a class get one wrong label, and the right one clearly less often.
-    lead = table - np.diag(table)
-    margin = lead / np.sqrt(table + np.diag(table) + 1)
-    mostly = table > true / 2
-    swaps = mostly & mostly.T & (margin + margin.T > _CLEAR * np.sqrt(2))
-    mistakes = mostly & ~swaps & (margin > _CLEAR)
-    return [
-        *(f"swaps {labels[a]} and {labels[b]}" for a, b in np.argwhere(np.triu(swaps))),
-        *(f"answers {labels[a]} for {labels[b]}" for a, b in np.argwhere(mistakes)),
-    ]
-
-
-def _is_random(table: Array) -> bool:
-    """Whether the answers are unrelated to the truth, and enough to show a fair source's skill."""
-    n, said, true = table.sum(), table.sum(axis=1), table.sum(axis=0)
-    chance = np.outer(said, true) / n
-    freedom = max(int(((said > 0).sum() - 1) * ((true > 0.5).sum() - 1)), 1)
-    excess = ((table - chance) ** 2 / (chance + 1e-9)).sum() - freedom
-    unrelated = excess < max(_CLEAR * np.sqrt(2 * freedom) + _CLEAR, 0.01 * n * np.sqrt(freedom))
-    luck = np.trace(chance) / n
-    skill = (np.trace(table) / n - luck) / (1 - luck)
+def _are_random(counts: Array) -> Array:
+    """Whether answers are unrelated to the truth, and enough to show a fair source's skill."""
+    n, said, true = counts.sum(axis=(1, 2)), counts.sum(axis=2), counts.sum(axis=1)
+    chance = said[:, :, None] * true[:, None] / n[:, None, None]
+    freedom = np.maximum(((said > 0).sum(axis=1) - 1) * ((true > 0.5).sum(axis=1) - 1), 1)
+    excess = ((counts - chance) ** 2 / (chance + 1e-9)).sum(axis=(1, 2)) - freedom  # of chi-square
+    by_luck, too_slight = _CLEAR * (np.sqrt(2 * freedom) + 1), 0.01 * n * np.sqrt(freedom)
+    luck = np.einsum("skk->s", chance) / n
+    skill = np.abs(np.einsum("skk->s", counts) / n - luck) / (1 - luck)
     error = np.sqrt(luck / (1 - luck) / n)
-    return bool(unrelated and abs(skill) < 0.2 and abs(skill) + 2 * error < 0.45)
+    return (excess < np.maximum(by_luck, too_slight)) & (skill < 0.2) & (skill + 2 * error < 0.45)

@@ -16,7 +16,6 @@ _STEPS_A_ROUND = 4
 _ROUNDS = 12
 """How often dependence is measured. Where the answers cannot tell skill from dependence, it
 creeps up with every round, so the rounds are few."""
-KW = 1
 
 
 @dataclass(frozen=True)
@@ -53,8 +52,10 @@ class Solver:
         trusting = self._fit(np.zeros(len(self.by_chance)))
         closeness = dependence(self.disagreements, self.by_chance)
         close = closeness >= COPYING
+        if (trusting.dependence[close] >= COPYING).all():
+            return trusting
         inside = np.isin(self.panel.voice_source, self.pairs.sources[close])
-        if inside.all() or (trusting.dependence[close] >= COPYING).all():
+        if inside.all() and not self.given.any():
             return trusting
         wary = self._fit(closeness * close)
         gain = self._foresight(wary, close, inside) - self._foresight(trusting, close, inside)
@@ -69,7 +70,7 @@ class Solver:
         voted = truths.sum(axis=0)
         confusions = np.full((panel.n_sources, c, c), 1 / c)
         for step in range(1, self.max_iter + 1):
-            counts = panel.counts(truths * np.where(self.given, KW, 1)[:, None], confusions)
+            counts = panel.counts(truths, confusions)
             confusions, typical = shrunk_confusions(counts, self.shrinkage)
             # The votes hold the classes' shares steady, which else drift with the confusions.
             prior = normalized((truths.sum(axis=0) + voted) / 2 + 1, axis=0)
@@ -78,7 +79,7 @@ class Solver:
             if measuring and not within:
                 echo = self._dependence(truths)
                 heard = panel.heard(self.pairs.weights(echo))
-            scores = heard @ np.log(panel.likelihoods(confusions)) + np.log(prior)
+            scores = panel.scores(heard, confusions, prior)
             before, truths = truths, self._corrected(softmax(scores, axis=1))
             change = np.abs(truths - before).sum() / panel.n_cases
             self._steps_taken += 1
@@ -89,7 +90,8 @@ class Solver:
 
     def _corrected(self, truths: Array) -> Array:
         truths[self.given] = self.known
-        return truths * self.checked
+        truths *= self.checked
+        return truths
 
     def _dependence(self, truths: Array) -> Array:
         confusions, _ = shrunk_confusions(self.panel.label_counts(truths), self.shrinkage)

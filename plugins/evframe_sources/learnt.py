@@ -111,7 +111,7 @@ class LearntSources(BaseEstimator):
         self.reliabilities_ = reliabilities(fit.confusions, fit.prior)
         dependent = fit.dependence > 0
         self.pairs_, self.dependence_ = solver.pairs.sources[dependent], fit.dependence[dependent]
-        copies, n_answers = self.dependence_ >= COPYING, np.diff(panel.voices.indptr)
+        copies, n_answers = self.dependence_ >= COPYING, np.diff(panel.voices_by_source.indptr)
         copied = originals(self.pairs_[copies], self.dependence_[copies], n_answers)
         labels = [str(label) for label in answers.frame]
         counts = panel.label_counts(fit.truths)
@@ -136,7 +136,7 @@ class LearntSources(BaseEstimator):
     def predict_mass(self, answers: Answers) -> MassArray:
         """Each case's masses, from its answers alone. Sources are matched by name."""
         panel, confusions, prior, weights = self._applied(answers)
-        scores = panel.heard(weights) @ np.log(panel.likelihoods(confusions)) + np.log(prior)
+        scores = panel.scores(panel.heard(weights), confusions, prior)
         n_voices = np.bincount(panel.voice_case, weights, panel.n_cases)[:, None]
         # n voices with correlation rho tell as much as n / (1 + (n - 1) rho) independent ones.
         scores /= 1 + self.correlation_ * np.maximum(n_voices - 1, 0)
@@ -205,6 +205,6 @@ def _why_unlearnt(panel: Panel, known: Array) -> str:
     one_answer[panel.case] = panel.which
     if (panel.which == one_answer[panel.case]).all():
         return "The sources never disagree, so they may be all reliable or all copies of one."
-    if len(np.unique(panel.source)) == 2:
+    if np.count_nonzero(np.bincount(panel.source)) == 2:
         return "With only two sources, agreement cannot show which is the more reliable."
     return ""
