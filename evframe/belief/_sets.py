@@ -19,7 +19,7 @@ MAX_CELLS = 2**28
 BLOCK_CELLS = 2**20
 
 
-class Table(NamedTuple):
+class MassTable(NamedTuple):
     """Masses as the rules see them: ``values[i, j]`` is row i's mass on the set ``masks[j]``."""
 
     masks: Array
@@ -28,30 +28,30 @@ class Table(NamedTuple):
     def column(self, mask: int) -> Array:
         return self.values[:, self.masks == mask].sum(axis=1)
 
-    def without(self, mask: int) -> Table:
+    def without(self, mask: int) -> MassTable:
         kept = self.masks != mask
         if kept[1:].all():  # the usual case, the empty set in front, needs no copy
-            return self if kept.all() else Table(self.masks[1:], self.values[:, 1:])
-        return Table(self.masks[kept], self.values[:, kept])
+            return self if kept.all() else MassTable(self.masks[1:], self.values[:, 1:])
+        return MassTable(self.masks[kept], self.values[:, kept])
 
-    def moved_to(self, masks: Array) -> Table:
+    def moved_to(self, masks: Array) -> MassTable:
         """Each set's mass goes to its image in ``masks``; masses that meet add up."""
         targets, place = np.unique(masks, return_inverse=True)
-        return Table(targets, add_columns(self.values, place, len(targets)))
+        return MassTable(targets, add_columns(self.values, place, len(targets)))
 
-    def plus(self, mask: int, values: Array) -> Table:
+    def plus(self, mask: int, values: Array) -> MassTable:
         masks = np.append(self.masks, np.array([mask], dtype=self.masks.dtype))
-        return Table(masks, np.column_stack([self.values, values])).moved_to(masks)
+        return MassTable(masks, np.column_stack([self.values, values])).moved_to(masks)
 
-    def negated(self, full: int) -> Table:
+    def negated(self, full: int) -> MassTable:
         """Every set's mass on its complement: this swaps each notion with its De Morgan dual."""
-        return Table(self.masks ^ full, self.values)
+        return MassTable(self.masks ^ full, self.values)
 
-    def pruned(self) -> Table:
+    def pruned(self) -> MassTable:
         used = self.values.any(axis=0)
         if used.all() or not len(self.values):
             return self
-        return Table(self.masks[used], self.values[:, used])
+        return MassTable(self.masks[used], self.values[:, used])
 
     def over_power_set(self, width: int) -> Array:
         check_cells(len(self.values), 2**width)
@@ -76,9 +76,13 @@ class SetFamily:
 
     @classmethod
     def of_masks(cls, width: int, masks: Array) -> SetFamily:
-        holds = membership(masks, width)
-        family = cls(width, holds.sum(axis=1), holds.nonzero()[1])
-        family.__dict__.update(masks=masks, holds=holds)
+        sizes, members = [], []
+        for block in row_blocks(len(masks), width, 8 * BLOCK_CELLS):
+            holds = membership(masks[block], width)
+            sizes.append(holds.sum(axis=1))
+            members.append(holds.nonzero()[1])
+        family = cls(width, np.concatenate(sizes), np.concatenate(members))
+        family.__dict__.update({"masks": masks} | ({"holds": holds} if len(sizes) == 1 else {}))
         return family
 
     def __len__(self) -> int:
@@ -95,6 +99,7 @@ class SetFamily:
     @cached_property
     def holds(self) -> Array:
         """Whether each set holds each label."""
+        _check_sets(len(self), self.width)
         holds = np.zeros((len(self), self.width), dtype=bool)
         holds[self.owners, self.members] = True
         return holds
@@ -121,7 +126,21 @@ def mask_array(masks: Iterable[int], width: int) -> Array:
     return np.array(list(masks), dtype=np.int64 if width < 64 else object)
 
 
+def singleton_masks(width: int) -> Array:
+    _check_sets(width, width, bytes_per_label=1 / 8)
+    return mask_array((1 << k for k in range(width)), width)
+
+
+def _check_sets(count: int, width: int, bytes_per_label: float = 1) -> None:
+    if (size := count * width * bytes_per_label) > 2 * MAX_CELLS:
+        raise TooLargeError(
+            f"{count:,} focal sets on a frame of {width:,} labels take {byte_size(size)} here, and "
+            f"the limit is {byte_size(2 * MAX_CELLS)}. Coarsen the frame, or use fewer focal sets."
+        )
+
+
 def membership(masks: Array, width: int) -> Array:
+    _check_sets(len(masks), width)
     if masks.dtype != object:
         return (masks[:, None] >> np.arange(width) & 1).astype(bool)
     length = (width + 7) // 8
