@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,7 @@ def fused(said: dict[str, Any], truth: Any) -> tuple[float, dict[str, str]]:
     return float(accuracy), dict(zip(said, model.remarks_, strict=True))
 
 
-def measure(*_: Any) -> Iterator[Figure]:
+def measure(data: Path) -> Iterator[Figure]:
     for n_cases in (100, 1000):
         losses, named, blamed = [], [], []
         for seed in range(20):

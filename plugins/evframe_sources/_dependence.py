@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, issparse
 from evframe.learning import report_progress
 from evframe_sources._panel import Array, Panel, distinct, normalized
 
-_MIN_AGREED = 8
+_MIN_AGREED = 6
 """A pair that agreed on fewer cases is taken as independent."""
 COPYING = 2 / 3
 """From this dependence on, one source of a pair is said to copy the other."""
@@ -28,12 +28,20 @@ class Pairs:
 
     def __init__(self, panel: Panel, sources: Array) -> None:
         self.panel, self.sources = panel, sources
-        first, second = (panel.voices_by_source[side] for side in sources.T)
-        self.shared = first.astype(bool).multiply(second.astype(bool)).astype(float)
-        sides = [side.multiply(self.shared).data.astype(np.intp) - 1 for side in (first, second)]
-        self._voices, places = distinct(np.concatenate(sides))
-        self._sides = places.reshape(2, -1)
+        voices, n = panel.voices_by_source, panel.n_cases
+        n_answered = np.diff(voices.indptr)
+        # Look up the quieter source's cases: a busy one may be in very many pairs.
+        quiet, busy = np.take_along_axis(sources, np.argsort(n_answered[sources]), axis=1).T
+        own = voices[quiet].tocoo()
+        keys = np.repeat(np.arange(panel.n_sources) * n, n_answered) + voices.indices
+        wanted = busy[own.row] * n + own.col
+        place = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+        both = np.flatnonzero(keys[place] == wanted)
+        cells = own.row[both], own.col[both]
+        self.shared = csr_array((np.ones(len(both)), cells), shape=own.shape)
         self.n_shared = np.diff(self.shared.indptr)
+        self._voices, places = distinct(np.append(own.data[both], voices.data[place[both]]) - 1)
+        self._sides = places.reshape(2, -1)
 
     def weights(self, dependence: Array) -> Array:
         """Each voice's weight: 1 over the number of voices on its case that echo it, itself too.
@@ -68,7 +76,7 @@ def common_dependence(panel: Panel, confusions: Array, truths: Array, counted: A
     """The same share over all pairs of the counted sources, summed by case and not by pair."""
     c, sample = panel.n_classes, np.arange(0, panel.n_cases, 1 + len(panel.case) // _SAMPLE)
     truths, confusions = truths[sample], confusions[counted]
-    answered = panel.voices[sample][:, counted].astype(bool).astype(float)
+    answered = _ones(panel.voices[sample][:, counted]).astype(float)
     own = panel.labels[sample][:, np.repeat(counted, c)]
     own.sum_duplicates()
     votes, n_voices = own @ np.tile(np.eye(c), (len(confusions), 1)), answered.sum(axis=1)
@@ -106,10 +114,10 @@ def _overlaps(panel: Panel) -> Iterator[tuple[Array, Array, Array, Array]]:
     n, c = panel.n_sources, panel.n_classes
     cells = panel.case * c + panel.label, panel.source
     by_label = csr_array((panel.share.astype(np.float32), cells), shape=(panel.n_cases * c, n))
-    answered = panel.voices_by_source.astype(bool).astype(np.float32)
+    answered, by_case = (_ones(voices) for voices in (panel.voices_by_source, panel.voices))
     if 10 * answered.nnz > n * panel.n_cases and c <= 10:  # a full sheet multiplies faster dense
-        answered, by_label = answered.toarray(), by_label.toarray()
-        said = by_label.T
+        by_case, by_label = by_case.toarray(), by_label.toarray()
+        answered, said = by_case.T, by_label.T
     else:
         said = by_label.T.tocsr()
     step = max(1, _BUDGET // 4 // n)
@@ -120,8 +128,13 @@ def _overlaps(panel: Panel) -> Iterator[tuple[Array, Array, Array, Array]]:
         np.fill_diagonal(often[:, start:], False)
         rows, columns = np.flatnonzero(often.any(axis=1)), np.flatnonzero(often.any(axis=0))
         if len(rows):
-            shared = _dense(answered[start + rows] @ answered[columns].T)
+            shared = _dense(answered[start + rows] @ by_case)[:, columns]
             yield start + rows, columns, shared, agreed[np.ix_(rows, columns)]
+
+
+def _ones(matrix: Any) -> Any:
+    ones = np.ones(matrix.nnz, dtype=np.float32)
+    return csr_array((ones, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def _dense(matrix: Any) -> Array:
