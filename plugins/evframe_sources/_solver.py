@@ -8,11 +8,13 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from evframe.learning import report_progress
-from evframe_sources._confusions import shrunk_confusions
+from evframe_sources._confusions import reliabilities, shrunk_confusions
 from evframe_sources._dependence import COPYING, Pairs, closest_pairs, dependence
 from evframe_sources._panel import Array, Panel, normalized
 
-_STEPS_A_ROUND = 4
+_NEARLY_SETTLED = 1e-3
+"""Dependence is measured once a step changes less than this. Before that, an expert who
+has not yet been recognised would seem to echo all the others."""
 _ROUNDS = 12
 """How often dependence is measured. Where the answers cannot tell skill from dependence, it
 creeps up with every round, so the rounds are few."""
@@ -69,23 +71,22 @@ class Solver:
         truths = self._corrected(panel.votes(heard))
         voted = truths.sum(axis=0)
         confusions = np.full((panel.n_sources, c, c), 1 / c)
+        rounds = 0
         for step in range(1, self.max_iter + 1):
             counts = panel.counts(truths, confusions)
             confusions, typical = shrunk_confusions(counts, self.shrinkage)
             # The votes hold the classes' shares steady, which else drift with the confusions.
             prior = normalized((truths.sum(axis=0) + voted) / 2 + 1, axis=0)
-            rounds, within = divmod(step, _STEPS_A_ROUND)
-            measuring = len(echo) > 0 and rounds <= _ROUNDS
-            if measuring and not within:
-                echo = self._dependence(truths)
-                heard = panel.heard(self.pairs.weights(echo))
             scores = panel.scores(heard, confusions, prior)
             before, truths = truths, self._corrected(softmax(scores, axis=1))
             change = np.abs(truths - before).sum() / panel.n_cases
             self._steps_taken += 1
             report_progress(self._steps_taken, change)
-            if converged := bool(change <= self.tol) and step > 1 and not (measuring and within):
+            if converged := bool(change <= self.tol) and (rounds > 0 or not len(echo)):
                 break
+            if rounds < _ROUNDS and change <= _NEARLY_SETTLED:
+                echo, rounds = self._dependence(truths, prior), rounds + 1
+                heard = panel.heard(self.pairs.weights(echo))
         return Solution(confusions, typical, prior, echo, truths, step, converged)
 
     def _corrected(self, truths: Array) -> Array:
@@ -93,9 +94,12 @@ class Solver:
         truths *= self.checked
         return truths
 
-    def _dependence(self, truths: Array) -> Array:
+    def _dependence(self, truths: Array, prior: Array) -> Array:
         confusions, _ = shrunk_confusions(self.panel.label_counts(truths), self.shrinkage)
-        return dependence(self.disagreements, self.pairs.expected_disagreements(confusions, truths))
+        echo = dependence(self.disagreements, self.pairs.expected_disagreements(confusions, truths))
+        # A far weaker source is no stand-in for an expert, who would lose weight to each of them.
+        weaker, stronger = np.sort(reliabilities(confusions, prior)[self.pairs.sources] + 1e-3).T
+        return np.where(echo >= COPYING, echo, echo * np.minimum(2 * weaker / stronger, 1) ** 2)
 
     def _foresight(self, fit: Solution, close: Array, inside: Array) -> float:
         """The log-likelihood of the other voices and the known truths, given those inside."""
