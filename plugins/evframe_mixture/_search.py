@@ -55,7 +55,7 @@ class Search:
         random: np.random.RandomState,
     ) -> None:
         self.rows, self.covariances = rows, covariances
-        self.filled = _filled(rows) if rows.gaps and "independent" != covariances[-1] else rows
+        self.filled = _filled(rows) if rows.gaps and covariances[-1] != "independent" else rows
         self.starts = Starts(self.filled, most_clusters, random)
 
     def fits(self, c: int, effort: Effort) -> list[Fit]:

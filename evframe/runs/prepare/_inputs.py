@@ -22,12 +22,12 @@ def class_names(table: Table, name: str) -> Array:
     """Each row's class as text, empty where there is none."""
     column = table[name]
     which, names = distinct_cells(column)
-    if column.numbers is not None and not len(column.bad) and len(names) > 20:
-        if len(fractions := column.numbers[column.numbers % 1 > 0]):
-            raise InputError(
-                f"Column {name!r} is continuous, with {len(names):,} different numbers such as "
-                f"{fractions.min():g}, so it cannot hold classes."
-            )
+    numbers = np.zeros(0) if column.numbers is None or len(column.bad) else column.numbers
+    if len(names) > 20 and len(fractions := numbers[numbers % 1 > 0]):
+        raise InputError(
+            f"Column {name!r} is continuous, with {len(names):,} different numbers such as "
+            f"{fractions.min():g}, so it cannot hold classes."
+        )
     return names[which]
 
 

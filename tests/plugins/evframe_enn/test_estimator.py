@@ -33,7 +33,9 @@ REPEATS = {
 }
 
 
-@parametrize_with_checks([EvidentialNetwork(regularization=0.05)], expected_failed_checks=lambda _: REPEATS)
+@parametrize_with_checks(
+    [EvidentialNetwork(regularization=0.05)], expected_failed_checks=lambda _: REPEATS
+)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
