@@ -52,6 +52,12 @@ class JobResult(RunResult):
         """How strange each row is. Higher is stranger."""
         return _verdicts_of(self).outlier_score
 
+    @property
+    def probabilities(self) -> Array:
+        """The chance of each answer, with a column for each label of the masses' frame."""
+        stored = _verdicts_of(self).probabilities
+        return self.masses.pignistic(on_undefined="vacuous") if stored is None else stored
+
     def to_pandas(self) -> Any:
         """The user's own columns, then the answers, then the masses. A DataFrame keeps its index."""
         return job_frame(self.findings, self._source)

@@ -124,11 +124,15 @@ class Findings:
 
     def oddities(self, rows: Array) -> list[str]:
         """For each of these rows, the values that are far from those of its own group."""
-        found = self.portraits.unusual(rows, self.result.spec.features or ())
-        return [
-            "; ".join(f"{f.name} is {f.text(f.values[row])} (usually {usual})" for f, usual in each)
-            for row, each in zip(rows, found, strict=True)
-        ]
+        texts = []
+        for row, found in zip(
+            rows, self.portraits.unusual(rows, self.result.spec.features or ()), strict=True
+        ):
+            values = "; ".join(
+                f"{f.name} is {f.text(f.values[row])} (usually {usual})" for f, usual, _ in found
+            )
+            texts.append(values if found and found[0].alone else f"a rare combination: {values}")
+        return texts
 
     @cached_property
     def groups(self) -> list[Group]:

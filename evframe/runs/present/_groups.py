@@ -18,7 +18,7 @@ _SAMPLE = 200_000
 _TELLING = 0.4
 """The least gap to the other rows, in standard deviations, that a sentence mentions."""
 _MOST_TRAITS = 3
-_UNUSUAL = 2.5
+_UNUSUAL = 3
 
 
 class Trait(NamedTuple):
@@ -32,6 +32,13 @@ class Trait(NamedTuple):
     gap: float
     """How far the group lies from the other rows, in standard deviations."""
     phrase: str
+
+
+class Oddity(NamedTuple):
+    feature: Feature
+    usual: str
+    alone: bool
+    """Whether the value is strange by itself, and not only beside the row's others."""
 
 
 @dataclass(frozen=True)
@@ -90,8 +97,8 @@ class Portraits:
                 found.append(_number_trait(feature, scores, own, rest))
         return found
 
-    def unusual(self, rows: Array, among: Sequence[str]) -> list[list[tuple[Feature, str]]]:
-        """For each row, the columns in which it is far from its own group, with what is usual."""
+    def unusual(self, rows: Array, among: Sequence[str]) -> list[list[Oddity]]:
+        """For each row, the columns in which it is far from its group; if none, the three least near."""
         names = set(among)
         places = [k for k, feature in enumerate(self.features) if feature.name in names]
         gaps = np.zeros((len(rows), len(places)))
@@ -101,14 +108,15 @@ class Portraits:
             for j, k in enumerate(places):
                 gaps[chosen, j], usual[chosen, j] = self._gaps(k, inside, rows[chosen])
         ranked = np.argsort(-gaps, axis=1, kind="stable")[:, :_MOST_TRAITS]
-        return [
+        found = [
             [
-                (self.features[places[j]], usual[i, j])
+                Oddity(self.features[places[j]], usual[i, j], gaps[i, j] >= _UNUSUAL)
                 for j in order
-                if gaps[i, j] >= min(_UNUSUAL, gaps[i, order[0]]) > 0
+                if gaps[i, j] > 0
             ]
             for i, order in enumerate(ranked)
         ]
+        return [[each for each in oddities if each.alone] or oddities for oddities in found]
 
     @cached_property
     def _sampled(self) -> list[Feature]:

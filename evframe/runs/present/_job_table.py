@@ -100,7 +100,9 @@ def answer_columns(findings: Findings) -> dict[str, Array]:
     if findings.has_columns and len(outliers := np.flatnonzero(verdicts.sizes == 0)):
         columns["unusual_in"] = np.full(len(which), "", dtype=object)
         unusual = findings.portraits.unusual(outliers, result.spec.features or ())
-        columns["unusual_in"][outliers] = ["|".join(f.name for f, _ in each) for each in unusual]
+        columns["unusual_in"][outliers] = [
+            "|".join(oddity.feature.name for oddity in each) for each in unusual
+        ]
     return columns | dict(verdicts.extras)
 
 
