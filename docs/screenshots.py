@@ -10,8 +10,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from evframe_gui._state.session import Session
-from evframe_gui._widgets.appearance import appearance
-from evframe_gui._widgets.window import MainWindow
+from evframe_gui._widgets.shared.appearance import appearance
+from evframe_gui._widgets.window.main_window import MainWindow
 
 IMAGES = Path(__file__).parent / "images"
 

@@ -21,7 +21,7 @@ from PySide6.QtWidgets import QApplication
 from benchmarks.harness import Figure, cost, take_turns, write_numbers
 from evframe_gui._app import SWITCH_INTERVAL
 from evframe_gui._state.session import Session
-from evframe_gui._widgets.window import MainWindow
+from evframe_gui._widgets.window.main_window import MainWindow
 
 _OURS = """
 from PySide6.QtCore import QTimer

@@ -29,7 +29,7 @@ def start(arguments: Sequence[str] | None) -> int:
         parser.exit(2, f"Error: Qt cannot load ({error}). The README lists what it needs.\n")
 
     from evframe_gui._state.session import Session
-    from evframe_gui._widgets.window import MainWindow
+    from evframe_gui._widgets.window.main_window import MainWindow
 
     app = QApplication.instance() or QApplication(sys.argv[:1])
     app.setOrganizationName("evframe")

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from evframe_gui._widgets.appearance import appearance
+from evframe_gui._widgets.shared.appearance import appearance
 from tests.gui.user import User
 
 

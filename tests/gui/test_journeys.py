@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton
 from evframe.cli import main
 from evframe.files import load_model, read_sources
 from evframe.plots import Image, Line
-from evframe_gui._widgets.dialogs import PluginsDialog, PredictionDialog, RenameDialog
+from evframe_gui._widgets.window.dialogs import PluginsDialog, PredictionDialog, RenameDialog
 from tests.gui.user import LEFT, PLAIN, cells, legend
 
 Answer = QMessageBox.StandardButton

@@ -14,8 +14,8 @@ from evframe import CredalPartition, Frame
 from evframe.files import Project, as_table
 from evframe.plots import Plot, Points
 from evframe.runs import RunResult, RunSpec, load_example, run
-from evframe_gui._widgets.appearance import appearance
-from evframe_gui._widgets.canvas import Canvas
+from evframe_gui._widgets.shared.appearance import appearance
+from evframe_gui._widgets.shared.canvas import Canvas
 from tests.gui.user import cells
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks for processes in /proc")
@@ -91,7 +91,7 @@ CRASHING_APP = """
 import sys
 from PySide6.QtWidgets import QApplication
 from evframe.plots import Plot, Points
-from evframe_gui._widgets.canvas import Canvas
+from evframe_gui._widgets.shared.canvas import Canvas
 from evframe.runs import RunSpec
 from evframe_gui._state.session import Session
 

@@ -1,0 +1,1 @@
+"""Each job's answer, in the user's own terms."""

@@ -1,0 +1,1 @@
+"""For a closer look: further plots, sweeps and comparisons."""

@@ -1,0 +1,154 @@
+"""Pages that list a run's further plots and tables, and show the chosen one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QFrame, QListWidget
+
+from evframe.plots import Listing, Plot
+from evframe.plugin import View
+from evframe.runs import Findings
+from evframe.runs.present._report import format_cell
+from evframe_gui._state.session import Session
+from evframe_gui._widgets.shared.figure import Figure
+from evframe_gui._widgets.shared.form import Form
+from evframe_gui._widgets.shared.page import Page
+from evframe_gui._widgets.shared.parts import column, empty, row
+
+
+class Exhibit(NamedTuple):
+    title: str
+    source: View | Callable[[], Any]
+    """A plugin's view, which the worker answers; or a function of ours."""
+
+
+def _ready(item: Plot | Listing) -> Exhibit:
+    return Exhibit(item.title, lambda: item)
+
+
+class Gallery(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.exhibits: list[Exhibit] = []
+        self.form: Form | None = None
+        self.list = QListWidget()
+        self.list.setWordWrap(True)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
+        self.list.setStyleSheet("QListWidget::item { padding: 4px 0; }")  # or wrapping miscounts
+        self.list.setAccessibleName("What to show")
+        self.list.setFrameShape(QFrame.Shape.NoFrame)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 21)
+        self.figure, self._form_place = Figure(), column()
+        body = column(self._form_place, (self.figure, 1))
+        self.setLayout(row(self.list, body, margin=6, spacing=10))
+        self.list.currentRowChanged.connect(self._choose)
+        self.runner.shown.connect(self.invalidate)
+        session.catalog.described.connect(lambda: self._choose() if self.isVisible() else None)
+        self.link(self.figure)
+
+    def offer(self, exhibits: list[Exhibit]) -> None:
+        titles, kept = [exhibit.title for exhibit in exhibits], self.list.currentItem()
+        place = titles.index(kept.text()) if kept and kept.text() in titles else 0
+        self.exhibits = exhibits
+        with QSignalBlocker(self.list):
+            self.list.clear()
+            self.list.addItems(titles)
+            self.list.setCurrentRow(place)
+        self._choose()
+
+    def _choose(self) -> None:
+        empty(self._form_place)
+        self.form = None
+        self.session.engine.drop(self)
+        self.figure.wait()
+        if not (self.exhibits and self.runner.findings):
+            return
+        source = self.exhibits[self.list.currentRow()].source
+        if not isinstance(source, View):
+            self.session.engine.in_thread(self, source, self.figure.draw, self.figure.fail)
+            return
+        algorithm = self.runner.findings.result.algorithm
+        self.session.catalog.describe(algorithm)
+        if (forms := self.session.catalog.forms.get(algorithm)) and forms.views[source.name]:
+            self.form = Form(forms.views[source.name], {})
+            self.form.edited.connect(partial(self._ask, source))
+            self._form_place.addWidget(self.form)
+        self._ask(source)
+
+    def _ask(self, view: View) -> None:
+        if (arguments := self.form.values() if self.form else {}) is not None:
+            self.runner.ask(self, view.name, arguments, self.figure.draw, self.figure.fail)
+
+
+class DetailsPage(Gallery):
+    def refresh(self) -> None:
+        if not (findings := self.runner.findings):
+            self.offer([])
+            return
+        result = findings.result
+        scored = [Exhibit("Scores", partial(_scores, findings))] if result.scores else []
+        profiles = [] if result.dissimilarities else [Exhibit("Profiles", findings.profiles)]
+        own = [*map(_ready, result.plots)]
+        first = (
+            [*scored, *own, *profiles]
+            if result.task == "classification"
+            else [*profiles, *own, *scored]
+        )
+        self.offer(
+            [
+                *first,
+                *(Exhibit(view.title, view) for view in self.runner.views(None)),
+                Exhibit("Row counts", findings.tally.listing),
+                Exhibit("Doubtful rows", partial(findings.doubtful, 50)),
+                Exhibit("Settings", partial(_settings, findings)),
+            ]
+        )
+
+
+class MapsPage(Gallery):
+    def refresh(self) -> None:
+        self.offer([])
+        self.runner.ask((self, "maps"), None, {}, self._take, self.figure.fail)
+
+    def _take(self, maps: list[Plot]) -> None:
+        views = (Exhibit(view.title, view) for view in self.runner.views("grid"))
+        self.offer([_ready(maps[0]), *views, *map(_ready, maps[1:])])
+
+
+_MEANINGS = {
+    "ARI": "1 if the groups match the classes, 0 for chance",
+    "accuracy": "share of rows whose one label is right",
+    "coverage": "share whose set holds the true class",
+    "mean set size": "classes in an answer, on average",
+    "u65": 'accuracy, with 0.65 for a right "a or b"',
+    "u80": 'accuracy, with 0.80 for a right "a or b"',
+}
+
+
+def _scores(findings: Findings) -> Listing:
+    scores = findings.result.scores
+    meanings = [_MEANINGS.get(name, "") for name in scores]
+    columns: dict[str, Any] = {"score": [*scores], "value": [*scores.values()], "meaning": meanings}
+    return Listing("Scores", columns, f"{findings.scores_title()}.")
+
+
+def _settings(findings: Findings) -> Listing:
+    result, spec = findings.result, findings.result.spec
+    lines = {
+        "method": result.title,
+        "features": ", ".join(spec.features or ()),
+        "standardised": spec.scale,
+        "seed": spec.seed,
+        "status rule": findings.tally.rule,
+        **{name: str(value) for name, value in result.settings.items() if name != "random_state"},
+        **result.details,
+        "seconds": result.seconds,
+        **result.versions,
+    }
+    columns = {"setting": [*lines], "value": [*map(format_cell, lines.values())]}
+    return Listing("Settings", columns, " ".join([*result.notes, result.citation]))

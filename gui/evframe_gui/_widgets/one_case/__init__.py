@@ -1,0 +1,1 @@
+"""The sources of one case, typed by hand."""

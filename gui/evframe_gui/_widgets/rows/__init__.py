@@ -1,0 +1,1 @@
+"""The rows of a run: as a plot, as a table, and one at a time."""

@@ -1,0 +1,1 @@
+"""What to do with the table, by which method; and the runs so far."""

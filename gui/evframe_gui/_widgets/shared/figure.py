@@ -1,0 +1,87 @@
+"""A place for one plot or one listing, with its legend, its caption and its errors."""
+
+from __future__ import annotations
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from evframe.plots import Listing, Plot
+from evframe_gui._state.document import NO_ROWS, Rows
+from evframe_gui._widgets.shared.canvas import Canvas
+from evframe_gui._widgets.shared.grid import Grid
+from evframe_gui._widgets.shared.legend import Legend
+from evframe_gui._widgets.shared.parts import Label, Notice, column
+
+
+class Figure(QWidget):
+    picked = Signal(object)
+
+    def __init__(self, *, captioned: bool = True, compact: bool = False) -> None:
+        super().__init__()
+        self.shown: Plot | Listing | None = None
+        self._captioned, self._compact, self._selection = captioned, compact, NO_ROWS
+        self._canvas: Canvas | None = None
+        self.grid, self.legend, self.problem = Grid("Table"), Legend(), Notice()
+        self.caption = Label(kind="quiet", wrap=True)
+        self.caption.setContentsMargins(8, 2, 8, 4)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.grid)
+        self._layout = column(self.problem, (self._stack, 1), self.legend, self.caption, spacing=0)
+        self.setLayout(self._layout)
+        self.setBackgroundRole(QPalette.ColorRole.Base)
+        self.setAutoFillBackground(True)
+        self.grid.picked.connect(self._pick_lines)
+        self.draw(None)
+
+    @property
+    def canvas(self) -> Canvas:
+        if self._canvas is None:  # made on first use, since the app starts sooner without
+            self._canvas = Canvas()
+            self._canvas.picked.connect(self.picked)
+            self._stack.addWidget(self._canvas)
+        return self._canvas
+
+    def draw(self, item: Plot | Listing | None, *, keep_view: bool = False) -> None:
+        self.shown = item
+        self.problem.clear()
+        self.legend.describe(item if isinstance(item, Plot) else None)
+        self.caption.say(item.caption if item is not None and self._captioned else "")
+        # A table may be short, so its caption goes above it.
+        self._layout.removeWidget(self.caption)
+        self._layout.insertWidget(-1 if isinstance(item, Plot) else 1, self.caption)
+        if isinstance(item, Plot):
+            self._stack.setCurrentWidget(self.canvas)
+            self.canvas.draw(item, keep_view=keep_view)
+            if self._compact:
+                self._stack.setFixedHeight(
+                    22 * (len(item.y_ticks) or 6) + 34 + 18 * bool(item.x_label)
+                )
+        else:
+            self._stack.setCurrentWidget(self.grid)
+            self.grid.fill_from(Listing("", {}) if item is None else item)
+            if self._compact:
+                self.grid.fit_height(12)
+                self.grid.fit_width()
+                self._stack.setFixedHeight(0 if item is None else self.grid.height())
+        self.highlight(self._selection)
+
+    def wait(self, text: str = "Working…") -> None:
+        self.draw(None)
+        self.caption.say(text)
+
+    def fail(self, message: str, details: str = "") -> None:
+        self.draw(None)
+        self.problem.say(message, details, "error" if details else "info")
+
+    def highlight(self, rows: Rows) -> None:
+        self._selection = rows
+        if isinstance(self.shown, Plot):
+            self.canvas.highlight(rows)
+        elif self.shown is not None and self.shown.rows is not None:
+            self.grid.highlight(np.flatnonzero(np.isin(self.shown.rows, rows)))
+
+    def _pick_lines(self, lines: Rows) -> None:
+        if isinstance(self.shown, Listing) and self.shown.rows is not None:
+            self.picked.emit(np.asarray(self.shown.rows, dtype=np.int64)[lines])

@@ -1,0 +1,228 @@
+"""Tables on the screen. Cells are asked for as they scroll into view; none has an item."""
+
+from __future__ import annotations
+
+import csv
+import io
+import numbers
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QApplication, QFrame, QHeaderView, QTableView
+
+from evframe.files.tables._writer import as_text
+from evframe.plots import Listing
+from evframe.runs.present._report import format_cell
+from evframe_gui._state.document import NO_ROWS, Rows
+from evframe_gui._widgets.shared.appearance import appearance
+from evframe_gui._widgets.shared.parts import tip
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_MOST_COPIED = 100_000
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column: each line's text, what to sort by, and what to mark it with."""
+
+    name: str
+    text: Callable[[int], str]
+    keys: Callable[[], Any] | None = None
+    numeric: bool = False
+    tone: Callable[[int], str] = lambda line: ""
+
+
+def field_of(name: str, values: Any) -> Field:
+    numeric = bool(len(values)) and (
+        isinstance(values[0], numbers.Real) or str(values[0]).endswith("%")
+    )
+    return Field(name, lambda line: format_cell(values[line]), lambda: np.asarray(values), numeric)
+
+
+class _Model(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.fields: Sequence[Field] = ()
+        self.lines: Rows = NO_ROWS
+        self.chosen = np.zeros(0, dtype=bool)
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.lines)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.fields)
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role not in _ANSWERED:
+            return None
+        field, line = self.fields[index.column()], int(self.lines[index.row()])
+        if role == Role.TextAlignmentRole:
+            return _RIGHT if field.numeric else _LEFT
+        if role == Role.BackgroundRole:
+            tone = field.tone(line) or ("selected" if self.chosen[line] else "")
+            return appearance().tone(tone) if tone else None
+        return field.text(line) if role == Role.DisplayRole else tip(field.text(line))
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
+    ) -> Any:
+        if orientation != Qt.Orientation.Horizontal or section >= len(self.fields):
+            return None
+        field = self.fields[section]
+        answers: dict[int, Any] = {
+            Role.DisplayRole: field.name,
+            Role.ToolTipRole: tip(field.name),
+            Role.TextAlignmentRole: _RIGHT if field.numeric else _LEFT,
+        }
+        return answers.get(role)
+
+
+_ANSWERED = {Role.DisplayRole, Role.ToolTipRole, Role.TextAlignmentRole, Role.BackgroundRole}
+
+
+class Grid(QTableView):
+    """It keeps its own selection, as a mask: Qt's would take a call for each of a million rows."""
+
+    picked = Signal(object)
+    """The lines that the user has now chosen."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self._model = _Model()
+        self._shown: Rows = NO_ROWS
+        self._anchor, self._sorted = 0, (-1, False)
+        self.setModel(self._model)
+        self.setAccessibleName(name)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setTabKeyNavigation(False)
+        self.setAlternatingRowColors(True)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setMinimumSectionSize(30)
+        self.horizontalHeader().sectionClicked.connect(self.sort_by)
+
+    @property
+    def lines(self) -> Rows:
+        """The lines on show, top to bottom."""
+        return self._model.lines
+
+    def fill(self, fields: Sequence[Field], n_lines: int) -> None:
+        self._sorted = (-1, False)
+        self._model.beginResetModel()
+        self._model.fields, self._model.chosen = fields, np.zeros(n_lines, dtype=bool)
+        self._model.lines = self._shown = np.arange(n_lines)
+        self._model.endResetModel()
+        self.horizontalHeader().setSortIndicatorShown(False)
+        self.scrollToTop()
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
+        metrics, sample = (
+            self.fontMetrics(),
+            [*range(n_lines)[:: n_lines // 25 + 1], *range(n_lines)[-1:]],
+        )
+        for k, field in enumerate(fields[:80]):
+            texts = [field.name, *map(field.text, sample)]
+            self.setColumnWidth(k, min(max(map(metrics.horizontalAdvance, texts)) + 18, 380))
+
+    def fill_from(self, listing: Listing) -> None:
+        self.fill([field_of(*item) for item in listing.columns.items()], len(listing))
+
+    def restrict(self, lines: Rows) -> None:
+        self._shown = lines
+        column, descending = self._sorted
+        if column >= 0 and (keys := self._model.fields[column].keys):
+            lines = lines[np.argsort(keys()[lines], kind="stable")[:: -1 if descending else 1]]
+        self._model.beginResetModel()
+        self._model.lines = lines
+        self._model.endResetModel()
+
+    def sort_by(self, column: int) -> None:
+        if self._model.fields[column].keys:
+            self._sorted = column, self._sorted == (column, False)
+            self.restrict(self._shown)
+        column, descending = self._sorted
+        order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
+        self.horizontalHeader().setSortIndicatorShown(column >= 0)
+        self.horizontalHeader().setSortIndicator(column, order)
+
+    def highlight(self, lines: Rows) -> None:
+        chosen = self._model.chosen
+        chosen[:] = False
+        chosen[lines] = True
+        if len(lines) and not self.hasFocus() and (places := chosen[self.lines]).any():
+            self.verticalScrollBar().setValue(max(int(places.argmax()) - 1, 0))
+        self.viewport().update()
+
+    def fit_height(self, most: int = 8) -> None:
+        rows = min(len(self.lines), most) * self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight(rows + self.horizontalHeader().sizeHint().height() + 2)
+
+    def fit_width(self) -> None:
+        """For a narrow panel: the widest text gives way, so that the numbers stay in view."""
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        header, fields = self.horizontalHeader(), self._model.fields
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        for k in range(len(fields)):
+            self.setColumnWidth(k, self.columnWidth(k) - 6)
+        if texts := [k for k, field in enumerate(fields) if not field.numeric]:
+            header.setSectionResizeMode(
+                max(texts, key=self.columnWidth), QHeaderView.ResizeMode.Stretch
+            )
+
+    def mousePressEvent(self, event: Any) -> None:
+        super().mousePressEvent(event)
+        if (index := self.indexAt(event.position().toPoint())).isValid():
+            self._pick(index.row(), event.modifiers())
+
+    def keyPressEvent(self, event: Any) -> None:
+        before = self.currentIndex()
+        if event.matches(QKeySequence.StandardKey.SelectAll):
+            self.picked.emit(self.lines)
+        elif event.matches(QKeySequence.StandardKey.Copy):
+            QApplication.clipboard().setText(self._as_text())
+        elif event.key() == Qt.Key.Key_S and before.isValid():
+            self.sort_by(before.column())
+            self.setCurrentIndex(self._model.index(0, before.column()))
+        elif event.key() == Qt.Key.Key_Space and before.isValid():
+            self._pick(before.row(), event.modifiers())
+        elif not event.text().isprintable() or not event.text():  # no search through every row
+            super().keyPressEvent(event)
+            moved = self.currentIndex().row() != before.row()
+            if moved and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+                self._pick(self.currentIndex().row(), event.modifiers())
+
+    def _pick(self, place: int, modifiers: Qt.KeyboardModifier) -> None:
+        lines = self.lines[place : place + 1]
+        if modifiers & Qt.KeyboardModifier.ShiftModifier:
+            lines = self.lines[min(place, self._anchor) : max(place, self._anchor) + 1]
+        else:
+            self._anchor = place
+            if modifiers & Qt.KeyboardModifier.ControlModifier:
+                lines = np.setxor1d(np.flatnonzero(self._model.chosen), lines)
+        self.highlight(lines)
+        self.picked.emit(lines)
+
+    def _as_text(self) -> str:
+        fields, chosen = self._model.fields, self.lines[self._model.chosen[self.lines]]
+        lines = (chosen if len(chosen) else self.lines)[:_MOST_COPIED].tolist()
+        cells = [
+            [field.name for field in fields],
+            *([f.text(line) for f in fields] for line in lines),
+        ]
+        text = io.StringIO()
+        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+            map(as_text, r) for r in cells
+        )
+        return text.getvalue()

@@ -1,0 +1,1 @@
+"""The user's table: its columns and its cells."""

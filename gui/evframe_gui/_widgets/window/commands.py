@@ -1,0 +1,139 @@
+"""What the File menu does: each command asks for a path, and hands the work to the session."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
+
+from evframe import runs
+from evframe.files import read_table, save_model
+from evframe.plots import Plot
+from evframe.plugin import Input
+from evframe_gui import _jobs
+from evframe_gui._state.session import PROJECT_SUFFIX, Session
+from evframe_gui._widgets.shared.parts import TABLE_FILTER, file_to_open, file_to_write
+from evframe_gui._widgets.window.dialogs import RESULT_KINDS, PredictionDialog
+
+Answer = QMessageBox.StandardButton
+
+
+class Commands:
+    def __init__(self, window: QWidget, session: Session) -> None:
+        self._window, self._session, self._document = window, session, session.document
+
+    def confirm(self, then: Callable[[], Any]) -> None:
+        """Go on at once if nothing would be lost; otherwise after saving or discarding."""
+        if not self._document.modified:
+            then()
+            return
+        box = QMessageBox(
+            QMessageBox.Icon.Question, "Unsaved work", "Save your work first?", parent=self._window
+        )
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setInformativeText("Runs, labels and sources that are not saved will be lost.")
+        box.setStandardButtons(Answer.Save | Answer.Discard | Answer.Cancel)
+        box.setDefaultButton(Answer.Save)
+        answer = box.exec()
+        box.deleteLater()
+        if answer == Answer.Save:
+            self.save(then)
+        elif answer == Answer.Discard:
+            then()
+
+    def open(self, source: str | Path) -> None:
+        self.confirm(partial(self._session.open, source))
+
+    def browse(self) -> None:
+        filters = TABLE_FILTER.replace("Tables (", f"Tables and projects (*{PROJECT_SUFFIX} ")
+        if path := file_to_open(self._window, "Open a table or project", filters):
+            self.open(path)
+
+    def paste(self) -> None:
+        if (text := QApplication.clipboard().text()).strip():
+            self.confirm(partial(self._session.paste, text))
+        else:
+            self._session.failed.emit("The clipboard holds no cells. Copy some first.", "")
+
+    def save(self, then: Callable[[], Any] = lambda: None) -> None:
+        if self._document.path:
+            self._session.save(self._document.path, then)
+        else:
+            self.save_as(then)
+
+    def save_as(self, then: Callable[[], Any] = lambda: None) -> None:
+        if path := self._ask("Save the project", "", ("evframe project", PROJECT_SUFFIX[1:])):
+            self._session.save(path, then)
+
+    def export_table(self) -> None:
+        self._export(runs.write_result, "Export the result", " result", *RESULT_KINDS)
+
+    def export_report(self) -> None:
+        self._export(runs.write_report, "Export the report", " report", ("Web page", "html"))
+
+    def export_script(self) -> None:
+        self._export(runs.write_script, "Export as Python", " run", ("Python script", "py"))
+
+    def export_model(self) -> None:
+        findings = self._session.runner.findings
+        if findings and not findings.result.model:
+            self._session.failed.emit(findings.result.no_model, "")
+            return
+        kind = "evframe model", "evmodel"
+        self._export(
+            lambda path, _, result: save_model(path, result.model),
+            "Export the model",
+            " model",
+            kind,
+        )
+
+    def export_plot(self, plot: Plot | None) -> None:
+        if plot is None:
+            self._session.failed.emit("There is no plot on this page. Open the one to export.", "")
+        elif path := self._ask(
+            "Export the plot", " plot", ("PNG", "png"), ("SVG", "svg"), ("PDF", "pdf")
+        ):
+            self._session.write(path, lambda path: runs.write_plot(path, plot))
+
+    def apply_model(self) -> None:
+        session, findings = self._session, self._session.runner.findings
+        if not (findings and (model := findings.result.model)):
+            return
+        if not (path := file_to_open(self._window, "Apply the model to a file")):
+            return
+
+        def read(table: Any) -> None:
+            call = partial(_jobs.predicted, table, model, findings.result.spec)
+            session.engine.in_worker("predict", call, partial(show, table), session.failed.emit)
+
+        def show(table: Any, predicted: runs.RunResult) -> None:
+            session.said.emit("")
+            PredictionDialog(self._window, session, runs.Findings(table, predicted)).show()
+
+        session.said.emit(f"Applying the model to {path.name}…")
+        session.engine.in_thread("predict", partial(read_table, path), read, session.failed.emit)
+
+    def load_input(self, entry: Input) -> None:
+        if path := file_to_open(self._window, f"Load {entry.title or entry.keyword}"):
+            self._session.load_input(entry.keyword, entry.kind, path)
+
+    def _export(
+        self, write: Callable[..., None], title: str, tail: str, *kinds: tuple[str, str]
+    ) -> None:
+        findings = self._session.runner.findings
+        if findings and (path := self._ask(title, tail, *kinds)):
+            self._session.write(path, lambda path: write(path, findings.table, findings.result))
+
+    def _ask(self, title: str, tail: str, *kinds: tuple[str, str]) -> Path | None:
+        table = self._document.table
+        name = Path(table.path).stem if table and table.path else table.name if table else "sources"
+        stem = re.sub(r'[\\/:*?"<>|]', "-", name) + tail
+        folder = Path(table.path).parent if table and table.path else Path()
+        return file_to_write(
+            self._window, title, str(folder / stem if folder.is_dir() else stem), *kinds
+        )

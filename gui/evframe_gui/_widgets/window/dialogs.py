@@ -1,0 +1,153 @@
+"""The few things that get a window of their own."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QLineEdit,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
+
+from evframe import InputError
+from evframe.runs import Findings, write_result
+from evframe_gui._state.session import Session
+from evframe_gui._widgets.rows.row_table import RowTable
+from evframe_gui._widgets.shared.parts import (
+    STRETCH,
+    Label,
+    Notice,
+    button,
+    column,
+    file_to_write,
+    panel,
+    row,
+    scrolling,
+)
+
+Buttons = QDialogButtonBox.StandardButton
+RESULT_KINDS = ("CSV", "csv"), ("Excel", "xlsx")
+
+
+class _Dialog(QDialog):
+    def __init__(self, parent: QWidget, title: str, buttons: Buttons) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.buttons = QDialogButtonBox(buttons)
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+
+
+class RenameDialog(_Dialog):
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__(parent, "Rename clusters", Buttons.Ok | Buttons.Cancel)
+        self._document, self._index = session.document, session.runner.index
+        self._result = self._document.runs[self._index]
+        self.names = [QLineEdit(str(label)) for label in self._result.masses.frame]
+        form, self.problem = QFormLayout(), Notice()
+        for name in self.names:
+            form.addRow(Label(name.text()), name)
+        self.setLayout(column(scrolling(panel(form)), self.problem, self.buttons, margin=10))
+        self.resize(360, min(110 + 32 * len(self.names), 520))
+
+    def accept(self) -> None:
+        names = [name.text().strip() for name in self.names]
+        try:
+            if not all(names):
+                raise InputError("Every cluster needs a name.")
+            if twice := [name for name in names if names.count(name) > 1]:
+                raise InputError(f"The name {twice[0]!r} is repeated.")
+            renamed = self._result.renamed(names)
+        except InputError as error:
+            self.problem.say(str(error))
+            return
+        self._document.replace_run(self._index, "renaming", renamed)
+        super().accept()
+
+
+class PredictionDialog(_Dialog):
+    def __init__(self, parent: QWidget, session: Session, findings: Findings) -> None:
+        super().__init__(parent, "The model, applied to another file", Buttons.Close)
+        self._session, self._findings = session, findings
+        self.table, result = RowTable(), findings.result
+        self.table.fill(findings)
+        self.headline = Label(
+            f"{findings.table.name}: {findings.tally.headline()}", "title", wrap=True
+        )
+        scores = ", ".join(f"{name} {value:.3f}" for name, value in result.scores.items())
+        notes = Label(kind="quiet", wrap=True)
+        notes.setText(
+            " ".join([f"By {findings.tally.rule}.", scores, *result.notes, *result.warnings])
+        )
+        self.export_button = button("Export…", self._export, primary=True)
+        bottom = row(self.table.filter, STRETCH, self.export_button, self.buttons)
+        self.setLayout(column(self.headline, notes, (self.table, 1), bottom, margin=12))
+        self.resize(860, 520)
+
+    def _export(self) -> None:
+        table, result = self._findings.table, self._findings.result
+        if path := file_to_write(self, "Export the predictions", "predictions", *RESULT_KINDS):
+            self._session.write(path, lambda path: write_result(path, table, result))
+
+
+class PluginsDialog(_Dialog):
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__(parent, "Plugins", Buttons.Close)
+        self._catalog = session.catalog
+        self.tree = QTreeWidget()
+        self.tree.setRootIsDecorated(False)
+        self.tree.setAccessibleName("Plugins")
+        self.tree.setHeaderLabels(["Plugin", "Package", "Version", "State", "Provides"])
+        self.cause = Notice()
+        hint = Label(
+            "Untick a plugin to switch it off. Its earlier runs can still be seen.", "quiet"
+        )
+        self.setLayout(column(hint, (self.tree, 1), self.cause, self.buttons, margin=12))
+        self.tree.currentItemChanged.connect(self._explain)
+        self.tree.itemChanged.connect(self._switch, Qt.ConnectionType.QueuedConnection)
+        self.resize(860, 460)
+        self._fill()
+
+    def _fill(self, current: str = "") -> None:
+        self._plugins = sorted(self._catalog.registry.plugins, key=lambda p: p.state != "failed")
+        with QSignalBlocker(self.tree):
+            self.tree.clear()
+            for plugin in self._plugins:
+                provided = ", ".join(self._title(*entry) for entry in plugin.provides)
+                texts = [
+                    plugin.name,
+                    plugin.package,
+                    plugin.version,
+                    plugin.state,
+                    provided or plugin.cause,
+                ]
+                item = QTreeWidgetItem(self.tree, texts)
+                if plugin.name not in self._catalog.fixed_off:
+                    on = plugin.state != "disabled"
+                    item.setCheckState(0, Qt.CheckState.Checked if on else Qt.CheckState.Unchecked)
+        for k in range(4):
+            self.tree.setColumnWidth(k, max(self.tree.sizeHintForColumn(k), 60) + 24)
+        place = next((k for k, plugin in enumerate(self._plugins) if plugin.name == current), 0)
+        if first := self.tree.topLevelItem(place):
+            self.tree.setCurrentItem(first)
+
+    def _title(self, kind: str, name: str) -> str:
+        algorithms = self._catalog.registry.algorithms
+        return algorithms[name].title if kind == "algorithm" else f"{kind} {name}"
+
+    def _explain(self, item: QTreeWidgetItem | None) -> None:
+        if item:
+            plugin = self._plugins[self.tree.indexOfTopLevelItem(item)]
+            self.cause.say(
+                plugin.cause, plugin.traceback, "error" if plugin.state == "failed" else "info"
+            )
+
+    def _switch(self, item: QTreeWidgetItem) -> None:
+        name = item.text(0)
+        self._catalog.switch(name, item.checkState(0) == Qt.CheckState.Checked)
+        self._fill(name)

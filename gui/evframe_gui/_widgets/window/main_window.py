@@ -1,0 +1,156 @@
+"""The main window: the welcome view, the workbench and the fusion view, one at a time."""
+
+from __future__ import annotations
+
+from functools import cached_property, partial
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QSplitter, QStackedWidget
+
+from evframe import __version__
+from evframe.plots import Plot
+from evframe.runs.present._failure import describe_failure
+from evframe_gui._state.session import Session
+from evframe_gui._widgets.home.welcome import Welcome
+from evframe_gui._widgets.one_case.one_case_page import FusePage
+from evframe_gui._widgets.shared.appearance import appearance
+from evframe_gui._widgets.shared.parts import Label, Notice, column, panel
+from evframe_gui._widgets.window.commands import Commands
+from evframe_gui._widgets.window.menus import Menus
+from evframe_gui._widgets.window.workbench import Workbench
+
+
+class MainWindow(QMainWindow):
+    PLACES = ("Home", "Analyse", "Fuse")
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self._closing = session, False
+        appearance().choice = session.preferences.get("theme", "system")
+        self.commands = Commands(self, session)
+        self.message, self.problem = Label(kind="quiet"), Notice(closable=True)
+        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._fading = QTimer(self, singleShot=True, interval=8000)
+        self._fading.timeout.connect(self.message.clear)
+        self.welcome, self.workbench = Welcome(session), Workbench(session, self.commands.confirm)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.welcome)
+        self._stack.addWidget(self.workbench)
+        self.setCentralWidget(panel(column(self.problem, (self._stack, 1), spacing=0)))
+        self.menus = Menus(self)
+        self.setWindowIcon(QIcon(str(resources.files("evframe_resources") / "icon.svg")))
+        self.setAcceptDrops(True)
+
+        self.welcome.chosen.connect(self.commands.open)
+        self.welcome.browse.connect(self.commands.browse)
+        self.welcome.paste.connect(self.commands.paste)
+        self.welcome.fuse.connect(partial(self.go, "Fuse"))
+        self.welcome.restore.connect(
+            lambda path: self.commands.confirm(partial(session.restore, path))
+        )
+        session.said.connect(self._say)
+        session.failed.connect(self._fail)
+        session.opened.connect(self._show_opened)
+        session.reading.connect(partial(self.go, "Analyse"))
+        session.unreadable.connect(lambda: self._say(""))
+        session.document.changed.connect(self._show_title)
+        session.document.saved.connect(self._show_title)
+        # Only now: under a style sheet, Qt restyles every child each time a panel is nested.
+        appearance().choose(appearance().choice)
+        self._restore_layout()
+        self._show_title()
+        self.go("Home")
+        if failed := [p.name for p in session.catalog.registry.plugins if p.state == "failed"]:
+            text = f"These plugins failed to load: {', '.join(failed)}. Help > Plugins says why."
+            self.problem.say(text, kind="warning")
+
+    @cached_property
+    def fusion(self) -> FusePage:
+        page = FusePage(self.session)
+        self._stack.addWidget(page)
+        return page
+
+    def go(self, place: str) -> None:
+        names = dict(zip(self.PLACES, ("welcome", "workbench", "fusion"), strict=True))
+        self._stack.setCurrentWidget(getattr(self, names[place]))
+        self.menus.actions[place].setChecked(True)
+
+    def plot(self) -> Plot | None:
+        page = self._stack.currentWidget()
+        return page.plot() if isinstance(page, Workbench | FusePage) else None
+
+    def about(self) -> None:
+        text = f"evframe {__version__}\n\nReasoning with belief functions. BSD 3-Clause licence."
+        QMessageBox.about(self, "About evframe", text)
+
+    def show_exception(self, error: BaseException) -> None:
+        message, details = describe_failure(error)
+        self._fail(f"Something went wrong, but your work is still here. {message}", details)
+
+    def dragEnterEvent(self, event: Any) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: Any) -> None:
+        path = next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+        event.acceptProposedAction()
+        QTimer.singleShot(0, self, partial(self.commands.open, path))  # once the drag has ended
+
+    def closeEvent(self, event: Any) -> None:
+        if self.session.document.modified and not self._closing:
+            event.ignore()
+            self.commands.confirm(self._close_anyway)
+            return
+        layout = [self.saveGeometry(), *(splitter.saveState() for splitter in self._splitters())]
+        self.session.preferences.set("layout", [bytes(state.data()).hex() for state in layout])
+        self.session.close()
+
+    def _close_anyway(self) -> None:
+        self._closing = True
+        QTimer.singleShot(0, self, self.close)
+
+    def _splitters(self) -> list[QSplitter]:
+        return [self.workbench, self.workbench.right, self.workbench.scatter.splitter]
+
+    def _restore_layout(self) -> None:
+        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 880)))
+        states = [
+            QByteArray.fromHex(str(text).encode())
+            for text in self.session.preferences.get("layout", [])
+        ]
+        restorers = [
+            self.restoreGeometry,
+            *(splitter.restoreState for splitter in self._splitters()),
+        ]
+        for restore, state in zip(restorers, states, strict=False):
+            restore(state)
+
+    def _say(self, text: str) -> None:
+        self.message.setText(text)
+        if text.endswith("…") and self.problem.property("notice") == "error":
+            self.problem.clear()  # the user has moved on to something else
+        self._fading.stop() if text.endswith("…") else self._fading.start()
+
+    def _fail(self, message: str, details: str) -> None:
+        self._say("")
+        self.problem.say(message, details)
+
+    def _show_opened(self) -> None:
+        project = self.session.document.project
+        if self.problem.property("notice") == "error":
+            self.problem.clear()
+        self.go("Fuse" if project.sources and not project.table else "Analyse")
+
+    def _show_title(self) -> None:
+        document = self.session.document
+        name = (
+            document.path.name if document.path else document.table.name if document.table else ""
+        )
+        self.setWindowTitle(
+            f"{name.replace('[*]', '[*][*]')}[*] – evframe" if name else "evframe[*]"
+        )
+        self.setWindowModified(document.modified)
