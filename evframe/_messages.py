@@ -66,6 +66,11 @@ def remedies_of(message: object) -> tuple[Remedy, ...]:
     return message.remedies if isinstance(message, Message) else ()
 
 
+def sentence_of(error: BaseException) -> str:
+    """Its text without the flags, and still with its remedies."""
+    return error.args[0] if remedies_of(error) else str(error)
+
+
 def with_flags(message: object) -> str:
     """The sentence, followed by each remedy and its flags."""
     remedies = (f"{remedy.title} ({remedy.flags()})." for remedy in remedies_of(message))

@@ -84,7 +84,7 @@ def _peers(table: pd.DataFrame) -> dict[str, float]:
         forest, truth = RandomForestClassifier(200, random_state=0), test["class"].to_numpy()
         folds = KFold(3, shuffle=True, random_state=0)
         mapie = CrossConformalClassifier(forest, 1 - RISK, "lac", cv=folds, random_state=0)
-        labels, sets = mapie.fit_conformalize(X, y).predict_set(new)
+        sets = mapie.fit_conformalize(X, y).predict_set(new)[1]
         right += [*(classes[forest.fit(X, y).predict(new)] == truth)]
         sizes += [*sets[..., 0].sum(axis=1)]
         covered += [*(sets[..., 0] & (truth[:, None] == classes)).any(axis=1)]

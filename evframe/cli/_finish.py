@@ -97,11 +97,17 @@ def _views(findings: Findings, asked: Sequence[str]) -> list[Any]:
     for name, _, text in (request.partition("=") for request in requests):
         arguments: dict[str, Any] = {}
         if name in declared and (takes := declared[name].takes) in ("row", "pair"):
-            places = {str(row + 1): place for place, row in enumerate(result.rows.tolist())}
+            numbers = findings.table.file_rows[result.rows] if result.spec.job else result.rows + 1
+            places = {str(number): place for place, number in enumerate(numbers.tolist())}
+            places |= (
+                {name: place for place, name in enumerate(findings.row_names)}
+                if result.spec.job
+                else {}
+            )
             rows = tuple(places.get(part.strip(), -1) for part in text.split(","))
             if -1 in rows or len(rows) != 1 + (takes == "pair"):
                 wanted = "ROW" if takes == "row" else "ROW,ROW"
-                raise InputError(f"Write --view {name}={wanted}, with rows of the run, from 1.")
+                raise InputError(f"Write --view {name}={wanted}, with rows of the run.")
             arguments[takes] = rows[0] if takes == "row" else rows
         answers.append(viewer.view(name, **arguments))
     return answers

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from evframe._errors import EvframeError
+from evframe._messages import with_flags
 from evframe._version import __version__
 from evframe.cli import _combine, _jobs, _plugins, _predict, _run
 from evframe.cli._output import plain
@@ -62,5 +63,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
             raise
         message, details = describe_failure(error)
         hint = " (Set EVFRAME_TRACEBACK=1 to see where.)" if details else ""
-        print(f"Error: {plain(message)}{hint}", file=sys.stderr)
+        print(f"Error: {plain(with_flags(message))}{hint}", file=sys.stderr)
         sys.exit(2 if isinstance(error, EvframeError | ValueError | MemoryError) else 1)

@@ -58,7 +58,7 @@ PerClass = Annotated[bool, option("--per-class", help="Keep to the risk for each
 Seed = Annotated[int, option(help="The random seed (0).", metavar="N")]
 Folds = Annotated[int, option(help="Folds for held-out scores (5; 0 skips).", metavar="N")]
 Views = Annotated[
-    Texts, option("--view", help="Show a view; rows count from 1.", metavar="NAME[=ROW,ROW]")
+    Texts, option("--view", help="Show one of the method's views.", metavar="NAME[=ROW,ROW]")
 ]
 Plot = Annotated[Path | None, option(help="Write the plot: .png, .svg, .pdf.", metavar="FILE")]
 SaveModel = Annotated[Path | None, option(help="Write the model, for predict.", metavar="FILE")]

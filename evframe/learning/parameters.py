@@ -33,7 +33,7 @@ RandomState: TypeAlias = Annotated[
 NJobs: TypeAlias = Annotated[
     int | None,
     Parameter(
-        "How many processor cores to use; None takes all. It never changes the result.",
+        "How many processor cores to use; left open, all of them. It never changes the result.",
         label="Cores",
         advanced=True,
     ),

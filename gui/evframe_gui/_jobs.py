@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from evframe._frontend import Combination, combine_typed, job_parameters, with_rest_unknown
 from evframe.files import Model, SourceTable, Table
 from evframe.plots import Listing
 from evframe.plugin import ParameterInfo, discover
 from evframe.runs import RunResult, RunSpec, Viewer, predict
-from evframe.runs.present._combination import Combination, combine_typed
 
 
 class Forms(NamedTuple):
     """The fields that an algorithm and each of its views offer."""
 
     parameters: tuple[ParameterInfo, ...]
+    job_parameters: tuple[ParameterInfo, ...]
     views: Mapping[str, tuple[ParameterInfo, ...]]
 
 
@@ -25,7 +26,7 @@ def forms(name: str) -> Forms:
 
     algorithm = discover().algorithm(name)
     views = {view.name: shown(view.parameters()) for view in algorithm.views}
-    return Forms(shown(algorithm.parameters()), views)
+    return Forms(shown(algorithm.parameters()), shown(job_parameters(algorithm)), views)
 
 
 _viewers: dict[int, Viewer] = {}
@@ -39,7 +40,7 @@ def ask(
         if result is None:
             return None
         _viewers.clear()
-        _viewers[key] = Viewer(table, result)
+        _viewers[key] = Viewer(table, result, file_rows=True)
     return _viewers[key].maps() if view is None else _viewers[key].view(view, **arguments)
 
 
@@ -49,7 +50,7 @@ class Fused(NamedTuple):
 
 
 def fused(sources: SourceTable, rule: str) -> Fused:
-    fusion = combine_typed(sources, rule)
+    fusion = combine_typed(with_rest_unknown(sources), rule)
     return Fused(fusion, fusion.disagreement())
 
 
@@ -58,4 +59,6 @@ def predicted(table: Table, model: Model, spec: RunSpec) -> RunResult:
     target = (
         spec.target if spec.target in table.names and table[spec.target].remark != "empty" else None
     )
-    return predict(model, table, target=target, missing=spec.missing)
+    return predict(
+        model, table, target=target, missing="drop" if spec.missing == "drop" else "refuse"
+    )

@@ -136,7 +136,9 @@ class Problem:
         fitted.estimator.fit(take(fitted.X, rows), *y, **inputs)
         return fitted
 
-    def dataset(self, fitted: Fitted, label_names: Sequence[str] = ()) -> Dataset:
+    def dataset(
+        self, fitted: Fitted, label_names: Sequence[str] = (), file_rows: bool = False
+    ) -> Dataset:
         own = [feature.name for feature in self.features]
         columns = [(name, name) for name in own]
         if isinstance(fitted.preparation, Preparation):
@@ -146,16 +148,17 @@ class Problem:
             blank = self.features[own.index(columns[column][1])].take(slice(row, row + 1)).blank[0]
             return "" if blank else self.table[columns[column][1]].cell(int(self.rows[row]))
 
-        row_names = RowNames(self.table, self.spec.id, self.rows)
+        row_names = RowNames(self.table, self.spec.id, self.rows, file_rows or self.spec.job)
         names = tuple(name for name, _ in columns)
         return Dataset(fitted.X, names, row_names, fitted.rows, fitted.inputs, label_names, cell)
 
 
 class RowNames(Sequence[str]):
-    """Identifiers, or else row numbers from 1, made only when asked for."""
+    """Identifiers; or else row numbers, from 1 or ``in_file`` as messages give them."""
 
-    def __init__(self, table: Table, id: str | None, rows: Array) -> None:
+    def __init__(self, table: Table, id: str | None, rows: Array, in_file: bool) -> None:
         self._column, self._rows = None if id is None else table[id], rows
+        self._numbers = table.file_rows if in_file else range(1, len(table) + 1)
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -168,7 +171,7 @@ class RowNames(Sequence[str]):
         if isinstance(index, slice):
             return [self[i] for i in range(len(self))[index]]
         row = int(self._rows[index])
-        return str(row + 1) if self._column is None else self._column.text[row]
+        return str(self._numbers[row]) if self._column is None else self._column.text[row]
 
 
 def parameter_info(algorithm: Algorithm, name: str) -> ParameterInfo:

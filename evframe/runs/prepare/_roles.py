@@ -93,8 +93,12 @@ def class_hints(table: Table, features: Sequence[str]) -> list[str]:
             Remedy("Make it the true class", spec={"target": name}),
         )
         for name in features
-        if name.casefold() in _CLASS_NAMES and _has_few_values(table, name)
+        if is_class_name(name) and _has_few_values(table, name)
     ]
+
+
+def is_class_name(name: str) -> bool:
+    return name.casefold() in _CLASS_NAMES
 
 
 def read_column(table: Table, name: str, spec: RunSpec) -> Feature:

@@ -68,7 +68,7 @@ class _Reader:
     def __post_init__(self) -> None:
         rows = np.arange(len(self.table))
         self.cases, self.case_names = (
-            (rows, (rows + 1).astype(str))
+            (rows, self.table.file_rows.astype(str).astype(object))
             if self.spec.id is None
             else self._continued(self.spec.id)
         )

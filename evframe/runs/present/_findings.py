@@ -21,7 +21,8 @@ from evframe.runs.prepare._kinds import unusable
 from evframe.runs.prepare._problem import RowNames
 from evframe.runs.prepare._roles import read_column
 from evframe.runs.present import _row_lists, _story
-from evframe.runs.present._groups import Group, Portraits, sentence_of
+from evframe.runs.present._answer_columns import answer_columns
+from evframe.runs.present._groups import Group, Portraits, described
 from evframe.runs.present._tally import Tally
 from evframe.runs.tasks import TASKS, Task
 
@@ -32,15 +33,20 @@ _MOST_TRAIT_LINES = 30
 class Findings:
     """What the summary, the report and the app all say of a run. Rows count ``result.rows``.
 
+    A row with no identifier is named by its number: in a job, or with ``file_rows``, the one that
+    it has in the file, and otherwise from 1.
+
     >>> from evframe.runs import RunSpec, run
     >>> rows = [[0], [1], [8], [9]]
     >>> Findings(rows, run(rows, RunSpec("ecm", {"n_clusters": 2}))).tally.headline()
     '4 certain, 0 ambiguous, 0 outliers'
     """
 
-    def __init__(self, data: Any, result: RunResult) -> None:
+    def __init__(self, data: Any, result: RunResult, *, file_rows: bool = False) -> None:
         self.table, self.result = as_table(data), result
-        self.row_names: Sequence[str] = RowNames(self.table, result.spec.id, result.rows)
+        self.row_names: Sequence[str] = RowNames(
+            self.table, result.spec.id, result.rows, file_rows or result.spec.job
+        )
         self.task: Task = TASKS[result.task]
         self.has_columns = self.task.has_features and not result.dissimilarities
 
@@ -69,6 +75,11 @@ class Findings:
             tables = (block.singletons(), block.contour())
             parts.append(np.hstack([np.take_along_axis(table, own, axis=1) for table in tables]))
         return np.concatenate(parts)
+
+    @cached_property
+    def answers(self) -> dict[str, Array]:
+        """The columns of a job's table that follow the user's own, for the rows of the result."""
+        return answer_columns(self)
 
     @cached_property
     def classes(self) -> Array | None:
@@ -122,6 +133,17 @@ class Findings:
         """One row's result in plain words."""
         return _story.row_sentence(self, row)
 
+    def row_story(self, row: int) -> list[str]:
+        """That sentence; and what makes an outlier one, who dissents, and what the truth is."""
+        sentences, result, (sets, which) = [self.sentence(row)], self.result, self.assignment
+        if not sets[which[row]] and self.has_columns and (odd := self.oddities(np.array([row]))[0]):
+            sentences.append(f"What makes it one: {odd}.")
+        if "dissenting" in self.answers and (dissent := self.answers["dissenting"][row]):
+            sentences.append(f"Dissenting: {dissent.replace('|', ', ')}.")
+        if self.classes is not None and self.classes[row]:
+            sentences.append(self.task.truth_sentence(self.classes, result, row))
+        return sentences
+
     def oddities(self, rows: Array) -> list[str]:
         """For each of these rows, the values that are far from those of its own group."""
         texts = []
@@ -131,7 +153,9 @@ class Findings:
             values = "; ".join(
                 f"{f.name} is {f.text(f.values[row])} (usually {usual})" for f, usual, _ in found
             )
-            texts.append(values if found and found[0].alone else f"a rare combination: {values}")
+            texts.append(
+                f"a rare combination: {values}" if found and not found[0].alone else values
+            )
         return texts
 
     @cached_property
@@ -144,7 +168,7 @@ class Findings:
         for k in np.flatnonzero(sizes)[:_MOST_GROUPS].tolist():
             traits = self.portraits.traits(k) if self.has_columns else []
             stability = np.nan if result.stability is None else float(result.stability[k])
-            sentence = sentence_of(traits) if traits and np.count_nonzero(sizes) > 1 else ""
+            sentence = described(traits) if traits and np.count_nonzero(sizes) > 1 else ""
             name, size = str(result.masses.frame.labels[k]), int(sizes[k])
             groups.append(
                 Group(name, k, size, size / len(result.rows), stability, sentence, traits)
@@ -169,10 +193,22 @@ class Findings:
         """The rows whose label is in the most doubt."""
         return _row_lists.doubtful(self, count)
 
+    def disputed(self, count: int = 15) -> Listing:
+        """A fusion's cases on which some source dissents, or else the doubtful rows."""
+        found = _row_lists.disputed(self, count)
+        return self.doubtful(count) if found is None else found
+
+    def outliers(self, count: int = 15) -> Listing | None:
+        """A job's strangest rows, each with the columns that make it so."""
+        return _row_lists.outliers(self, count)
+
+    def suspects(self, count: int = 15) -> Listing | None:
+        """The given labels that held-out models found least likely."""
+        return _row_lists.suspects(self, count)
+
     def to_check(self, count: int = 15) -> list[Listing]:
         """Of the doubtful or disputed rows, the outliers and the labels that look wrong, any."""
-        first = _row_lists.disputed(self, count) or self.doubtful(count)
-        found = (first, _row_lists.outliers(self, count), _row_lists.suspects(self, count))
+        found = (self.disputed(count), self.outliers(count), self.suspects(count))
         return [listing for listing in found if listing]
 
     # The columns, and plots of them

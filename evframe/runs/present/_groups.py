@@ -152,7 +152,7 @@ class Portraits:
         )
 
 
-def sentence_of(traits: Sequence[Trait]) -> str:
+def described(traits: Sequence[Trait]) -> str:
     ranked = sorted((t for t in traits if t.phrase and t.gap >= _TELLING), key=lambda t: -t.gap)
     if not ranked:
         return "No single column sets it apart."

@@ -10,7 +10,6 @@ import numpy as np
 
 from evframe.belief._sets import Array
 from evframe.files import Column
-from evframe.runs.prepare._costs import cost_table, decisions
 from evframe.runs.present._findings import Findings
 from evframe.runs.present._mass_columns import mass_columns, spread
 from evframe.runs.tasks._fusion import TRUTH
@@ -80,36 +79,10 @@ def job_sheets(findings: Findings) -> dict[str, dict[str, Array]]:
     }
 
 
-def answer_columns(findings: Findings) -> dict[str, Array]:
-    """For the rows of the result."""
-    result, frame = findings.result, findings.result.masses.frame
-    verdicts, (sets, which) = result._verdicts, findings.assignment
-    texts = ["|".join(frame._texts[k] for k in frame._positions(members)) for members in sets]
-    columns = {
-        "label": np.array([*map(str, frame)], dtype=object)[result.labels],
-        "status": findings.assignment.status().astype(object),
-        "could_be": np.array(texts, dtype=object)[which],
-    }
-    if verdicts is None:
-        return columns
-    columns |= {"confidence": verdicts.confidence, "outlier_score": verdicts.outlier_score}
-    if result.spec.costs:
-        best, expected = decisions(result)
-        actions = np.array(cost_table(result.spec.costs, frame)[0], dtype=object)
-        columns |= {"action": actions[best], "expected_cost": expected}
-    if findings.has_columns and len(outliers := np.flatnonzero(verdicts.sizes == 0)):
-        columns["unusual_in"] = np.full(len(which), "", dtype=object)
-        unusual = findings.portraits.unusual(outliers, result.spec.features or ())
-        columns["unusual_in"][outliers] = [
-            "|".join(oddity.feature.name for oddity in each) for each in unusual
-        ]
-    return columns | dict(verdicts.extras)
-
-
 def _parts(findings: Findings, as_written: bool) -> tuple[dict[str, Array], ...]:
     table, result = findings.table, findings.result
     names, rows = findings.task.own_columns(table, result)
-    answers, masses = answer_columns(findings), mass_columns(findings)
+    answers, masses = dict(findings.answers), mass_columns(findings)
     if result.spec.target in names:
         answers.pop(TRUTH, None)
     if len(rows) > len(result.rows):

@@ -28,13 +28,28 @@ _MOST_MAP_POINTS = 1500
 
 
 class Viewer:
-    """A run's estimator, rebuilt from its stored state, with the rows that it was fitted on."""
+    """A run's estimator, rebuilt from its stored state, with the rows that it was fitted on.
 
-    def __init__(self, data: Any, result: RunResult, *, registry: Registry | None = None) -> None:
+    ``file_rows`` is as in :class:`Findings`.
+
+    >>> from evframe.runs import load_example, run
+    >>> table, spec = load_example("two-moons")
+    >>> Viewer(table, run(table, spec)).view("neighbors", row=0).title
+    'Neighbours'
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        result: RunResult,
+        *,
+        registry: Registry | None = None,
+        file_rows: bool = False,
+    ) -> None:
         registry = registry or discover()
         if result.model is None:
             raise InputError(f"This run has no model to ask. {result.no_model}")
-        self._result = result
+        self._result, self._file_rows = result, file_rows
         self._model: Model = result.model
         task = TASKS[result.task]
         if not isinstance(task, RowTask):
@@ -68,7 +83,7 @@ class Viewer:
                 raise InputError(f"{view.title} needs a {view.takes}, counted from 0 to {n - 1}.")
         answer = view.load()(
             self._fitted.estimator,
-            self._problem.dataset(self._fitted, label_names(self._result)),
+            self._problem.dataset(self._fitted, label_names(self._result), self._file_rows),
             **arguments,
         )
         if not isinstance(answer, Plot | Listing):

@@ -80,7 +80,7 @@ class Fusion(Task):
             choices=automatic_choices(estimator),
         )
         cases = np.arange(answers.n_cases)
-        names, labels = RowNames(table, spec.id, sheet.rows), [*map(str, answers.frame)]
+        names, labels = RowNames(table, spec.id, sheet.rows, True), [*map(str, answers.frame)]
         dataset = Dataset(answers, answers.source_names, names, cases, {"y": truth}, labels)
         result = replace(result, plots=(*result.plots, *registry.plots(estimator, dataset, result)))
         return self.scored(table, result) if spec.folds else result

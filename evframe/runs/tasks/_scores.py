@@ -142,17 +142,16 @@ def _by_class(frame: Frame, truth: Array, labels: Array, certain: Array) -> List
 
 
 def _auc(truth: Array, probabilities: Array | None) -> float:
-    """Each class against the rest, averaged."""
-    from sklearn.metrics import roc_auc_score
-
-    present = np.unique(truth[truth >= 0])
-    if probabilities is None or len(present) < 2:
+    """Each class against the rest, by the mean rank of its rows, and then averaged."""
+    if probabilities is None:
         return np.nan
-    rows = slice(None, None, len(truth) // 100_000 + 1)
-    pairs = ((truth[rows] == k, probabilities[rows, k]) for k in present)
-    return _mean(
-        np.array([roc_auc_score(inside, p) for inside, p in pairs if 0 < inside.mean() < 1])
-    )
+    areas = []
+    for k, column in enumerate(probabilities.T):
+        if 0 < (size := np.count_nonzero(truth == k)) < len(truth):
+            _, which, ties = np.unique(column, return_inverse=True, return_counts=True)
+            ranks = (np.cumsum(ties) - (ties - 1) / 2)[which[truth == k]]
+            areas.append((ranks.mean() - (size + 1) / 2) / (len(truth) - size))
+    return _mean(np.array(areas))
 
 
 def _calibration(confidence: Array, right: Array) -> tuple[float, Plot]:

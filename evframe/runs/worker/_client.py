@@ -18,6 +18,8 @@ from evframe.files import Table
 
 CANCEL_GRACE = 0.4
 """Seconds that a fit gets to stop by itself before its process is ended."""
+_NO_WINDOW = 0x08000000
+"""On Windows, a console program that the app starts must not flash a console."""
 
 
 @dataclass(eq=False)
@@ -129,7 +131,7 @@ class Worker:
                 return message
             if not job.cancelled:
                 (job.on_progress if kind == "progress" else job.on_notice)(*content)
-        return "failed", process.obituary(), ""
+        return "failed", process.cause_of_death(), ""
 
 
 class _Process:
@@ -137,7 +139,7 @@ class _Process:
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         posix = os.name == "posix"
-        options: dict[str, Any] = {"process_group": 0} if posix else {"creationflags": 0x08000000}
+        options: dict[str, Any] = {"process_group": 0} if posix else {"creationflags": _NO_WINDOW}
         self.child = subprocess.Popen(
             [sys.executable, "-P", "-m", "evframe.runs.worker._server"],
             stdin=subprocess.PIPE,
@@ -184,7 +186,9 @@ class _Process:
                 os.killpg(self.child.pid, signal.SIGKILL)
         else:
             subprocess.run(
-                ["taskkill", "/F", "/T", "/PID", str(self.child.pid)], capture_output=True
+                ["taskkill", "/F", "/T", "/PID", str(self.child.pid)],
+                capture_output=True,
+                creationflags=_NO_WINDOW,
             )
 
     def release(self) -> None:
@@ -195,7 +199,7 @@ class _Process:
                 with suppress(OSError):
                     pipe.close()
 
-    def obituary(self) -> str:
+    def cause_of_death(self) -> str:
         with suppress(subprocess.TimeoutExpired):
             self.child.wait(1)
         self.kill()

@@ -65,8 +65,10 @@ class _Server(logging.Handler):
             self.reported = 0.0
             try:
                 function, arguments, keywords = pickle.loads(call)
+                if uses_table:
+                    arguments = (table, *arguments)
                 with listen_to_progress(self.progress):
-                    self.send("done", function(*[table] * uses_table, *arguments, **keywords))
+                    self.send("done", function(*arguments, **keywords))
             except (Exception, SystemExit) as error:
                 self.send("failed", *describe_failure(error))
 

@@ -7,12 +7,13 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
+from evframe._frontend import DISABLE_VARIABLE, TASKS
 from evframe.plugin import Algorithm, Input, Registry, discover
-from evframe.plugin._discovery import DISABLE_VARIABLE
 from evframe_gui import _jobs
 from evframe_gui._state.document import Document
 from evframe_gui._state.engine import Engine
 from evframe_gui._state.preferences import Preferences
+from evframe_gui._state.specs import spec_of
 
 
 def apply_switches(preferences: Preferences, before: set[str]) -> None:
@@ -70,12 +71,15 @@ class Catalog(QObject):
         """Why the method cannot run on this table, if it cannot."""
         if not (table := document.table):
             return "Open a table first."
-        if not (features := document.columns("feature")):
-            return "No column is a feature. Give a column of numbers that role."
+        task, features = TASKS[algorithm.task], document.columns("feature")
+        if task.has_features and not features and (document.profiles or not document.as_job):
+            return "No column is used. Give one the role Used, on the Columns tab."
         kinds = {entry.kind for entry in algorithm.inputs}
-        soft = "soft_labels" in kinds and (document.has_labels or document.spec(algorithm).inputs)
-        if algorithm.task == "classification" and not (document.column("target") or soft):
-            return "It learns from known classes. Give a column the role True class."
+        soft = "soft_labels" in kinds and (
+            document.has_labels or spec_of(document, algorithm).inputs
+        )
+        if task.learns_classes and not (document.column("target") or soft):
+            return "Choose the column to predict, above."
         for entry in algorithm.inputs:
             if entry.kind == "dissimilarities" and not entry.when and len(features) != len(table):
                 return "It needs a square table of dissimilarities."
@@ -97,7 +101,7 @@ class Catalog(QObject):
                 for a in self.registry.algorithms.values()
                 if any(i.kind in kinds for i in a.inputs)
             ]
-            if taught and algorithm not in takers:
+            if taught and algorithm not in takers and TASKS[algorithm.task].has_features:
                 others = f" These do: {', '.join(a.title for a in takers)}." if takers else ""
                 return f"This method does not use your {noun}.{others}"
         return ""

@@ -11,47 +11,116 @@ from evframe.plots import Plane, Plot, Points
 from evframe.runs import Findings
 
 _MOST_SETS = 64
+_JITTER = 0.3
+
+
+class Column(NamedTuple):
+    name: str
 
 
 class Look(NamedTuple):
-    axes: tuple[int, int] | None = None
-    """Two feature columns, or the usual plane."""
-    color: Any = "cluster"
-    """``"cluster"``, ``"imprecision"``, ``"class"``, or the focal set whose mass is shown."""
+    plane: str | tuple[str, str] | Plane = "usual"
+    """``"usual"``, ``"separating"``, ``"components"``, two columns, or a map that is ready."""
+    color: Any = "label"
+    """``"label"``, ``"confidence"``, ``"imprecision"``, ``"class"``, a column or a focal set."""
     hulls: bool = False
     labelled: tuple[int, ...] = ()
     """The table's rows that have a typed label."""
 
 
+def planes(findings: Findings) -> list[tuple[str, str]]:
+    """The first is the one that the report shows."""
+    count = len(findings.columns) if findings.has_columns else 0
+    if count < 2:
+        return [("The usual plane", "usual")]
+    columns = [("Two columns", "columns")]
+    projections = [("Groups apart", "separating"), ("Principal components", "components")]
+    if not findings.result.spec.job:
+        projections.reverse()
+    if count == 2 and all(feature.kind == "number" for feature in findings.columns):
+        return columns
+    return [*projections, ("Nonlinear map", "map"), *columns]
+
+
 def colorings(findings: Findings) -> list[tuple[str, Any]]:
     result, frame = findings.result, findings.result.masses.frame
-    choices: list[tuple[str, Any]] = [
-        ("Cluster" if result.task == "clustering" else "Predicted class", "cluster"),
-        ("Imprecision", "imprecision"),
-    ]
+    choices: list[tuple[str, Any]] = [(findings.task.label_title, "label")]
+    if result.spec.job:
+        choices.append(("Confidence", "confidence"))
     if findings.classes is not None:
         choices.append(("True class", "class"))
+    if findings.has_columns:
+        choices += [(feature.name, Column(feature.name)) for feature in findings.portraits.features]
     if result.masses.n_focal_sets <= _MOST_SETS:
         sets = sorted(result.masses.focal_sets, key=lambda members: len(members) or len(frame) + 1)
     else:
         sets = [*(frozenset([label]) for label in frame.labels[:_MOST_SETS]), frame.omega]
-    return choices + [(f"Mass on {findings.tally.name(A) or 'none (outlier)'}", A) for A in sets]
+    masses = [(f"Mass on {findings.tally.name(A) or 'none (outlier)'}", A) for A in sets]
+    return [*choices, ("Imprecision", "imprecision"), *masses]
 
 
 def scatter(findings: Findings, look: Look) -> Plot:
-    result, options = findings.result, dict[str, Any](hulls=look.hulls)
-    if look.color == "class":
-        options["groups"] = findings.classes
-    elif look.color == "imprecision":
-        bits = np.log2(max(len(result.masses.frame), 2))
-        options["shade"] = "imprecision", result.masses.nonspecificity() / bits
-    elif isinstance(look.color, frozenset):
-        name = findings.tally.name(look.color) or "none"
-        options["shade"] = f"mass on {name}", result.masses.mass(look.color)
-    names = result.spec.features or ()
-    plane = look.axes and Plane.of_columns(findings.features, names, *look.axes, result.centers)
-    plot, plane = findings.scatter(plane, **options), plane or findings.plane
-    if not len(rows := np.flatnonzero(np.isin(result.rows, look.labelled))):
+    plane, ticks = _plane(findings, look.plane)
+    plot = replace(
+        findings.scatter(plane, hulls=look.hulls, **_color(findings, look.color)), **ticks
+    )
+    if not len(rows := np.flatnonzero(np.isin(findings.result.rows, look.labelled))):
         return plot
     marks = Points(plane.x[rows], plane.y[rows], "labelled by you", "ink", "triangle", size=0.8)
     return replace(plot, layers=[*plot.layers, marks])
+
+
+def _plane(
+    findings: Findings, wanted: str | tuple[str, str] | Plane
+) -> tuple[Plane, dict[str, Any]]:
+    result = findings.result
+    if isinstance(wanted, Plane):
+        return wanted, {}
+    if isinstance(wanted, str):
+        if wanted in ("usual", planes(findings)[0][1]):
+            return findings.plane, {}
+        if wanted == "separating":
+            return Plane.separating(findings.points, result.labels), {}
+        return Plane.of_features(
+            findings.points, ["first direction", "second direction"], scale=False
+        ), {}
+    names = [feature.name for feature in findings.columns]
+    places = [*map(names.index, wanted)]
+    plane, ticks = (
+        Plane.of_columns(findings.features, names, places[0], places[1], result.centers),
+        {},
+    )
+    for seed, (axis, place) in enumerate(zip("xy", places, strict=True)):
+        if (
+            feature := findings.columns[place]
+        ).is_categorical:  # spread out, or they would all coincide
+            shifts = np.random.default_rng(seed).uniform(-_JITTER, _JITTER, len(result.rows))
+            plane = replace(
+                plane, **{axis: np.where(feature.blank, np.nan, feature.values + shifts)}
+            )
+            ticks[f"{axis}_ticks"] = feature.categories[:40]
+    return plane, ticks
+
+
+def _color(findings: Findings, color: Any) -> dict[str, Any]:
+    result = findings.result
+    if isinstance(color, Column):
+        feature = next(each for each in findings.portraits.features if each.name == color.name)
+        if feature.is_categorical:
+            return {"groups": np.array([*feature.categories, ""], dtype=object)[feature.values]}
+        low, high = np.nanquantile(feature.values, [0.02, 0.98])
+        scale = f"{feature.name}: {feature.text(low)} to {feature.text(high)}"
+        return {"shade": (scale, np.clip((feature.values - low) / ((high - low) or 1), 0, 1))}
+    if isinstance(color, frozenset):
+        return {
+            "shade": (
+                f"mass on {findings.tally.name(color) or 'none'}, 0 to 1",
+                result.masses.mass(color),
+            )
+        }
+    if color == "imprecision":
+        bits = np.log2(max(len(result.masses.frame), 2))
+        return {"shade": ("imprecision, 0 to 1", result.masses.nonspecificity() / bits)}
+    if color == "confidence":
+        return {"shade": ("confidence, 0 to 1", findings.answers["confidence"])}
+    return {"groups": findings.classes} if color == "class" else {}

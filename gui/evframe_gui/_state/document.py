@@ -13,21 +13,20 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from evframe import MassArray
+from evframe._frontend import ColumnProfile
 from evframe.files import Project, SourceTable, Table
-from evframe.plugin import Algorithm
-from evframe.runs import RunResult, RunSpec
+from evframe.runs import RunResult
 
 Rows = NDArray[np.int64]
 NO_ROWS: Rows = np.empty(0, dtype=np.int64)
-_SINGLE_ROLES = ("id", "target", "labels")
-_OPTIONS = ("scale", "missing", "seed", "folds", "status_rule")
+SINGLE_ROLES = ("id", "target", "labels")
 
 
 class Document(QObject):
     """Its content is one immutable ``Project``, so an undo step or a save is just a reference."""
 
     changed = Signal(object)
-    """Carries the names of the project's fields that changed."""
+    """Carries the names of the project's fields that changed, or ``"profiles"``."""
     selection_changed = Signal()
     saved = Signal()
 
@@ -37,6 +36,9 @@ class Document(QObject):
         self.path: Path | None = None
         self.selection = NO_ROWS
         """Rows of the table, in increasing order."""
+        self.profiles: Mapping[str, ColumnProfile] = {}
+        """Worked out in the background, so they are empty at first."""
+        self.hints: Sequence[str] = ()
         self.undo_stack = QUndoStack(self)
 
     @property
@@ -56,6 +58,7 @@ class Document(QObject):
     def load(self, project: Project, path: Path | None = None, *, modified: bool = False) -> None:
         self.undo_stack.clear()
         self.project, self.path, self.selection = project, path, NO_ROWS
+        self.profiles, self.hints = {}, ()
         self._stored = Project() if modified else project
         self.changed.emit(set(vars(project)))
         self.selection_changed.emit()
@@ -64,13 +67,18 @@ class Document(QObject):
         self._stored, self.path = project, path
         self.saved.emit()
 
+    def take_profiles(self, found: tuple[Mapping[str, ColumnProfile], Sequence[str]]) -> None:
+        self.profiles, self.hints = found
+        self.changed.emit({"profiles"})
+
     def update(self, **fields: Any) -> None:
         """Change fields of the project, with no undo step."""
         self.project = replace(self.project, **fields)
         self.changed.emit(set(fields))
 
-    def edit(self, text: str, **fields: Any) -> None:
-        self.undo_stack.push(_Edit(self, text, fields))
+    def edit(self, text: str, *, merges: bool = False, **fields: Any) -> None:
+        """With ``merges``, one drag of a slider is one undo step."""
+        self.undo_stack.push(_Edit(self, text, fields, merges))
 
     def select(self, rows: Iterable[int] | Rows) -> None:
         self.selection = np.unique(np.asarray(rows, dtype=np.int64))
@@ -83,11 +91,21 @@ class Document(QObject):
         if any(self.setting(name) != value for name, value in settings.items()):
             self.update(settings={**self.project.settings, **settings})
 
-    # Roles
+    @property
+    def as_job(self) -> bool:
+        """Otherwise a method runs as its paper has it, on numbers alone."""
+        return self.setting("job", True)
+
+    # Columns
 
     def role(self, name: str) -> str:
         assert self.table
-        return self.project.roles.get(name) or self.table[name].role
+        if given := self.project.roles.get(name):
+            return given
+        suggested, profile = self.table[name].role, self.profiles.get(name)
+        if suggested == "id" or not (self.as_job and profile):
+            return suggested
+        return "ignored" if profile.left_out else "feature"
 
     def columns(self, role: str) -> list[str]:
         return [column.name for column in self.table or () if self.role(column.name) == role]
@@ -95,14 +113,38 @@ class Document(QObject):
     def column(self, role: str) -> str | None:
         return next(iter(self.columns(role)), None)
 
-    def set_role(self, names: Sequence[str], role: str) -> None:
-        if all(self.role(name) == role for name in names):
-            return
+    def with_role(self, names: Sequence[str], role: str) -> dict[str, Any]:
+        """The roles after that change. A column that loses a single role gets its usual one back."""
         roles: dict[str, Any] = dict(self.project.roles)
-        if role in _SINGLE_ROLES:
-            roles |= dict.fromkeys(self.columns(role), "ignored")
+        if role in SINGLE_ROLES:
             names = names[:1]
-        self.edit("change of role", roles=roles | dict.fromkeys(names, role))
+            for holder in self.columns(role):
+                roles.pop(holder, None)
+                if self.table and self.table[holder].role == role:
+                    roles[holder] = "ignored"
+        return roles | dict.fromkeys(names, role)
+
+    def set_role(self, names: Sequence[str], role: str) -> None:
+        if not names or any(self.role(name) != role for name in names):
+            self.edit("change of role", roles=self.with_role(names, role))
+
+    def set_kind(self, names: Sequence[str], kind: str, order: Sequence[str] = ()) -> None:
+        """``"category"``, ``"ordered"``, or any other for the kind that the cells suggest."""
+        categories = [name for name in self.setting("categories", []) if name not in names]
+        orders = {k: v for k, v in self.setting("orders", {}).items() if k not in names}
+        categories += names if kind == "category" else []
+        orders |= {name: [*order] for name in names} if kind == "ordered" else {}
+        self.edit(
+            "change of kind",
+            settings={**self.project.settings, "categories": categories, "orders": orders},
+        )
+
+    def set_missing_codes(self, name: str, codes: Sequence[str]) -> None:
+        merged = {**self.setting("missing_codes", {}), name: [*codes]}
+        kept = {column: values for column, values in merged.items() if values}
+        self.edit(
+            "change of missing codes", settings={**self.project.settings, "missing_codes": kept}
+        )
 
     # Teaching
 
@@ -138,54 +180,18 @@ class Document(QObject):
     def set_parameters(self, algorithm: str, values: Mapping[str, Any]) -> None:
         self.set(parameters={**self.setting("parameters", {}), algorithm: dict(values)})
 
-    def spec(self, algorithm: Algorithm) -> RunSpec:
-        """The run that the panels describe. It gets only the inputs that the method takes."""
-        labelled = any(entry.kind.endswith("labels") for entry in algorithm.inputs)
-        keywords = {entry.keyword for entry in algorithm.inputs}
-        settings = self.project.settings
-        return RunSpec(
-            algorithm.name,
-            self.parameters(algorithm.name),
-            features=self.columns("feature"),
-            id=self.column("id"),
-            target=self.column("target"),
-            labels=self.column("labels") if labelled else None,
-            row_labels=self.project.row_labels if labelled else {},
-            inputs={k: v for k, v in self.project.inputs.items() if k in keywords and len(v)},
-            **{name: settings[name] for name in _OPTIONS if name in settings},
-        )
-
     def add_run(self, result: RunResult) -> None:
         self.edit("run", runs=(*self.runs, result))
 
-    def replace_run(self, index: int, text: str, *results: RunResult) -> None:
-        self.edit(text, runs=(*self.runs[:index], *results, *self.runs[index + 1 :]))
+    def replace_run(self, index: int, text: str, *results: RunResult, merges: bool = False) -> None:
+        self.edit(text, merges=merges, runs=(*self.runs[:index], *results, *self.runs[index + 1 :]))
 
     def set_sources(self, sources: SourceTable, merge: str = "") -> None:
-        self.undo_stack.push(
-            _Edit(self, merge or "change of sources", {"sources": sources}, bool(merge))
-        )
-
-
-def project_for(table: Table, spec: RunSpec) -> Project:
-    """A project whose panels describe ``spec``."""
-    roles: dict[str, Any] = {}
-    if spec.features is not None:
-        roles = {name: "feature" if name in spec.features else "ignored" for name in table.names}
-    for role in _SINGLE_ROLES:
-        if name := getattr(spec, role):
-            roles |= {c.name: "ignored" for c in table if c.role == role} | {name: role}
-    settings = {name: getattr(spec, name) for name in _OPTIONS}
-    settings |= {"algorithm": spec.algorithm, "parameters": {spec.algorithm: dict(spec.parameters)}}
-    return Project(
-        table=table, roles=roles, row_labels=spec.row_labels, inputs=spec.inputs, settings=settings
-    )
+        self.edit(merge or "change of sources", merges=bool(merge), sources=sources)
 
 
 class _Edit(QUndoCommand):
-    def __init__(
-        self, document: Document, text: str, fields: dict[str, Any], merges: bool = False
-    ) -> None:
+    def __init__(self, document: Document, text: str, fields: dict[str, Any], merges: bool) -> None:
         super().__init__(text)
         self.document, self.after, self.merges = document, fields, merges
         self.before = {name: getattr(document.project, name) for name in fields}
@@ -200,7 +206,6 @@ class _Edit(QUndoCommand):
         return 1 if self.merges else -1
 
     def mergeWith(self, other: QUndoCommand) -> bool:
-        """One drag of a slider is one step."""
         if not isinstance(other, _Edit) or other.text() != self.text():
             return False
         self.after = other.after

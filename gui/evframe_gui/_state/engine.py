@@ -9,8 +9,7 @@ from typing import Any, TypeAlias
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from evframe.runs.present._failure import describe_failure
-from evframe.runs.worker._client import Job, Worker
+from evframe._frontend import Job, Worker, describe_failure
 
 OnFailure: TypeAlias = Callable[[str, str], None]
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from PySide6.QtCore import QStandardPaths
 
-from evframe.files._atomic import write_text
+from evframe._frontend import write_text
 
 HOME_VARIABLE = "EVFRAME_HOME"
 _MOST_RECENT = 8

@@ -12,17 +12,18 @@ from typing import Any
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QObject, Signal
 
-from evframe import InputError
+from evframe import InputError, Remedy
+from evframe._frontend import EXAMPLE_PREFIX, archive_kind, refuse_overwriting
 from evframe.files import Project, Table, load_project, parse_table, read_table, save_project
-from evframe.files.archive._container import archive_kind
+from evframe.learning import listen_to_progress
 from evframe.runs import RunSpec, load_example, read_input
-from evframe.runs._examples import EXAMPLE_PREFIX
 from evframe_gui._state.catalog import Catalog, apply_switches, switched_off_outside
-from evframe_gui._state.document import Document, project_for
+from evframe_gui._state.document import Document
 from evframe_gui._state.engine import Engine
 from evframe_gui._state.preferences import Preferences
 from evframe_gui._state.recovery import Recovery
 from evframe_gui._state.runner import Runner
+from evframe_gui._state.specs import apply_to, merged, project_for
 
 PROJECT_SUFFIX = ".evframe"
 
@@ -30,10 +31,10 @@ PROJECT_SUFFIX = ".evframe"
 class Session(QObject):
     said = Signal(str)
     """A passing message."""
-    failed = Signal(str, str)
+    failed = Signal(object, str)
     reading = Signal()
     opened = Signal()
-    unreadable = Signal(str, str)
+    unreadable = Signal(object, str)
     """A table could not be read with these options. ``reread`` can try others."""
 
     def __init__(self) -> None:
@@ -76,12 +77,47 @@ class Session(QObject):
         self.reader = partial(parse_table, text)
         self.reread({})
 
-    def reread(self, options: dict[str, Any]) -> None:
+    def remedy(self, remedy: Remedy) -> None:
+        """Make the change; and if there was a run or an attempt at one, run again."""
+        runner, document = self.runner, self.document
+        shown = runner.findings.result if runner.findings else None
+        if shown and remedy.spec and remedy.spec.keys() <= {"risk", "per_class"}:
+            runner.set_risk(
+                **{"risk": shown.spec.risk, "per_class": shown.spec.per_class, **remedy.spec}
+            )
+            return
+        again = runner.start if shown or runner.attempted else lambda: None
+        if remedy.options:
+            if self.reader is None and (table := document.table) and table.path:
+                self.reader = partial(read_table, table.path)
+            if self.reader is None:
+                self.failed.emit("This table has no file to read again. Open its file.", "")
+            self.reread(merged(self.read_options, remedy.options), keep=True, then=again)
+            return
+        if shown:
+            document.set(algorithm=shown.algorithm, job=shown.spec.job)
+        apply_to(document, runner.algorithm.name if runner.algorithm else "", remedy)
+        again()
+
+    def reread(
+        self, options: dict[str, Any], *, keep: bool = False, then: Callable[[], Any] = lambda: None
+    ) -> None:
+        """With ``keep``, what the user has said still holds if the table has the same shape."""
+
         def done(table: Table) -> None:
-            kept = {k: v for k, v in self.document.project.settings.items() if k == "algorithm"}
-            self._take(Project(table=table, settings=kept), reader=self.reader)
+            old, before = self.document.project, self.document.table
+            alike = keep and before and (before.names, len(before)) == (table.names, len(table))
+            # A new file is a new question: it keeps the purpose, and starts from the job's method.
+            kept = {"algorithm": self.runner.default_method} if self.runner.algorithm else {}
+            self._take(
+                replace(old, table=table, runs=())
+                if alike
+                else Project(table=table, settings=kept),
+                reader=self.reader,
+            )
             if table.path:
                 self.preferences.remember(Path(table.path))
+            then()
 
         if self.reader:
             self.read_options = options
@@ -106,17 +142,35 @@ class Session(QObject):
             self.preferences.remember(path)
             then()
 
-        self.write(path, lambda path: save_project(path, project), saved)
+        self.write(path, lambda path: save_project(path, project), saved, saving=True)
 
     def write(
-        self, path: Path, writer: Callable[[Path], None], then: Callable[[], Any] = lambda: None
+        self,
+        path: Path,
+        writer: Callable[[Path], None],
+        then: Callable[[], Any] = lambda: None,
+        *,
+        saving: bool = False,
     ) -> None:
         def done(_: None) -> None:
             self.said.emit(f"Wrote {path.name}")
             then()
 
+        def work() -> None:
+            refuse_overwriting(path, *inputs)
+            with listen_to_progress(
+                lambda row, _: self.said.emit(f"Writing {path.name}, row {row:,}…") if row else None
+            ):
+                writer(path)
+
+        inputs = self.inputs(saving)
         self.said.emit(f"Writing {path.name}…")
-        self.engine.in_thread(object(), partial(writer, path), done, self.failed.emit, writes=True)
+        self.engine.in_thread(object(), work, done, self.failed.emit, writes=True)
+
+    def inputs(self, saving: bool = False) -> list[str | Path]:
+        """The files that no export may land on. Only saving may replace the project."""
+        table, project = self.document.table, self.document.path
+        return [*filter(None, [table and table.path, None if saving else project])]
 
     def load_input(self, keyword: str, kind: str, path: Path) -> None:
         document = self.document
@@ -152,7 +206,11 @@ class Session(QObject):
         if project.table and project.runs and not project.settings:  # written by the command line
             described = project_for(project.table, project.runs[-1].spec)
             project = replace(described, runs=project.runs, sources=project.sources)
-        self.reader = reader
+        if project.runs and "job" not in project.settings:  # from before there were jobs
+            project = replace(
+                project, settings={**project.settings, "job": project.runs[-1].spec.job}
+            )
+        self.reader, self.read_options = reader, self.read_options if reader else {}
         self.document.load(project, path, modified=modified)
         self.said.emit("")
         if path:

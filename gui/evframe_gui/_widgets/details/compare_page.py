@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evframe._frontend import format_score
 from evframe.files import Table
-from evframe.plots import Plot
+from evframe.plots import Listing, Plot
 from evframe.runs import Comparison, Findings, RunResult, compare
 from evframe_gui._state.document import Rows
 from evframe_gui._state.session import Session
@@ -18,6 +19,15 @@ from evframe_gui._widgets.shared.figure import Figure
 from evframe_gui._widgets.shared.grid import Field, Grid
 from evframe_gui._widgets.shared.page import Page
 from evframe_gui._widgets.shared.parts import Choice, Label, Notice, button, column, row
+
+_COMPARED = {
+    "accuracy": "accuracy",
+    "balanced accuracy": "balanced",
+    "AUC": "AUC",
+    "share certain": "certain",
+    "error of certain rows": "their error",
+    "ARI": "ARI",
+}
 
 
 class _Compared(NamedTuple):
@@ -28,12 +38,12 @@ class _Compared(NamedTuple):
 
 def _compare(table: Table, first: RunResult, second: RunResult) -> _Compared:
     comparison = compare(first, second)
-    a, b = Findings(table, comparison.first), Findings(table, comparison.second)
+    a, b = (Findings(table, each, file_rows=True) for each in (comparison.first, comparison.second))
     alike = (
         a.result.spec.features == b.result.spec.features
         and a.result.spec.scale == b.result.spec.scale
     )
-    plane = b.plane if alike else replace(a.plane, centers=None)
+    plane = b.plane if alike and not b.result.spec.job else replace(a.plane, centers=None)
     return _Compared(comparison, [a, b], [a.scatter(), b.scatter(plane)])
 
 
@@ -48,6 +58,11 @@ class ComparePage(Page):
             Label(wrap=True),
             Grid("Rows that changed"),
         )
+        self.scores = Grid("Scores of the runs")
+        self.scores.picked.connect(
+            lambda lines: self.runner.show(self._scored[lines[0]]) if len(lines) else None
+        )
+        self._scored: list[int] = []
         self.select_button = button("Select them", self._select_changed)
         sides = row(
             *(column(c, (f, 1)) for c, f in zip(self.choices, self.figures, strict=True)),
@@ -55,10 +70,15 @@ class ComparePage(Page):
         )
         self.setLayout(
             column(
-                self.problem, sides, row((self.verdict, 1), self.select_button), self.grid, margin=8
+                self.scores,
+                self.problem,
+                sides,
+                row((self.verdict, 1), self.select_button),
+                self.grid,
+                margin=8,
             )
         )
-        self.grid.setFixedHeight(140)
+        self.grid.setFixedHeight(96)
         for choice, figure in zip(self.choices, self.figures, strict=True):
             choice.activated.connect(self._start)
             figure.picked.connect(self._select)
@@ -73,11 +93,29 @@ class ComparePage(Page):
         pair = (index - 1, index) if index > 0 else (0, 1)
         for choice, chosen in zip(self.choices, pair, strict=True):
             choice.offer(
-                (f"{run_title(k, result)}: {run_settings(result, self.session.catalog)}", k)
+                (f"{run_title(k, result)}: {run_settings(result, runs, self.session.catalog)}", k)
                 for k, result in enumerate(runs)
             )
             choice.choose(chosen)
+        self._show_scores()
         self._start()
+
+    def _show_scores(self) -> None:
+        runs = self.document.runs
+        self._scored = [k for k, result in enumerate(runs) if result.scores]
+        self.scores.setVisible(len(self._scored) > 1)
+        names = [name for name in _COMPARED if any(name in runs[k].scores for k in self._scored)]
+        columns = {
+            _COMPARED[name]: [
+                format_score(runs[k].scores[name], name) if name in runs[k].scores else ""
+                for k in self._scored
+            ]
+            for name in names
+        }
+        titles = [run_title(k, runs[k]) for k in self._scored]
+        settings = [run_settings(runs[k], runs, self.session.catalog) for k in self._scored]
+        self.scores.fill_from(Listing("Scores", {"run": titles, **columns, "settings": settings}))
+        self.scores.fit_height(5)
 
     def _start(self) -> None:
         self.compared = None
@@ -92,10 +130,11 @@ class ComparePage(Page):
         for figure, plot in zip(self.figures, compared.plots, strict=True):
             figure.draw(plot)
         total = len(compared.comparison.first.rows)
+        renamed = " The clusters on the right are renamed to match those on the left."
         self.verdict.setText(
-            f"Credal Rand index {compared.comparison.rand_index:.3f}. "
-            f"{len(changed):,} of {total:,} rows changed. "
-            "The clusters on the right are renamed here, to match those on the left."
+            f"{len(changed):,} of {total:,} rows changed. Agreement, by the credal Rand index: "
+            f"{compared.comparison.rand_index:.3f}."
+            + (renamed if compared.findings[1].task.names_are_arbitrary else "")
         )
 
         def side(title: str, findings: Findings) -> Field:

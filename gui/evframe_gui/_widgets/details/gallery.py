@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QFrame, QListWidget
 
+from evframe._frontend import format_cell, format_score, with_values
 from evframe.plots import Listing, Plot
 from evframe.plugin import View
 from evframe.runs import Findings
-from evframe.runs.present._report import format_cell
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.figure import Figure
 from evframe_gui._widgets.shared.form import Form
@@ -92,19 +92,31 @@ class DetailsPage(Gallery):
             return
         result = findings.result
         scored = [Exhibit("Scores", partial(_scores, findings))] if result.scores else []
-        profiles = [] if result.dissimilarities else [Exhibit("Profiles", findings.profiles)]
+        numeric = findings.has_columns and any(
+            feature.kind == "number" for feature in findings.columns
+        )
+        profiles = [Exhibit("Profiles", findings.profiles)] if numeric else []
+        typical = (
+            [Exhibit("Typical values", findings.typical_values)] if findings.has_columns else []
+        )
         own = [*map(_ready, result.plots)]
         first = (
-            [*scored, *own, *profiles]
-            if result.task == "classification"
-            else [*profiles, *own, *scored]
+            [*typical, *profiles, *own, *scored]
+            if findings.task.names_are_arbitrary
+            else [*scored, *own, *typical, *profiles]
         )
+        checks = {"Outliers": findings.outliers, "Labels that look wrong": findings.suspects}
         self.offer(
             [
                 *first,
                 *(Exhibit(view.title, view) for view in self.runner.views(None)),
                 Exhibit("Row counts", findings.tally.listing),
-                Exhibit("Doubtful rows", partial(findings.doubtful, 50)),
+                Exhibit("Doubtful rows", lambda: with_values(findings, findings.doubtful(200))),
+                *(
+                    Exhibit(title, partial(find, 200))
+                    for title, find in checks.items()
+                    if find(0) is not None
+                ),
                 Exhibit("Settings", partial(_settings, findings)),
             ]
         )
@@ -123,6 +135,13 @@ class MapsPage(Gallery):
 _MEANINGS = {
     "ARI": "1 if the groups match the classes, 0 for chance",
     "accuracy": "share of rows whose one label is right",
+    "accuracy of always the commonest class": "the baseline to beat",
+    "balanced accuracy": "the mean of each class's own accuracy",
+    "AUC": "1 if it ranks the rows perfectly, 0.5 for chance",
+    "share certain": "rows that need no person",
+    "error of certain rows": "what the risk is a promise about",
+    "calibration error": "mean gap between confidence and being right",
+    "mean cost": "of the action taken, for a row",
     "coverage": "share whose set holds the true class",
     "mean set size": "classes in an answer, on average",
     "u65": 'accuracy, with 0.65 for a right "a or b"',
@@ -133,8 +152,22 @@ _MEANINGS = {
 def _scores(findings: Findings) -> Listing:
     scores = findings.result.scores
     meanings = [_MEANINGS.get(name, "") for name in scores]
-    columns: dict[str, Any] = {"score": [*scores], "value": [*scores.values()], "meaning": meanings}
+    columns: dict[str, Any] = {
+        "score": [*scores],
+        "value": [format_score(v, k) for k, v in scores.items()],
+        "meaning": meanings,
+    }
     return Listing("Scores", columns, f"{findings.scores_title()}.")
+
+
+def _setting(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return (
+        "automatic"
+        if value is None or (isinstance(value, str) and value == "auto")
+        else format_cell(value)
+    )
 
 
 def _settings(findings: Findings) -> Listing:
@@ -145,10 +178,21 @@ def _settings(findings: Findings) -> Listing:
         "standardised": spec.scale,
         "seed": spec.seed,
         "status rule": findings.tally.rule,
-        **{name: str(value) for name, value in result.settings.items() if name != "random_state"},
+        **{
+            name: _setting(value)
+            for name, value in result.settings.items()
+            if name != "random_state"
+        },
+        **{
+            name: f"{format_cell(value)}, chosen from the data"
+            for name, value in result.choices.items()
+        },
         **result.details,
         "seconds": result.seconds,
         **result.versions,
     }
-    columns = {"setting": [*lines], "value": [*map(format_cell, lines.values())]}
+    columns = {
+        "setting": [name.replace("_", " ") for name in lines],
+        "value": [*map(_setting, lines.values())],
+    }
     return Listing("Settings", columns, " ".join([*result.notes, result.citation]))

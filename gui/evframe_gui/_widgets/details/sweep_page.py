@@ -7,8 +7,8 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QLineEdit
 
 from evframe import InputError
+from evframe._frontend import parse_values
 from evframe.plugin import ParameterInfo
-from evframe.runs._sweep import parse_values
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.figure import Figure
 from evframe_gui._widgets.shared.grid import Grid

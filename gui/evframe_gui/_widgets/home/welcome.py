@@ -10,7 +10,7 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
 
-from evframe.runs._examples import EXAMPLE_PREFIX
+from evframe._frontend import EXAMPLE_PREFIX, TASKS
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.parts import (
     STRETCH,
@@ -25,6 +25,11 @@ from evframe_gui._widgets.shared.parts import (
     tip,
 )
 
+_PURPOSES = {
+    "clustering": "Segment customers, patients or samples. See what sets each group apart, and who lies between two.",
+    "classification": "Learn from rows with a known answer. Let the model take the sure cases, and hand the rest to a person.",
+    "fusion": "Get one verdict a case from several graders, doctors or sensors, and learn how far to trust each.",
+}
 _ROAD_SCENE = (
     "Five sensors speak of one patch of an image. Drag their reliabilities, and watch the "
     "decision change."
@@ -32,14 +37,16 @@ _ROAD_SCENE = (
 
 
 class Card(QPushButton):
-    def __init__(self, title: str, tag: str, text: str, action: Callable[[], Any]) -> None:
+    def __init__(
+        self, title: str, tag: str, text: str, action: Callable[[], Any], kind: str = "heading"
+    ) -> None:
         super().__init__()
         self.setProperty("card", True)
         self.setAccessibleName(title)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         lines = (
-            Label(title, "heading", wrap=True),
+            Label(title, kind, wrap=True),
             Label(tag, "tag", wrap=True),
             Label(text, "quiet", wrap=True),
         )
@@ -53,7 +60,8 @@ class Card(QPushButton):
 
 class Welcome(QWidget):
     chosen = Signal(object)
-    browse = Signal()
+    browse = Signal(object)
+    """Carries the purpose, if one was chosen."""
     paste = Signal()
     fuse = Signal()
     restore = Signal(object)
@@ -64,26 +72,25 @@ class Welcome(QWidget):
         self.cards: dict[str, Card] = {}
         self.recent, self._grid = column(spacing=4), QGridLayout()
         self._grid.setSpacing(10)
-        self._grid.setContentsMargins(0, 0, 10, 0)
         self.recovery = Notice()
         self.restore_button = button("Restore", lambda: self.restore.emit(self._orphans[0]))
         self.recovery.buttons.addWidget(self.restore_button)
         self.recovery.buttons.addWidget(button("Discard", self._discard))
         self._orphans: list[Path] = []
-        self.open_button = button("Open a table or project…", self.browse.emit, primary=True)
+        self.open_button = button("Open a table or project…", partial(self.browse.emit, None))
         self.paste_button = button("Paste cells", self.paste.emit)
         left = panel(
             column(
                 Label("evframe", "banner"),
                 Label(
-                    "See which rows of your data are certain, which lie between groups, and "
-                    "which are outliers.",
+                    "Answers from your table that say how sure they are: which rows are certain, "
+                    "which could be either, and which are unlike the rest.",
                     wrap=True,
                 ),
                 self.open_button,
                 self.paste_button,
                 Label(
-                    "Or drop a file here: CSV, Excel, OpenDocument, ARFF, NumPy or Parquet.",
+                    "Or drop a file here: CSV, Excel, SPSS, Stata, SAS, Parquet and more.",
                     "quiet",
                     wrap=True,
                 ),
@@ -93,10 +100,29 @@ class Welcome(QWidget):
             )
         )
         left.setFixedWidth(250)
-        examples = scrolling(panel(column(self._grid, STRETCH)))
-        right = column(
-            self.recovery, Label("Start from an example", "title"), (examples, 1), spacing=10
+        self.purposes = {
+            name: Card(
+                task.purpose,
+                "Open a file…",
+                _PURPOSES[name],
+                partial(self.browse.emit, name),
+                "title",
+            )
+            for name, task in TASKS.items()
+        }
+        self._job_examples = row(spacing=10)
+        body = column(
+            Label("What would you like to do?", "title"),
+            row(*((card, 1) for card in self.purposes.values()), spacing=10),
+            Label("Try it on an example", "heading"),
+            self._job_examples,
+            Label("The papers' experiments", "heading"),
+            self._grid,
+            STRETCH,
+            spacing=10,
         )
+        body.setContentsMargins(0, 0, 10, 0)
+        right = column(self.recovery, (scrolling(panel(body)), 1), spacing=10)
         self.setLayout(row(left, right, margin=24, spacing=28))
         session.catalog.changed.connect(self._offer_examples)
         self._offer_examples()
@@ -125,14 +151,23 @@ class Welcome(QWidget):
     def _offer_examples(self) -> None:
         registry = self._session.catalog.registry
         empty(self._grid)
-        self.cards = {}
+        empty(self._job_examples)
+        self.cards, cards = {}, []
         for name, source in registry.datasets.items():
             method = registry.algorithms.get(source.algorithm or "")
             action = partial(self.chosen.emit, EXAMPLE_PREFIX + name)
-            self.cards[name] = Card(
-                source.title, method.title if method else "A table", source.summary, action
+            tag = (
+                "A table"
+                if not method
+                else TASKS[method.task].purpose
+                if source.job
+                else method.title
             )
-        cards = [*self.cards.values()]
+            self.cards[name] = card = Card(source.title, tag, source.summary, action)
+            if source.job and self._job_examples.count() < len(TASKS):
+                self._job_examples.addWidget(card, 1)
+            else:
+                cards.append(card)
         self.road_scene = Card("Road scene", "Fusing evidence", _ROAD_SCENE, self.fuse.emit)
         cards.insert(min(2, len(cards)), self.road_scene)
         for k, card in enumerate(cards):

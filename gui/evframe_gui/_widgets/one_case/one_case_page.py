@@ -8,9 +8,9 @@ from functools import partial
 from PySide6.QtWidgets import QLineEdit, QSplitter, QTabWidget
 
 from evframe import combination_rules
-from evframe.belief.combining._combination import BUILT_IN_RULES
+from evframe._frontend import BUILT_IN_RULES, compare_rules, road_scene, with_rest_unknown
 from evframe.files import Source, SourceTable, read_sources
-from evframe.runs.present._combination import compare_rules, road_scene
+from evframe.plots import Listing
 from evframe_gui import _jobs
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.one_case.source_editor import SourceEditor, join_labels, split_labels
@@ -35,7 +35,7 @@ from evframe_gui._widgets.shared.parts import (
 _BLANK = SourceTable((Source("source 1", (("*", 1.0),)),), ("a", "b", "c"))
 
 
-class FusePage(Page):
+class OneCasePage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.editors: list[SourceEditor] = []
@@ -114,6 +114,14 @@ class FusePage(Page):
     def sources(self) -> SourceTable:
         return self.document.project.sources or road_scene()
 
+    def listing(self) -> Listing | None:
+        figure = self.tabs.currentWidget()
+        return (
+            figure.shown
+            if isinstance(figure, Figure) and isinstance(figure.shown, Listing)
+            else None
+        )
+
     def refresh(self) -> None:
         rules = combination_rules()
         self.rule.offer((rule.title, name) for name, rule in rules.items())
@@ -168,7 +176,10 @@ class FusePage(Page):
         start(self, call, self._show, self._refuse)
         if self.tabs.currentWidget() is self.rules:
             engine.in_worker(
-                self.rules, partial(compare_rules, self.sources), self.rules.draw, self.rules.fail
+                self.rules,
+                partial(compare_rules, with_rest_unknown(self.sources)),
+                self.rules.draw,
+                self.rules.fail,
             )
 
     def _show(self, fused: _jobs.Fused) -> None:

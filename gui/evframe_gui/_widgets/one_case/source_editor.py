@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QLocale, Qt, Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QFrame, QGridLayout, QLineEdit, QSlider, QToolButton
 
+from evframe._frontend import in_set_notation
 from evframe.files import Source
 from evframe_gui._widgets.shared.parts import Label, column, row, tip
 
@@ -79,13 +80,19 @@ class SourceEditor(QFrame):
         self.remove.clicked.connect(self.removed)
 
     def source(self, labels: Sequence[str] = ()) -> Source:
-        """The word "or" parts a set, unless one of the frame's labels holds it."""
+        """Sets may be typed as in a file, and the word "or" parts one unless a label holds it."""
         masses = [(text.text().strip(), mass.value()) for text, mass in self.lines]
+        spelt = in_set_notation((text for text, _ in masses), labels)
+        masses = [(spelt[text], mass) for text, mass in masses]
         if not any(" or " in label for label in labels):
             masses = [(text.replace(" or ", "|"), mass) for text, mass in masses]
         masses = [(text, mass) for text, mass in masses if text not in ("", "*")]
         rest = round(1 - math.fsum(mass for _, mass in masses), 15)
-        return Source(self.name.text(), (*masses, *[("*", rest)] * (rest > 0)), self._reliability)
+        return Source(
+            self.name.text(),
+            (*masses, ("*", rest)) if rest > 0 else tuple(masses),
+            self._reliability,
+        )
 
     def _add(self, text: str, value: float) -> QLineEdit:
         members, mass = QLineEdit(text, placeholderText="a set, such as a or b"), _Mass(value)

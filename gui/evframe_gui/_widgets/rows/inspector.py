@@ -1,32 +1,35 @@
-"""The selected row: in a sentence, as intervals, as masses, and as its method explains it."""
+"""The selected row: its own values, its answer, what each column said, and last its masses."""
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from evframe._frontend import listed
 from evframe.plots import Listing, interval_plot
-from evframe.runs import Findings, Tally
+from evframe.runs import Findings
 from evframe_gui._state.document import Rows
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.rows.teaching import Teacher
 from evframe_gui._widgets.shared.figure import Figure
 from evframe_gui._widgets.shared.page import Page
-from evframe_gui._widgets.shared.parts import STRETCH, Label, column, panel, scrolling, tip
+from evframe_gui._widgets.shared.parts import STRETCH, Fold, Label, column, panel, scrolling, tip
 
 _MASSES_SHOWN = 5
 
 
 class _Section(Figure):
-    def __init__(self) -> None:
-        super().__init__(compact=True)
+    def __init__(self, most_lines: int = 12) -> None:
+        super().__init__(most_lines=most_lines)
         self.heading = Label(kind="quiet", wrap=True)
         self.box = panel(column(self.heading, self, spacing=3))
         self.box.hide()
 
     def open(self, heading: str, hint: str = "") -> None:
-        self.heading.setText(heading)
+        self.heading.say(heading)
         self.box.setToolTip(tip(hint))
         self.box.show()
 
@@ -35,14 +38,32 @@ class Inspector(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.title, self.sentence = Label(kind="heading", wrap=True), Label(wrap=True)
-        self.teacher = Teacher(session)
-        self.intervals, self.masses = _Section(), _Section()
+        self.blanks, self.teacher = Label(kind="quiet", wrap=True), Teacher(session)
+        self.values, self.intervals, self.masses = _Section(8), _Section(), _Section()
         self.explanations: list[_Section] = []
-        self._sections = column(self.intervals.box, self.masses.box, spacing=8)
-        body = panel(column(self.sentence, self._sections, STRETCH, spacing=8))
-        self.setLayout(column(self.title, (scrolling(body), 1), self.teacher, spacing=5))
+        self._sections = column(spacing=8)
+        folded = panel(column(self.intervals.box, self.masses.box, spacing=8))
+        self.fold = Fold("Masses", folded)
+        parts = (
+            self.values.box,
+            self.sentence,
+            self._sections,
+            self.blanks,
+            self.fold,
+            folded,
+            STRETCH,
+        )
+        self.setLayout(
+            column(
+                self.title,
+                (scrolling(panel(column(*parts, spacing=8))), 1),
+                self.teacher,
+                spacing=5,
+            )
+        )
         self.document.selection_changed.connect(self.invalidate)
         self.runner.shown.connect(self.invalidate)
+        self.fold.toggled.connect(self.invalidate)
 
     def refresh(self) -> None:
         findings, rows, count = (
@@ -50,62 +71,103 @@ class Inspector(Page):
             self.runner.selected(),
             len(self.document.selection),
         )
-        for section in (self.intervals, self.masses, *self.explanations):
+        self.session.engine.drop(self)
+        for section in (self.values, self.intervals, self.masses, *self.explanations):
             self.session.engine.drop(section)
             section.box.hide()
+        self.blanks.hide()
+        self.fold.setVisible(len(rows) == count == 1)
         self.title.setText(
             {0: "No row selected", 1: "1 row selected"}.get(count, f"{count:,} rows selected")
         )
         if findings is None:
-            self.sentence.setText("Choose a method and press Run." if self.document.table else "")
-        elif not len(rows):
+            self.sentence.setText("Press Run to get an answer for it." if count else "")
+        elif not count:
             self.sentence.setText(
-                "This run left it out, because it has a blank cell."
-                if count
-                else "Click a point or a line of the table to see what the method makes of that "
-                "row. Drag a box to select several."
+                "Click a point or a line of a table to see that row and why it got its answer. "
+                "Drag a box to select several."
             )
+            self._show_doubtful(findings)
+        elif not len(rows):
+            self.sentence.setText("This run has no answer of its own for it.")
         elif count == 1:
             self._show_row(findings, int(rows[0]))
         else:
             self._show_rows(findings, rows)
 
+    def _show_doubtful(self, findings: Findings) -> None:
+        def show(listing: Listing) -> None:
+            if len(listing):
+                name, columns = next(iter(listing.columns)), listing.columns
+                section = self._explanation(0)
+                section.open(listing.title)
+                section.draw(
+                    replace(listing, columns={name: columns[name], "could be": columns["could be"]})
+                )
+
+        self.session.engine.in_thread(
+            self, partial(findings.doubtful, 12), show, self.session.failed.emit
+        )
+
     def _show_row(self, findings: Findings, row: int) -> None:
-        result, name = findings.result, findings.row_names[row]
+        result, name, table = findings.result, findings.row_names[row], findings.table
         self.title.setText(f"{result.spec.id}: {name}" if result.spec.id else f"Row {name}")
-        self.sentence.setText(f"{findings.sentence(row)} {findings._truth(row)}".strip())
+        names = [
+            n for n in findings.task.own_columns(table, result)[0][:300] if n != result.spec.id
+        ]
+        if names and not result.dissimilarities:
+            self.values.open("")
+            cells = [table[n].cell(int(result.rows[row])) or "(blank)" for n in names]
+            self.values.draw(Listing("Its values", {"column": names, "value": cells}))
+        self.sentence.setText(" ".join(findings.row_story(row)))
+        blank = (
+            [f.name for f in findings.columns if f.take(slice(row, row + 1)).blank[0]]
+            if findings.has_columns
+            else []
+        )
+        self.blanks.say(f"Blank, and so no help: {listed(blank)}." if blank else "")
+        self._explain("row", row)
+        if self.fold.isChecked():
+            self._show_masses(findings, row)
+
+    def _show_masses(self, findings: Findings, row: int) -> None:
         self.intervals.open(
             "From belief to plausibility",
             "Belief is the support that is certain. Plausibility adds all that is not against it.",
         )
-        self.intervals.draw(interval_plot(result.masses, row))
-        sets, which, masses = result.masses[[row]].largest(_MASSES_SHOWN)
+        self.intervals.draw(interval_plot(findings.result.masses, row))
+        sets, which, masses = findings.result.masses[[row]].largest(_MASSES_SHOWN)
         kept = masses[0] >= min(5e-4, masses.max())
         names = [findings.tally.name(sets[j]) or "none (outlier)" for j in which[0, kept]]
         self.masses.open(
             "Largest masses", "A mass is the share of the evidence for exactly that set."
         )
         self.masses.draw(Listing("Masses", {"set": names, "mass": masses[0, kept]}))
-        self._explain("row", row)
 
     def _show_rows(self, findings: Findings, rows: Rows) -> None:
-        (sets, which), whole = findings.assignment, findings.tally
+        sets, which = findings.assignment
         sizes = {sets[j]: int(size) for j, size in enumerate(np.bincount(which[rows])) if size}
-        tally = Tally(whole.frame, sizes, whole.task, whole.status_rule)
+        tally = replace(findings.tally, sizes=sizes)
         self.sentence.setText(f"{tally.headline()}.")
         largest = sorted(sizes, key=lambda members: -sizes[members])[:8]
         names = [tally.name(members) or "none (outlier)" for members in largest]
-        self.masses.open("Where they are")
-        self.masses.draw(Listing("Selection", {"set": names, "rows": [sizes[A] for A in largest]}))
+        self.values.open("")
+        self.values.draw(
+            Listing("Selection", {"could be": names, "rows": [sizes[A] for A in largest]})
+        )
         if len(rows) == 2:
             self._explain("pair", tuple(rows.tolist()))
 
-    def _explain(self, kind: str, argument: Any) -> None:
-        views = self.runner.views(kind)
-        for _ in views[len(self.explanations) :]:
+    def _explanation(self, k: int) -> _Section:
+        while len(self.explanations) <= k:
             self.explanations.append(section := _Section())
+            section.picked.connect(self.runner.select)
             self._sections.addWidget(section.box)
-        for view, section in zip(views, self.explanations, strict=False):
+        return self.explanations[k]
+
+    def _explain(self, kind: str, argument: Any) -> None:
+        for k, view in enumerate(self.runner.views(kind)):
+            section = self._explanation(k)
             section.open(view.title)
             section.wait()
             self.runner.ask(section, view.name, {kind: argument}, section.draw, section.fail)

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QSplitter, QTabWidget
 
-from evframe.plots import Listing, Plot
+from evframe._frontend import with_values
+from evframe.plots import Listing, Plane, Plot
+from evframe.runs import Findings
 from evframe_gui._state import coloring
+from evframe_gui._state.document import Rows
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.rows.row_table import RowTable
 from evframe_gui._widgets.rows.teaching import TaughtList
@@ -23,7 +27,9 @@ class ScatterPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.across, self.up = Choice("Across", least=5), Choice("Up", least=5)
-        self.color = Choice("Colour by", least=7)
+        self.plane, self.color = Choice("View", least=12), Choice("Colour by", least=7)
+        self.axes = panel(row("Across", (self.across, 1), "Up", (self.up, 1)))
+        self._map: tuple[object, Plane] | None = None
         self.hulls = QCheckBox("Hulls")
         self.hulls.setToolTip(
             tip("Solid: the rows surely in a cluster. Dashed: those possibly in it.")
@@ -33,30 +39,25 @@ class ScatterPage(Page):
         self.tabs = QTabWidget()
         self.tabs.addTab(self.table, "Table")
         self.tabs.addTab(self.taught, "Your labels")
-        self.tabs.setCornerWidget(self.table.filter)
-        self.tabs.currentChanged.connect(lambda place: self.table.filter.setVisible(place == 0))
+        self.tabs.setCornerWidget(self.table.controls)
+        self.tabs.currentChanged.connect(lambda place: self.table.controls.setVisible(place == 0))
         self._suggestions: list[Figure] = []
         self._drawn: object = None
 
-        controls = row(
-            "Across",
-            (self.across, 1),
-            "Up",
-            (self.up, 1),
-            "Colour",
-            (self.color, 1),
-            self.hulls,
+        controls = column(
+            row("View", (self.plane, 1), "Colour", (self.color, 1), self.hulls),
+            self.axes,
             margin=6,
+            spacing=4,
         )
         self.splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self.splitter.addWidget(panel(column(controls, (self.figure, 1), spacing=0)))
         self.splitter.addWidget(self.tabs)
-        self.splitter.setSizes([6800, 3200])
+        self.splitter.setSizes([6400, 3600])
         self.setLayout(column(self.splitter))
 
-        self.across.activated.connect(lambda: self._change_axis(self.across, self.up))
-        self.up.activated.connect(lambda: self._change_axis(self.up, self.across))
-        self.color.activated.connect(self._draw)
+        for choice in (self.plane, self.across, self.up, self.color):
+            choice.activated.connect(self._draw)
         self.hulls.toggled.connect(self._draw)
         self.table.grid.picked.connect(self.runner.select)
         self.document.selection_changed.connect(self._highlight)
@@ -73,51 +74,59 @@ class ScatterPage(Page):
             self.figure.draw(None)
             self._drawn = None
             return
-        names = () if findings.result.dissimilarities else findings.result.spec.features or ()
-        columns = [(name, name) for name in names] if len(names) > 1 else []
-        for k, (choice, usual) in enumerate(
-            ((self.across, findings.plane.x_label), (self.up, findings.plane.y_label))
-        ):
+        names = [feature.name for feature in findings.columns] if findings.has_columns else []
+        for k, choice in enumerate((self.across, self.up)):
             earlier = choice.value
-            short = usual.replace("principal component ", "PC")
-            choice.offer(columns if len(names) == 2 else [(short, None), *columns])
-            if len(names) == 2 and earlier not in names:
+            choice.offer((name, name) for name in names)
+            if earlier not in names and len(names) > 1:
                 choice.choose(names[k])
+        planes = coloring.planes(findings)
+        chosen = self.plane.currentIndex() > 0  # a view that the user chose stays
+        self.plane.offer(planes)
+        self.plane.choose(self.plane.value if chosen else planes[0][1])
         self.color.offer(coloring.colorings(findings))
         self._highlight()
         self._draw()
 
-    def _change_axis(self, changed: Choice, other: Choice) -> None:
-        """The axes are two columns, or two components: never one of each."""
-        if changed.value is None:
-            other.choose(None)
-        elif other.value is None:
-            other.setCurrentIndex(2 if changed.currentIndex() == 1 else 1)
-        self._draw()
+    def rows_on_show(self) -> Rows | None:
+        """For export: the rows that the filter leaves, if there is one."""
+        return np.sort(self.table.grid.lines) if self.table.filter.value else None
 
     def _draw(self) -> None:
         if not (findings := self.runner.findings):
             return
-        names, chosen = (
-            list(findings.result.spec.features or ()),
-            (self.across.value, self.up.value),
-        )
-        axes = None if None in chosen else (names.index(chosen[0]), names.index(chosen[1]))
+        view = plane = self.plane.value
+        self.axes.setVisible(view == "columns")
+        if view == "columns":
+            view = plane = self.across.value, self.up.value
+        elif view == "map":
+            if not (self._map and self._map[0] is findings):
+                self.figure.wait("Drawing the map…")
+                call = partial(Plane.nonlinear, findings.points)
+                self.session.engine.in_worker(
+                    self, call, partial(self._take_map, findings), self.figure.fail
+                )
+                return
+            plane = self._map[1]
         labelled = tuple(row for row, label in self.document.project.row_labels.items() if label)
-        look = coloring.Look(axes, self.color.value, self.hulls.isChecked(), labelled)
+        look = coloring.Look(plane, self.color.value, self.hulls.isChecked(), labelled)
 
         def drawn(plot: Plot) -> None:
-            self.figure.draw(plot, keep_view=self._drawn == (findings, axes))
-            self._drawn = findings, axes
+            self.figure.draw(plot, keep_view=self._drawn == (findings, view))
+            self._drawn = findings, view
 
         self.session.engine.in_thread(
             self, partial(coloring.scatter, findings, look), drawn, self.figure.fail
         )
 
+    def _take_map(self, findings: Findings, plane: Plane) -> None:
+        self._map = findings, plane
+        self._draw()
+
     def _follow(self, fields: set[str]) -> None:
         if "table" in fields:
             self.tabs.setCurrentIndex(0)
-            for choice in (self.across, self.up, self.color, self.table.filter):
+            for choice in (self.plane, self.across, self.up, self.color, self.table.filter):
                 choice.offer([])
         if fields == {"row_labels"} and not self._stale:
             self._draw()
@@ -141,5 +150,9 @@ class ScatterPage(Page):
 
     def _show_suggestion(self, k: int, title: str, item: Plot | Listing | None) -> None:
         count = f" ({len(item):,})" if isinstance(item, Listing) else ""
+        if isinstance(item, Listing) and self.runner.findings:
+            item = with_values(self.runner.findings, item)
+        # A summary that is not about rows has its place under Details.
+        self.tabs.setTabVisible(_OWN_TABS + k, isinstance(item, Listing) and item.rows is not None)
         self.tabs.setTabText(_OWN_TABS + k, literal(title) + count)
         self._suggestions[k].draw(item)

@@ -111,7 +111,11 @@ class TaughtList(Page):
         self._rows = [rows for rows, _ in entries]
 
         def name(line: int) -> str:
-            return project.table[id].cell(line) if project.table and id else str(line + 1)
+            return (
+                project.table[id].cell(line)
+                if project.table and id
+                else str(project.table.file_rows[line] if project.table else line)
+            )
 
         columns = {
             id or "row": [" and ".join(map(name, rows)) for rows in self._rows],

@@ -2,30 +2,69 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from evframe._errors import counted
+from evframe._frontend import TASKS, counted, format_score, listed, percent
 from evframe.runs import RunResult
 from evframe_gui._state.catalog import Catalog
-from evframe_gui._state.document import project_for
 from evframe_gui._state.session import Session
+from evframe_gui._state.specs import project_for
+from evframe_gui._widgets.shared.form import in_words
 from evframe_gui._widgets.shared.parts import Label, column, tip
+
+_BLANKS = {"keep": "", "refuse": "", "drop": "rows with blanks dropped", "impute": "blanks filled"}
 
 
 def run_title(index: int, result: RunResult) -> str:
     return f"{index + 1}. {result.title}"
 
 
-def run_settings(result: RunResult, catalog: Catalog) -> str:
+def run_settings(result: RunResult, runs: Sequence[RunResult], catalog: Catalog) -> str:
+    """Its own settings, and whatever else sets it apart from the other runs."""
     spec, forms = result.spec, catalog.forms.get(result.algorithm)
-    labels = {info.name: info.label for info in forms.parameters} if forms else {}
-    parts = [f"{labels.get(name, name)} {value}" for name, value in spec.parameters.items()]
-    parts += [counted(len(spec.row_labels), "label")] * bool(spec.row_labels)
-    parts += [f"{len(value)} {name.replace('_', ' ')}" for name, value in spec.inputs.items()]
-    parts += [f"seed {spec.seed}"] * bool(spec.seed) + ["unscaled"] * (not spec.scale)
-    return ", ".join(parts) or "defaults"
+    infos = {info.name: info for info in forms.job_parameters} if forms else {}
+    algorithm = catalog.registry.algorithms.get(result.algorithm)
+    usual = algorithm.recommended if algorithm and spec.job else {}
+
+    def differs(name: str) -> bool:
+        return any(getattr(other.spec, name) != getattr(spec, name) for other in runs)
+
+    parts = [
+        f"{infos[name].label} {in_words(infos[name], value)}"
+        if name in infos
+        else f"{name} {value}"
+        for name, value in spec.parameters.items()
+        if name not in usual or usual[name] != value
+    ]
+    used = {name for other in runs for name in other.spec.features or ()}
+    lacking = sorted(used - {*(spec.features or ()), spec.target})
+    codes = (f"{name} {' '.join(values)}" for name, values in spec.missing_codes.items())
+    # A classifier learns from its class column, and typed labels only correct a few of its rows.
+    typed = "corrected label" if spec.target and TASKS[result.task].learns_classes else "label"
+    optional = {
+        f"learnt {spec.target}": spec.target and TASKS[result.task].learns_classes,
+        f"without {listed(lacking, 2)}": lacking and len(lacking) <= len(spec.features or ()),
+        f"on {listed(spec.features or (), 3)}": len(lacking) > len(spec.features or ()),
+        f"{listed(spec.categories, 2)} as categories": spec.categories,
+        f"{listed(spec.orders, 2)} ordered": spec.orders,
+        f"blank: {listed(codes, 2)}": spec.missing_codes,
+        _BLANKS[spec.missing]: differs("missing") and spec.missing in ("drop", "impute"),
+        f"risk {percent(spec.risk)}": spec.job and differs("risk"),
+        "class by class": spec.per_class,
+        "with costs": spec.costs,
+        counted(len(spec.row_labels), typed): spec.row_labels,
+        f"labels from {spec.labels}": spec.labels,
+        **{f"{len(value)} {name.replace('_', ' ')}": True for name, value in spec.inputs.items()},
+        f"seed {spec.seed}": spec.seed,
+        "unscaled": not spec.scale,
+        "as in the paper": not spec.job and differs("job"),
+        f"by {spec.status_rule.replace('_', ' ')}": differs("status_rule"),
+    }
+    return ", ".join([*parts, *(text for text, holds in optional.items() if holds)]) or "defaults"
 
 
 class History(QWidget):
@@ -56,12 +95,20 @@ class History(QWidget):
         with QSignalBlocker(self.list):
             self.list.clear()
             for k, result in enumerate(self._document.runs):
-                score = [f"{name} {value:.2f}" for name, value in result.scores.items()][:1]
-                detail = ", ".join([*score, run_settings(result, self._catalog)])
+                score = [
+                    f"{name} {format_score(value, name)}" for name, value in result.scores.items()
+                ][:1]
+                detail = ", ".join(
+                    [run_settings(result, self._document.runs, self._catalog), *score]
+                )
                 item = QListWidgetItem(f"{run_title(k, result)}\n{detail}")
                 item.setToolTip(tip(item.text()))
                 self.list.addItem(item)
             self.list.setCurrentRow(self._runner.index)
+        self.setVisible(bool(self._document.runs))
+        self.list.setFixedHeight(
+            min(self.list.count(), 3) * max(self.list.sizeHintForRow(0), 0) + 4
+        )
         for action in (self.reuse, self.remove):
             action.setEnabled(self._runner.findings is not None)
 

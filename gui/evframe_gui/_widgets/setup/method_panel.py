@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtWidgets import QCheckBox, QProgressBar, QWidget
 
-from evframe.learning._progress import describe_progress
-from evframe.plugin import ParameterInfo
+from evframe import InputError
+from evframe._frontend import describe_progress
+from evframe.plugin import Algorithm, ParameterInfo
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.form import Form
 from evframe_gui._widgets.shared.parts import (
@@ -23,6 +26,7 @@ from evframe_gui._widgets.shared.parts import (
     panel,
     row,
     scrolling,
+    tip,
 )
 
 # These belong to the run, not to the estimator. A dot keeps them clear of any parameter's name.
@@ -35,8 +39,18 @@ _RUN_OPTIONS = {
         "How many parts the rows are split into for held-out scores. 0 skips them.",
         name="run.folds", label="Folds", default=5, kinds=("int",), ge=0, le=100, advanced=True,
     ),
+    "missing": ParameterInfo(
+        "Keep them, so that a row which lacks what matters is less certain; drop those rows; fill "
+        "them with the median (impute); or refuse the table.",
+        name="run.missing", label="Blanks", default="keep",
+        choices=("keep", "drop", "impute", "refuse"), advanced=True,
+    ),
+    "scale": ParameterInfo(
+        "Give every column the same spread, so that no unit dominates.",
+        name="run.scale", label="Standardise", default=True, kinds=("bool",), advanced=True,
+    ),
     "status_rule": ParameterInfo(
-        "What makes a row certain. Largest mass is bolder: it accepts weak evidence.",
+        "What makes a row certain, where no risk is promised. Largest mass is bolder: it accepts weak evidence.",
         name="run.status_rule", label="Status rule", default="interval_dominance",
         choices=("interval_dominance", "largest_mass"), advanced=True,
     ),
@@ -52,14 +66,24 @@ class MethodPanel(QWidget):
             session.catalog,
         )
         self.form: Form | None = None
-        self._editing, self._built_for = False, self._runner.algorithm
-        self._carried: dict[str, tuple[str, Any]] = {}
+        self._editing, self._built_for = False, self._wanted()
+        self._carried: dict[tuple[str, str], Any] = {}
+        self.paper = QCheckBox("As in the paper")
+        self.paper.setToolTip(
+            tip("Numbers only, the paper's own defaults and status rule, and no promised risk.")
+        )
+        self.paper.clicked.connect(lambda on: self._document.set(job=not on))
         self.choice = Choice("Method")
         self.summary, self.citation = Label(kind="quiet", wrap=True), Label(kind="quiet", wrap=True)
         self._form_place = column()
-        about = panel(column(self.citation))
+        about = panel(column(self.summary, self.citation))
         body = column(
-            self.summary, self._form_place, Fold("Citation", about), about, STRETCH, spacing=5
+            self.paper,
+            self._form_place,
+            Fold("About this method", about),
+            about,
+            STRETCH,
+            spacing=5,
         )
         self.obstacle, self.problem = Notice(), Notice()
         self.run_button = button("Run", self.run, primary=True)
@@ -80,7 +104,6 @@ class MethodPanel(QWidget):
         self._catalog.described.connect(self._take_forms)
         self._runner.busy_changed.connect(self._show_state)
         self._runner.progressed.connect(self._show_progress)
-        self._runner.failed.connect(self.problem.say)
         self._rebuild()
 
     def run(self) -> None:
@@ -107,29 +130,28 @@ class MethodPanel(QWidget):
         self._editing = False
         return True
 
+    def _wanted(self) -> tuple[Algorithm | None, bool]:
+        return self._runner.algorithm, self._document.as_job
+
     def _switch(self) -> None:
-        if self.form and self._built_for:
-            given = self._document.parameters(self._built_for.name)
-            self._carried = {
-                self.form.infos[k].help: (k, v) for k, v in given.items() if k in self.form.infos
-            }
+        if self.form and (before := self._built_for[0]):
+            given, infos = self._document.parameters(before.name), self.form.infos
+            self._carried = {(k, infos[k].label): v for k, v in given.items() if k in infos}
         self._document.set(algorithm=self.choice.value)
 
     def _carry_over(self, name: str, infos: Sequence[ParameterInfo]) -> None:
-        """What two methods declare alike, such as the number of clusters, keeps its value."""
-        carried, self._carried = self._carried, {}
-        alike = (
-            carried[i.help] for i in infos if i.help and carried.get(i.help, [""])[0] == i.name
-        )
+        """What two methods call alike, such as the number of clusters, keeps its value."""
+        carried, self._carried, alike = self._carried, {}, {}
+        for info in (info for info in infos if (info.name, info.label) in carried):
+            with suppress(InputError):
+                info.check(carried[info.name, info.label])
+                alike[info.name] = carried[info.name, info.label]
         self._editing = True
-        self._document.set_parameters(name, {**self._document.parameters(name), **dict(alike)})
+        self._document.set_parameters(name, {**self._document.parameters(name), **alike})
         self._editing = False
 
     def _follow(self, fields: set[str]) -> None:
-        algorithm = self._runner.algorithm
-        if "table" in fields:
-            self.problem.clear()
-        if algorithm is not self._built_for:
+        if self._wanted() != self._built_for:
             self._rebuild()
         elif "settings" in fields and self.form and not self._editing:
             self.form.show_values(self._values())
@@ -144,10 +166,12 @@ class MethodPanel(QWidget):
         options = {
             info.name: self._document.setting(k, info.default) for k, info in _RUN_OPTIONS.items()
         }
+        if not self._document.as_job and options["run.missing"] == "keep":
+            options["run.missing"] = "refuse"
         return {**self._document.parameters(self.choice.value), **options}
 
     def _rebuild(self) -> None:
-        self._built_for = algorithm = self._runner.algorithm
+        self._built_for, algorithm = self._wanted(), self._runner.algorithm
         self.form = None
         empty(self._form_place)
         self.problem.clear()
@@ -157,11 +181,10 @@ class MethodPanel(QWidget):
         self.summary.say(algorithm.summary)
         self.citation.setText(algorithm.citation or "The plugin gives none.")
         if forms := self._catalog.forms.get(algorithm.name):
+            infos = forms.job_parameters if self._document.as_job else forms.parameters
             if self._carried:
-                self._carry_over(algorithm.name, forms.parameters)
-            classifies = algorithm.task == "classification"
-            options = [info for name, info in _RUN_OPTIONS.items() if classifies or name != "folds"]
-            self.form = Form([*forms.parameters, *options], self._values())
+                self._carry_over(algorithm.name, infos)
+            self.form = Form([*infos, *self._run_options()], self._values())
             self.form.edited.connect(self.commit)
             self._form_place.addWidget(self.form)
         elif failure := self._catalog.failures.pop(algorithm.name, None):
@@ -169,6 +192,21 @@ class MethodPanel(QWidget):
         else:
             self._form_place.addWidget(Label("Loading its settings…", "quiet"))
             self._catalog.describe(algorithm.name)
+
+    def _run_options(self) -> list[ParameterInfo]:
+        task, options = self._runner.task, dict(_RUN_OPTIONS)
+        if not self._document.as_job:
+            options["missing"] = replace(
+                options["missing"], default="refuse", choices=("refuse", "drop", "impute")
+            )
+        unused = (
+            {"folds"}
+            if task.names_are_arbitrary
+            else set()
+            if task.has_features
+            else {"missing", "scale"}
+        )
+        return [info for name, info in options.items() if name not in unused]
 
     def _reset(self) -> None:
         if self.form:
@@ -178,8 +216,19 @@ class MethodPanel(QWidget):
 
     def _show_state(self) -> None:
         algorithm, busy = self._runner.algorithm, self._runner.busy
-        algorithms = self._catalog.registry.algorithms.values()
-        self.choice.offer((a.title, a.name) for a in algorithms)
+        methods = [
+            a
+            for a in self._catalog.registry.algorithms.values()
+            if a.task == self._runner.task.name
+        ]
+        self.choice.offer(
+            (f"{a.title} (recommended)" if a is methods[0] else a.title, a.name) for a in methods
+        )
+        self.paper.setChecked(not self._document.as_job)
+        self.paper.setVisible(
+            self._runner.task.has_features
+            and (algorithm not in methods[:1] or self.paper.isChecked())
+        )
         self.choice.choose(algorithm and algorithm.name)
         obstacle = (
             self._catalog.obstacle(algorithm, self._document)

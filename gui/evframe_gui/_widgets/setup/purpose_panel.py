@@ -1,119 +1,89 @@
-"""The table's columns, each with its role."""
+"""What to do with the table, and the columns that this purpose asks for."""
 
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
-from PySide6.QtWidgets import QCheckBox, QHeaderView, QMenu, QTableView, QWidget
+from PySide6.QtWidgets import QFormLayout, QRadioButton, QWidget
 
-from evframe_gui._state.document import Document
-from evframe_gui._widgets.shared.appearance import appearance
-from evframe_gui._widgets.shared.grid import Index, Role
+from evframe._frontend import TASKS
+from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.parts import Choice, Label, column, row, tip
 
-ROLE_NAMES = {
-    "feature": "Feature",
-    "id": "Identifier",
-    "target": "True class",
-    "labels": "Partial labels",
-    "ignored": "Ignored",
+# For each task: a role or a setting, its caption, and what it means to leave it open.
+_QUESTIONS = {
+    "classification": [("target", "Predict", "choose a column")],
+    "fusion": [
+        ("id", "Cases", "automatic"),
+        ("source", "Sources", "automatic"),
+        ("answer", "Answers", "automatic"),
+        ("target", "Truth", "not known"),
+    ],
 }
-_BLANKS = [("Refuse", "refuse"), ("Drop rows", "drop"), ("Fill in", "impute")]
+_ROLES = ("id", "target")
 
 
-class _Roles(QAbstractTableModel):
-    def __init__(self, document: Document) -> None:
+class PurposePanel(QWidget):
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self.document = document
-        self.names: tuple[str, ...] = ()
-
-    def rowCount(self, parent: Index | None = None) -> int:
-        return len(self.names)
-
-    def columnCount(self, parent: Index | None = None) -> int:
-        return 2
-
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        name = self.names[index.row()]
-        if role == Role.DisplayRole:
-            return f"{ROLE_NAMES[self.document.role(name)]} ▾" if index.column() else name
-        if role == Role.TextAlignmentRole and index.column():
-            return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-        if role == Role.ForegroundRole:
-            tones = {"ignored": "off", "feature": "quiet" if index.column() else ""}
-            tone = tones.get(self.document.role(name), "accent" if index.column() else "")
-            return appearance().tone(tone) if tone else None
-        return tip(name) if role == Role.ToolTipRole else None
-
-
-class _RoleList(QTableView):
-    def keyPressEvent(self, event: Any) -> None:
-        if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_F2):
-            self.clicked.emit(self.currentIndex().siblingAtColumn(1))
-        else:
-            super().keyPressEvent(event)
-
-
-class DataPanel(QWidget):
-    def __init__(self, document: Document) -> None:
-        super().__init__()
-        self._document, self._model = document, _Roles(document)
+        self._session, self._document = session, session.document
         self.name, self.size_label = Label(kind="heading"), Label(kind="quiet")
         self.name.setMinimumWidth(40)
-        self.roles = roles = _RoleList()
-        roles.setModel(self._model)
-        roles.setAccessibleName("Columns and their roles")
-        roles.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        roles.setTabKeyNavigation(False)
-        roles.setShowGrid(False)
-        roles.setWordWrap(False)
-        roles.verticalHeader().hide()
-        roles.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        roles.horizontalHeader().hide()
-        roles.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        roles.setColumnWidth(1, self.fontMetrics().horizontalAdvance("Partial labels ▾") + 12)
-        roles.clicked.connect(lambda index: self._offer(index) if index.column() else None)
-        roles.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        roles.customContextMenuRequested.connect(lambda at: self._offer(roles.indexAt(at)))
-        self.menu = QMenu(self)
-        for role, name in ROLE_NAMES.items():
-            self.menu.addAction(name, partial(self._assign, role))
-        self.scale = QCheckBox("Standardise")
-        self.scale.setToolTip(tip("Give every feature mean 0 and spread 1, so no unit dominates."))
-        self.scale.clicked.connect(lambda on: document.set(scale=on))
-        self.missing = Choice("Blanks", _BLANKS)
-        self.missing.setToolTip(tip("What to do with blank cells. Filling in uses the median."))
-        self.missing.activated.connect(lambda: document.set(missing=self.missing.value))
-        options = row((self.scale, 1), "Blanks", self.missing)
-        self.setLayout(column(row((self.name, 1), self.size_label), roles, options, spacing=5))
-        document.changed.connect(self._follow)
-        self._follow({"table"})
+        self.purposes = {name: QRadioButton(task.purpose) for name, task in TASKS.items()}
+        self.questions = {
+            key: Choice(key.capitalize()) for key in ("id", "source", "answer", "target")
+        }
+        self._form = QFormLayout()
+        self._form.setContentsMargins(0, 2, 0, 0)
+        self._form.setVerticalSpacing(4)
+        for key, choice in self.questions.items():
+            self._form.addRow(Label(), choice)
+            choice.activated.connect(partial(self._answer, key))
+        for name, choice in self.purposes.items():
+            choice.clicked.connect(partial(self._choose, name))
+        self.setLayout(
+            column(
+                row((self.name, 1), self.size_label), *self.purposes.values(), self._form, spacing=4
+            )
+        )
+        self._document.changed.connect(self._follow)
+        session.catalog.changed.connect(self._follow)
+        self._follow()
 
-    def _follow(self, fields: set[str]) -> None:
-        table = self._document.table
-        if "table" in fields:
-            self._model.beginResetModel()
-            self._model.names = table.names if table else ()
-            self._model.endResetModel()
-            self.name.setText(table.name if table else "No table")
-            self.name.setToolTip(tip(table.path if table else ""))
-            self.size_label.setText(f"{len(table):,} rows" if table else "")
-            lines = min(max(len(self._model.names), 2), 7)
-            self.roles.setFixedHeight(lines * self.roles.verticalHeader().defaultSectionSize() + 3)
-        self.roles.viewport().update()
-        self.scale.setChecked(self._document.setting("scale", True))
-        self.missing.choose(self._document.setting("missing", "refuse"))
+    def _choose(self, task: str, checked: bool = True) -> None:
+        self._session.runner.choose_purpose(task)
 
-    def _offer(self, index: QModelIndex) -> None:
-        if index.isValid():
-            if not self.roles.selectionModel().isSelected(index):
-                self.roles.selectRow(index.row())
-            corner = self.roles.visualRect(index.siblingAtColumn(1)).bottomLeft()
-            self.menu.popup(self.roles.viewport().mapToGlobal(corner))
+    def _answer(self, key: str, place: int = 0) -> None:
+        name = self.questions[key].value
+        if key in _ROLES:
+            self._document.set_role([name] if name else [], key)
+        else:
+            self._document.set(**{key: name})
 
-    def _assign(self, role: str) -> None:
-        chosen = self.roles.selectionModel().selectedRows()
-        self._document.set_role([self._model.names[index.row()] for index in chosen], role)
-        self.roles.clearSelection()
+    def _follow(self, fields: object = None) -> None:
+        table, algorithm = self._document.table, self._session.runner.algorithm
+        self.name.setText(table.name if table else "No table")
+        self.name.setToolTip(tip(table.path if table else ""))
+        self.size_label.setText(f"{len(table):,} rows" if table else "")
+        offered = {each.task for each in self._session.catalog.registry.algorithms.values()}
+        for name, choice in self.purposes.items():
+            choice.setEnabled(name in offered)
+            choice.setChecked(bool(algorithm and algorithm.task == name))
+        asked = {
+            key: texts for key, *texts in _QUESTIONS.get(algorithm.task if algorithm else "", ())
+        }
+        for key, choice in self.questions.items():
+            self._form.setRowVisible(choice, key in asked)
+            if key in asked:
+                caption = self._form.labelForField(choice)
+                assert isinstance(caption, Label)
+                caption.setText(asked[key][0])
+                choice.offer(
+                    [
+                        (f"({asked[key][1]})", None),
+                        *((n, n) for n in (table.names if table else ())),
+                    ]
+                )
+                choice.choose(
+                    self._document.column(key) if key in _ROLES else self._document.setting(key)
+                )

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-from evframe.plots._theme import DARK, LIGHT, Theme
+from evframe._frontend import DARK, LIGHT, Theme
 
 _TONES = {
     LIGHT: {
@@ -28,6 +28,14 @@ QLabel[kind="quiet"] {{ color: {quiet}; }}
 QLabel[kind="tag"] {{ color: {accent}; }}
 QLabel[kind="heading"] {{ font-weight: 600; }}
 QLabel[kind="title"] {{ font-size: 12pt; font-weight: 600; }}
+QLabel[kind="figure"] {{ font-size: 16pt; font-weight: 600; }}
+QFrame[card="true"] {{ background: {base}; border: 1px solid {line}; border-radius: 8px; }}
+QFrame[card="true"]:hover, QFrame[card="true"]:focus {{ border-color: {accent}; }}
+QTableView[soft="true"] {{ selection-background-color: {selected}; selection-color: {ink}; }}
+QTableCornerButton::section {{ background: {base}; border: 0; }}
+QRadioButton::indicator {{ border: 1px solid {off}; border-radius: 7px; background: {base}; }}
+QRadioButton::indicator {{ width: 12px; height: 12px; }}
+QRadioButton::indicator:checked {{ border: 4px solid {accent}; width: 6px; height: 6px; }}
 QLabel[kind="banner"] {{ font-size: 22pt; font-weight: 600; }}
 QFrame[notice] {{ border-radius: 5px; }}
 QFrame[notice="warning"] {{ background: {warning}; }}

@@ -9,21 +9,32 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QPolygonF
+from PySide6.QtGui import QColor, QPainterPath, QPolygonF
 from PySide6.QtWidgets import QApplication, QGraphicsPolygonItem
 
+from evframe._frontend import shade_of
 from evframe.plots import Bars, Image, Line, Plot, Points
-from evframe.plots._theme import shade_of
 from evframe_gui._state.document import NO_ROWS, Rows
 from evframe_gui._widgets.shared.appearance import appearance
 
-SYMBOLS = {
+
+def _half(side: int) -> QPainterPath:
+    path = QPainterPath()
+    path.addPolygon(
+        QPolygonF([QPointF(0, -0.5), QPointF(side / 2, 0), QPointF(0, 0.5), QPointF(0, -0.5)])
+    )
+    return path
+
+
+SYMBOLS: dict[str, Any] = {
     "circle": "o",
     "diamond": "d",
     "cross": "x",
     "star": "star",
     "square": "s",
     "triangle": "t1",
+    "left half": _half(-1),
+    "right half": _half(1),
 }
 MOST_MARKERS = 20_000
 """Past this many points, the larger clouds are drawn as pixels."""
@@ -122,7 +133,12 @@ class Canvas(pg.PlotWidget):
         self._selection, xs, ys = rows, [np.empty(0)], [np.empty(0)]
         rows = rows[:: len(rows) // _MOST_RINGS + 1]
         for cloud in self._clouds():
-            if cloud.rows is not None and len(rows) and len(cloud.rows):
+            if (
+                cloud.rows is not None
+                and cloud.marker != "right half"
+                and len(rows)
+                and len(cloud.rows)
+            ):
                 found = np.flatnonzero(np.isin(cloud.rows, rows, kind="table"))
                 xs.append(cloud.x[found])
                 ys.append(cloud.y[found])
@@ -227,6 +243,7 @@ class Canvas(pg.PlotWidget):
         for cloud in self._clouds():
             if cloud.rows is not None and len(cloud.rows):
                 gaps = ((cloud.x - point.x()) / dx) ** 2 + ((cloud.y - point.y()) / dy) ** 2
+                gaps = np.nan_to_num(gaps, nan=np.inf)
                 nearest.append((gaps.min(), cloud.rows[gaps.argmin()]))
         if nearest:
             gap, row = min(nearest)
@@ -244,8 +261,10 @@ def _markers(layer: Points, total: int) -> list[Any]:
     size = layer.size * (
         8 if layer.size > 1 else float(np.clip(8 * (500 / max(total, 1)) ** 0.25, 3.5, 8))
     )
-    size *= {"diamond": 1.2, "cross": 1.4}.get(layer.marker, 1)
-    edge = pg.mkPen(theme.background, width=0.6) if size > 5 else None
+    size *= {"diamond": 1.2, "cross": 1.4, "left half": 1.7, "right half": 1.7}.get(layer.marker, 1)
+    edge = (
+        pg.mkPen(theme.background, width=0.6) if size > 5 and "half" not in layer.marker else None
+    )
     style = {"symbol": SYMBOLS[layer.marker], "size": size, "pen": edge, "antialias": True}
     if layer.values is not None:
         shades, colors = shade_of(layer.values), theme.shades().tolist()

@@ -18,10 +18,11 @@ from evframe_gui._widgets.shared.parts import Label, Notice, column
 class Figure(QWidget):
     picked = Signal(object)
 
-    def __init__(self, *, captioned: bool = True, compact: bool = False) -> None:
+    def __init__(self, *, captioned: bool = True, most_lines: int = 0) -> None:
+        """With ``most_lines`` it is as small as its content, for a narrow panel."""
         super().__init__()
         self.shown: Plot | Listing | None = None
-        self._captioned, self._compact, self._selection = captioned, compact, NO_ROWS
+        self._captioned, self._most_lines, self._selection = captioned, most_lines, NO_ROWS
         self._canvas: Canvas | None = None
         self.grid, self.legend, self.problem = Grid("Table"), Legend(), Notice()
         self.caption = Label(kind="quiet", wrap=True)
@@ -54,16 +55,16 @@ class Figure(QWidget):
         if isinstance(item, Plot):
             self._stack.setCurrentWidget(self.canvas)
             self.canvas.draw(item, keep_view=keep_view)
-            if self._compact:
+            if self._most_lines:
                 self._stack.setFixedHeight(
                     22 * (len(item.y_ticks) or 6) + 34 + 18 * bool(item.x_label)
                 )
         else:
             self._stack.setCurrentWidget(self.grid)
             self.grid.fill_from(Listing("", {}) if item is None else item)
-            if self._compact:
-                self.grid.fit_height(12)
+            if self._most_lines:
                 self.grid.fit_width()
+                self.grid.fit_height(self._most_lines)
                 self._stack.setFixedHeight(0 if item is None else self.grid.height())
         self.highlight(self._selection)
 

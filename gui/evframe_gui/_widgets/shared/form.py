@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Signal
@@ -30,7 +31,7 @@ class Form(QWidget):
         for info in infos:
             editor = self.editors[info.name] = self._editor(info)
             label = Label(info.label)
-            label.setMinimumWidth(112)
+            label.setMinimumWidth(100)
             for widget in (label, editor):
                 widget.setToolTip(tip(_help(info)))
             editor.setAccessibleName(info.label)
@@ -55,9 +56,9 @@ class Form(QWidget):
                     editor.setValue(value)
                 elif isinstance(editor, Choice):
                     editor.choose(value)
-                    editor.setCurrentText(info.format(value))
+                    editor.setCurrentText(in_words(info, value))
                 else:
-                    editor.setText(info.format(value))
+                    editor.setText(in_words(info, value))
         self.problem.clear()
 
     def values(self) -> dict[str, Any] | None:
@@ -66,10 +67,13 @@ class Form(QWidget):
         for name, editor in self.editors.items():
             info, text = self.infos[name], _text(editor)
             try:
-                if text != info.format(info.default):
-                    found[name] = info.parse(text)
+                if text != in_words(info, info.default):
+                    named = {in_words(info, value): value for value in _offered(info)}
+                    found[name] = (
+                        named[text] if text in named else replace(info, name=info.label).parse(text)
+                    )
             except InputError as error:
-                self.problem.say(str(error).replace(name, info.label, 1))
+                self.problem.say(str(error))
                 self.fold.setChecked(self.fold.isChecked() or info.advanced)
                 return None
         self.problem.clear()
@@ -95,12 +99,10 @@ class Form(QWidget):
             spin.setMinimumWidth(60)
             spin.valueChanged.connect(self.edited)
             return spin
-        if offered := [
-            *info.choices,
-            *[None] * ("none" in kinds),
-            *[True, False] * ("bool" in kinds),
-        ]:
-            choice = Choice(info.label, ((info.format(value), value) for value in offered), least=5)
+        if offered := _offered(info):
+            choice = Choice(
+                info.label, ((in_words(info, value), value) for value in offered), least=5
+            )
             choice.setEditable(bool(kinds - {"none", "bool"}))
             choice.setInsertPolicy(Choice.InsertPolicy.NoInsert)
             choice.currentTextChanged.connect(self.edited)
@@ -111,15 +113,29 @@ class Form(QWidget):
         return line
 
 
+def in_words(info: ParameterInfo, value: Any) -> str:
+    """A value as a form shows it: with no ``None``, ``True`` or underscore."""
+    if value is None:
+        return "none" if "auto" in info.choices else "automatic"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, str) and value in info.choices:
+        return "automatic" if value == "auto" else value.replace("_", " ")
+    return info.format(value)
+
+
+def _offered(info: ParameterInfo) -> list[Any]:
+    values = {"none": [None], "bool": [True, False]}
+    return [*info.choices, *(value for kind in info.kinds for value in values.get(kind, ()))]
+
+
 def _text(editor: Any) -> str:
     if isinstance(editor, QCheckBox):
-        return str(editor.isChecked())
+        return "yes" if editor.isChecked() else "no"
     if isinstance(editor, QSpinBox):
         return str(editor.value())
     return editor.currentText() if isinstance(editor, Choice) else editor.text()
 
 
 def _help(info: ParameterInfo) -> str:
-    return (
-        f"{info.help} It takes {info.allowed}; the default is {info.format(info.default)}.".strip()
-    )
+    return f"{info.help} The default is {in_words(info, info.default)}.".strip()

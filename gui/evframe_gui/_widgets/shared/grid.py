@@ -14,9 +14,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QFrame, QHeaderView, QTableView
 
-from evframe.files.tables._writer import as_text
+from evframe._frontend import as_text, format_cell
 from evframe.plots import Listing
-from evframe.runs.present._report import format_cell
 from evframe_gui._state.document import NO_ROWS, Rows
 from evframe_gui._widgets.shared.appearance import appearance
 from evframe_gui._widgets.shared.parts import tip
@@ -37,6 +36,8 @@ class Field:
     keys: Callable[[], Any] | None = None
     numeric: bool = False
     tone: Callable[[int], str] = lambda line: ""
+    widest: str = ""
+    """A text that it must have room for, if a sample of the lines might miss it."""
 
 
 def field_of(name: str, values: Any) -> Field:
@@ -66,7 +67,7 @@ class _Model(QAbstractTableModel):
         if role == Role.TextAlignmentRole:
             return _RIGHT if field.numeric else _LEFT
         if role == Role.BackgroundRole:
-            tone = field.tone(line) or ("selected" if self.chosen[line] else "")
+            tone = "selected" if self.chosen[line] else field.tone(line)
             return appearance().tone(tone) if tone else None
         return field.text(line) if role == Role.DisplayRole else tip(field.text(line))
 
@@ -87,11 +88,28 @@ class _Model(QAbstractTableModel):
 _ANSWERED = {Role.DisplayRole, Role.ToolTipRole, Role.TextAlignmentRole, Role.BackgroundRole}
 
 
+def _style(view: QTableView, name: str) -> None:
+    view.setAccessibleName(name)
+    view.setFrameShape(QFrame.Shape.NoFrame)
+    view.setSelectionMode(QTableView.SelectionMode.NoSelection)
+    view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+    view.setTabKeyNavigation(False)
+    view.setAlternatingRowColors(True)
+    view.setShowGrid(False)
+    view.setWordWrap(False)
+    view.verticalHeader().hide()
+    view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+    view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 6)
+    view.horizontalHeader().setHighlightSections(False)
+    view.horizontalHeader().setMinimumSectionSize(30)
+
+
 class Grid(QTableView):
     """It keeps its own selection, as a mask: Qt's would take a call for each of a million rows."""
 
     picked = Signal(object)
     """The lines that the user has now chosen."""
+    highlighted = Signal()
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -99,19 +117,7 @@ class Grid(QTableView):
         self._shown: Rows = NO_ROWS
         self._anchor, self._sorted = 0, (-1, False)
         self.setModel(self._model)
-        self.setAccessibleName(name)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.setTabKeyNavigation(False)
-        self.setAlternatingRowColors(True)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.verticalHeader().hide()
-        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        self.horizontalHeader().setHighlightSections(False)
-        self.horizontalHeader().setMinimumSectionSize(30)
+        _style(self, name)
         self.horizontalHeader().sectionClicked.connect(self.sort_by)
 
     @property
@@ -132,8 +138,11 @@ class Grid(QTableView):
             self.fontMetrics(),
             [*range(n_lines)[:: n_lines // 25 + 1], *range(n_lines)[-1:]],
         )
-        for k, field in enumerate(fields[:80]):
-            texts = [field.name, *map(field.text, sample)]
+        for k, field in enumerate(fields):
+            self.showColumn(k)
+            if 80 <= k < len(fields) - 8:
+                continue
+            texts = [field.name, field.widest, *map(field.text, sample)]
             self.setColumnWidth(k, min(max(map(metrics.horizontalAdvance, texts)) + 18, 380))
 
     def fill_from(self, listing: Listing) -> None:
@@ -164,10 +173,16 @@ class Grid(QTableView):
         if len(lines) and not self.hasFocus() and (places := chosen[self.lines]).any():
             self.verticalScrollBar().setValue(max(int(places.argmax()) - 1, 0))
         self.viewport().update()
+        self.highlighted.emit()
 
     def fit_height(self, most: int = 8) -> None:
         rows = min(len(self.lines), most) * self.verticalHeader().defaultSectionSize()
-        self.setFixedHeight(rows + self.horizontalHeader().sizeHint().height() + 2)
+        scrolls = (
+            self.horizontalScrollBarPolicy() != Qt.ScrollBarPolicy.ScrollBarAlwaysOff
+            and self.horizontalHeader().length() > self.width()
+        )
+        bar = self.horizontalScrollBar().sizeHint().height() if scrolls else 0
+        self.setFixedHeight(rows + self.horizontalHeader().sizeHint().height() + bar + 2)
 
     def fit_width(self) -> None:
         """For a narrow panel: the widest text gives way, so that the numbers stay in view."""
@@ -184,7 +199,7 @@ class Grid(QTableView):
     def mousePressEvent(self, event: Any) -> None:
         super().mousePressEvent(event)
         if (index := self.indexAt(event.position().toPoint())).isValid():
-            self._pick(index.row(), event.modifiers())
+            self.pick(index.row(), event.modifiers())
 
     def keyPressEvent(self, event: Any) -> None:
         before = self.currentIndex()
@@ -196,14 +211,14 @@ class Grid(QTableView):
             self.sort_by(before.column())
             self.setCurrentIndex(self._model.index(0, before.column()))
         elif event.key() == Qt.Key.Key_Space and before.isValid():
-            self._pick(before.row(), event.modifiers())
+            self.pick(before.row(), event.modifiers())
         elif not event.text().isprintable() or not event.text():  # no search through every row
             super().keyPressEvent(event)
             moved = self.currentIndex().row() != before.row()
             if moved and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-                self._pick(self.currentIndex().row(), event.modifiers())
+                self.pick(self.currentIndex().row(), event.modifiers())
 
-    def _pick(self, place: int, modifiers: Qt.KeyboardModifier) -> None:
+    def pick(self, place: int, modifiers: Qt.KeyboardModifier) -> None:
         lines = self.lines[place : place + 1]
         if modifiers & Qt.KeyboardModifier.ShiftModifier:
             lines = self.lines[min(place, self._anchor) : max(place, self._anchor) + 1]
@@ -226,3 +241,37 @@ class Grid(QTableView):
             map(as_text, r) for r in cells
         )
         return text.getvalue()
+
+
+class Pinned(QTableView):
+    """A grid's last columns, which stay in view beside it however far it scrolls."""
+
+    def __init__(self, grid: Grid, name: str) -> None:
+        super().__init__()
+        self._grid = grid
+        self.setModel(grid.model())
+        _style(self, name)
+        self.setFocusProxy(grid)
+        grid.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        for view in (self, grid):
+            view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        grid.verticalScrollBar().valueChanged.connect(self.verticalScrollBar().setValue)
+        self.verticalScrollBar().valueChanged.connect(grid.verticalScrollBar().setValue)
+        self.horizontalHeader().sectionClicked.connect(grid.sort_by)
+        grid.highlighted.connect(self.viewport().update)
+
+    def pin(self, count: int) -> None:
+        total = self._grid.model().columnCount()
+        for k in range(total):
+            self.setColumnHidden(k, k < total - count)
+            if k >= total - count:
+                self.setColumnWidth(k, min(self._grid.columnWidth(k) - 4, 130))
+                self._grid.hideColumn(k)
+        self.setFixedWidth(
+            self.horizontalHeader().length() + self.verticalScrollBar().sizeHint().width() + 2
+        )
+
+    def mousePressEvent(self, event: Any) -> None:
+        if (index := self.indexAt(event.position().toPoint())).isValid():
+            self._grid.setFocus()
+            self._grid.pick(index.row(), event.modifiers())

@@ -102,7 +102,7 @@ def _key_width(entry: Entry) -> int:
 def _entries(plot: Plot) -> Iterator[Entry]:
     theme = appearance().theme
     if any(isinstance(layer, Points) and layer.values is not None for layer in plot.layers):
-        yield Entry(f"{plot.scale_label}, 0 to 1", "ramp", QColor())
+        yield Entry(plot.scale_label, "ramp", QColor())
     for layer in plot.layers:
         if isinstance(layer, Image):
             for name, colors in layer.categories:

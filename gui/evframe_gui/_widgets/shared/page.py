@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from evframe.plots import Plot
+from evframe.plots import Listing, Plot
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.figure import Figure
 
@@ -24,8 +24,14 @@ class Page(QWidget):
 
     def plot(self) -> Plot | None:
         """The plot on show, for export."""
-        figures = (figure for figure in self.findChildren(Figure) if figure.isVisible())
-        return next((figure.shown for figure in figures if isinstance(figure.shown, Plot)), None)
+        return next((item for item in self._on_show() if isinstance(item, Plot)), None)
+
+    def listing(self) -> Listing | None:
+        """The small table on show, for export."""
+        return next((item for item in self._on_show() if isinstance(item, Listing)), None)
+
+    def _on_show(self) -> list[Plot | Listing | None]:
+        return [figure.shown for figure in self.findChildren(Figure) if figure.isVisible()]
 
     def invalidate(self) -> None:
         self._stale = not self.isVisible()

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import html
-import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QMetaMethod, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -26,16 +27,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from evframe._frontend import remedies_of
+
 STRETCH = object()
-TABLE_FILTER = "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xls *.ods *.arff *.npy *.parquet)"
-_CONTROLS = {
-    "--target": "give it the role True class, on the left",
-    "--missing": "Blanks, on the left",
-    "--missing-word": "Means blank, on the Data tab",
-    "--decimal": "on the Data tab",
-    "--delimiter": "Separator, on the Data tab",
-    "--encoding": "on the Data tab",
-}
+TABLE_FILTER = "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xls *.ods *.arff *.npy *.parquet *.sav *.dta *.sas7bdat *.xpt)"
 
 
 class Label(QLabel):
@@ -54,8 +49,27 @@ class Label(QLabel):
         self.setVisible(bool(text))
 
 
+class Elided(Label):
+    """One line that ends in dots where it has no room, and then shows all of itself as a tooltip."""
+
+    def __init__(self, text: str = "", kind: str = "") -> None:
+        super().__init__(text, kind)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def paintEvent(self, event: Any) -> None:
+        shown = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideRight, self.width()
+        )
+        self.setToolTip("" if shown == self.text() else tip(self.text()))
+        painter = QPainter(self)
+        painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, shown)
+        painter.end()
+
+
 class Notice(QFrame):
-    """A message beside its cause, with any traceback folded away. It is hidden while empty."""
+    """A message with a button for each remedy, and any traceback folded away. Empty, it hides."""
+
+    remedied = Signal(object)
 
     def __init__(self, *, closable: bool = False) -> None:
         super().__init__()
@@ -69,14 +83,22 @@ class Notice(QFrame):
         self.buttons = row()
         if closable:
             self.buttons.addWidget(button("Dismiss", self.clear))
-        top = row(self.label, self.buttons)
+        self._remedies = row()
+        top = row(self.label, self._remedies, self.buttons)
         top.setStretch(0, 1)
-        self.setLayout(column(top, self.fold, self.details, margin=7))
+        self.setLayout(column(top, self.fold, self.details, margin=5))
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.hide()
 
     def say(self, text: str, details: str = "", kind: str = "error") -> None:
-        self.label.setText(_without_flags(text))
+        self.label.setText(text)
+        empty(self._remedies)
+        for remedy in (
+            remedies_of(text)
+            if self.isSignalConnected(QMetaMethod.fromSignal(self.remedied))
+            else ()
+        ):
+            self._remedies.addWidget(button(remedy.title, partial(self.remedied.emit, remedy)))
         self.details.setPlainText(details)
         self.fold.setChecked(False)
         self.fold.setVisible(bool(details))
@@ -139,16 +161,6 @@ class Choice(QComboBox):
             self.setCurrentIndex(self._values.index(value) if value in self._values else 0)
 
 
-def _without_flags(message: str) -> str:
-    """The core's messages name the command line's option; here they name the control instead."""
-    message = re.sub(r" \(n_\w+=\d+\)", "", message)  # there for scikit-learn's checks
-    return re.sub(
-        r"\((--[\w-]+)[^()]*\)",
-        lambda m: f"({_CONTROLS[m[1]]})" if m[1] in _CONTROLS else m[0],
-        message,
-    )
-
-
 def button(text: str, action: Callable[[], Any], *, primary: bool = False) -> QPushButton:
     made = QPushButton(literal(text))
     made.setProperty("primary", primary)
@@ -197,12 +209,16 @@ def panel(layout: QLayout) -> QWidget:
     return made
 
 
-def scrolling(content: QWidget) -> QScrollArea:
+def scrolling(content: QWidget, *, plain: bool = False) -> QScrollArea:
+    """A ``plain`` one lets the page behind it show."""
     area = QScrollArea(widgetResizable=True)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(content)
+    if plain:
+        content.setAutoFillBackground(False)
+        area.viewport().setAutoFillBackground(False)
     return area
 
 

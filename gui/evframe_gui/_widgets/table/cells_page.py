@@ -6,16 +6,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from PySide6.QtWidgets import QGridLayout, QLineEdit
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit
 
-from evframe import InputError
-from evframe.files import Column, ReadOptions, Table
-from evframe.runs.prepare._roles import class_hints
+from evframe.files import Column, ReadOptions
 from evframe_gui._state.session import Session
-from evframe_gui._widgets.setup.purpose_panel import ROLE_NAMES
 from evframe_gui._widgets.shared.grid import Field, Grid
 from evframe_gui._widgets.shared.page import Page
 from evframe_gui._widgets.shared.parts import Choice, Label, Notice, column, panel, tip
+from evframe_gui._widgets.table.columns_page import ROLE_NAMES
 
 _CHOICES: dict[str, tuple[str, list[tuple[str, Any]]]] = {
     "delimiter": (
@@ -36,7 +34,7 @@ _CHOICES: dict[str, tuple[str, list[tuple[str, Any]]]] = {
 }
 
 
-class DataPage(Page):
+class CellsPage(Page):
     def __init__(self, session: Session, confirm: Callable[[Callable[[], None]], None]) -> None:
         super().__init__(session)
         self._confirm, self._unread = confirm, False
@@ -55,6 +53,10 @@ class DataPage(Page):
         options.addWidget(Label("Means blank", "quiet"), 0, len(self.choices))
         options.addWidget(self.missing, 1, len(self.choices))
         self.missing.returnPressed.connect(lambda: self._override("missing_words"))
+        self.merge_case = QCheckBox("Ignore case")
+        self.merge_case.setToolTip(tip("Take Road and road as one value."))
+        self.merge_case.clicked.connect(lambda: self._override("merge_case"))
+        options.addWidget(self.merge_case, 1, len(self.choices) + 1)
         self.options = panel(options)
         self.problem, self.notes = Notice(), Label(kind="quiet", wrap=True)
         self.grid = Grid("The table's cells")
@@ -70,24 +72,24 @@ class DataPage(Page):
         if table is None or self._unread:
             return
         self._show_options(table.options, table.sheets)
-        rows = Field("row", lambda i: str(i + 1), lambda: table.file_rows, True)
-        places = Field("in file", lambda i: str(table.file_rows[i]), lambda: table.file_rows, True)
-        self.grid.fill([rows, places, *map(self._field, table)], len(table))
-        problem, first = self._problem(table)
-        self.problem.say(problem, kind="warning")
-        left = [
-            f"{c.name} ({c.remark})"
-            for c in table
-            if c.remark and self.document.role(c.name) == "ignored"
-        ]
-        unused = [f"Not used as features: {', '.join(left[:8])}."] if left else []
-        self.notes.say(" ".join([*table.notes, *unused]))
+        places = Field("row", lambda i: str(table.file_rows[i]), lambda: table.file_rows, True)
+        self.grid.fill([places, *map(self._field, table)], len(table))
+        self.problem.clear()
+        self.notes.hide()
+        first = min(
+            (
+                int(c.bad[0])
+                for c in table
+                if len(c.bad) and self.document.role(c.name) == "feature"
+            ),
+            default=0,
+        )
         self._highlight()
         self.grid.scrollTo(self.grid.model().index(first, 0))
 
     def _follow(self, fields: set[str]) -> None:
         self._unread &= "table" not in fields
-        if fields & {"table", "roles"} or ("settings" in fields and self.problem.text()):
+        if fields & {"table", "roles", "profiles"}:
             self.invalidate()
 
     def _highlight(self) -> None:
@@ -116,12 +118,14 @@ class DataPage(Page):
             choice.setVisible(applies)
             self._titles[name].setVisible(applies)
         self.missing.setText("; ".join(options.missing_words))
+        self.merge_case.setChecked(options.merge_case)
 
     def _override(self, name: str) -> None:
         words = tuple(filter(None, map(str.strip, self.missing.text().split(";"))))
-        value = words if name == "missing_words" else self.choices[name].value
+        typed = {"missing_words": words, "merge_case": self.merge_case.isChecked()}
+        value = typed[name] if name in typed else self.choices[name].value
         earlier = {} if name == "sheet" else self.session.read_options
-        self._confirm(lambda: self.session.reread({**earlier, name: value}))
+        self._confirm(lambda: self.session.reread({**earlier, name: value}, keep=True))
         self.invalidate()
 
     def _field(self, cells: Column) -> Field:
@@ -144,22 +148,3 @@ class DataPage(Page):
             numbers is not None,
             tone,
         )
-
-    def _problem(self, table: Table) -> tuple[str, int]:
-        """What would stop a run, and the first row that it concerns."""
-        blanks, first = 0, len(table)
-        for cells in (table[name] for name in self.document.columns("feature")):
-            if cells.numbers is None or len(cells.bad) or cells.doubt:
-                try:
-                    table.numbers([cells.name])
-                except InputError as error:
-                    return str(error), int(cells.bad[0]) if len(cells.bad) else 0
-            elif (blank := np.isnan(cells.numbers)).any():
-                blanks, first = blanks + int(blank.sum()), min(first, int(blank.argmax()))
-        if blanks and self.document.setting("missing", "refuse") == "refuse":
-            return (
-                f"Blank feature cells: {blanks:,}, the first in row {table.file_rows[first]}. "
-                "Choose under Blanks, on the left, whether to drop those rows or fill them in."
-            ), first
-        hints = class_hints(table, self.document.columns("feature"))
-        return "" if self.document.column("target") else " ".join(hints), 0

@@ -6,25 +6,28 @@ import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from evframe import runs
-from evframe.files import read_table, save_model
-from evframe.plots import Plot
+from evframe.files import read_table, save_model, write_table
 from evframe.plugin import Input
 from evframe_gui import _jobs
+from evframe_gui._state.document import Rows
 from evframe_gui._state.session import PROJECT_SUFFIX, Session
 from evframe_gui._widgets.shared.parts import TABLE_FILTER, file_to_open, file_to_write
 from evframe_gui._widgets.window.dialogs import RESULT_KINDS, PredictionDialog
+
+if TYPE_CHECKING:
+    from evframe_gui._widgets.window.main_window import MainWindow
 
 Answer = QMessageBox.StandardButton
 
 
 class Commands:
-    def __init__(self, window: QWidget, session: Session) -> None:
+    def __init__(self, window: MainWindow, session: Session) -> None:
         self._window, self._session, self._document = window, session, session.document
 
     def confirm(self, then: Callable[[], Any]) -> None:
@@ -49,9 +52,11 @@ class Commands:
     def open(self, source: str | Path) -> None:
         self.confirm(partial(self._session.open, source))
 
-    def browse(self) -> None:
+    def browse(self, purpose: str | None = None) -> None:
         filters = TABLE_FILTER.replace("Tables (", f"Tables and projects (*{PROJECT_SUFFIX} ")
         if path := file_to_open(self._window, "Open a table or project", filters):
+            if purpose:
+                self._session.runner.choose_purpose(purpose)
             self.open(path)
 
     def paste(self) -> None:
@@ -71,13 +76,59 @@ class Commands:
             self._session.save(path, then)
 
     def export_table(self) -> None:
-        self._export(runs.write_result, "Export the result", " result", *RESULT_KINDS)
+        """The result; or on a page that is about something else, the table that it shows."""
+        if not self._window.shows_a_run:
+            self.export_listing()
+            return
+        wanted, rows = self._which_rows()
+        if wanted:
+            write = partial(runs.write_result, rows=rows, for_excel=True)
+            self._export(write, "Export the result", " result", *RESULT_KINDS)
+
+    def export_listing(self) -> None:
+        page = self._window.page
+        if (listing := page.listing() if page else None) is None:
+            self._session.failed.emit("There is no such table on this page.", "")
+        elif path := self._ask("Export the table", f" {listing.title.lower()}", *RESULT_KINDS):
+            self._session.write(
+                path, lambda path: write_table(path, listing.columns, for_excel=True)
+            )
 
     def export_report(self) -> None:
-        self._export(runs.write_report, "Export the report", " report", ("Web page", "html"))
+        texts = {name: self._document.setting(name, "") for name in ("title", "notes")}
+        self._export(
+            partial(runs.write_report, **texts), "Save the report", " report", ("Web page", "html")
+        )
 
     def export_script(self) -> None:
-        self._export(runs.write_script, "Export as Python", " run", ("Python script", "py"))
+        write = partial(runs.write_script, spare=self._session.inputs())
+        self._export(write, "Export as Python", " run", ("Python script", "py"))
+
+    def _which_rows(self) -> tuple[bool, Rows | None]:
+        """Ask, if some rows are filtered or selected. ``None`` stands for all of them."""
+        runner, bench = self._session.runner, self._window.workbench
+        shown, selected = (
+            bench.scatter.rows_on_show() if bench.page is bench.scatter else None,
+            runner.selected(),
+        )
+        offers = {
+            f"The {len(rows):,} {word}": rows
+            for word, rows in (("shown", shown), ("selected", selected))
+            if rows is not None and len(rows)
+        }
+        if not offers:
+            return True, None
+        box = QMessageBox(
+            QMessageBox.Icon.Question, "Export", "Which rows?", Answer.Cancel, self._window
+        )
+        choices = {
+            box.addButton(text, QMessageBox.ButtonRole.AcceptRole): rows
+            for text, rows in {"All rows": None, **offers}.items()
+        }
+        box.exec()
+        box.deleteLater()
+        chosen = next((each for each in choices if each is box.clickedButton()), None)
+        return chosen is not None, choices[chosen] if chosen else None
 
     def export_model(self) -> None:
         findings = self._session.runner.findings
@@ -92,8 +143,9 @@ class Commands:
             kind,
         )
 
-    def export_plot(self, plot: Plot | None) -> None:
-        if plot is None:
+    def export_plot(self) -> None:
+        page = self._window.page
+        if (plot := page.plot() if page else None) is None:
             self._session.failed.emit("There is no plot on this page. Open the one to export.", "")
         elif path := self._ask(
             "Export the plot", " plot", ("PNG", "png"), ("SVG", "svg"), ("PDF", "pdf")
@@ -113,7 +165,9 @@ class Commands:
 
         def show(table: Any, predicted: runs.RunResult) -> None:
             session.said.emit("")
-            PredictionDialog(self._window, session, runs.Findings(table, predicted)).show()
+            PredictionDialog(
+                self._window, session, runs.Findings(table, predicted, file_rows=True)
+            ).show()
 
         session.said.emit(f"Applying the model to {path.name}…")
         session.engine.in_thread("predict", partial(read_table, path), read, session.failed.emit)
@@ -132,7 +186,7 @@ class Commands:
     def _ask(self, title: str, tail: str, *kinds: tuple[str, str]) -> Path | None:
         table = self._document.table
         name = Path(table.path).stem if table and table.path else table.name if table else "sources"
-        stem = re.sub(r'[\\/:*?"<>|]', "-", name) + tail
+        stem = re.sub(r'[\\/:*?"<>|]', "-", name + tail)
         folder = Path(table.path).parent if table and table.path else Path()
         return file_to_write(
             self._window, title, str(folder / stem if folder.is_dir() else stem), *kinds

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QDialog,
@@ -14,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from evframe import InputError
+from evframe._frontend import format_score
 from evframe.runs import Findings, write_result
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.rows.row_table import RowTable
@@ -30,7 +32,7 @@ from evframe_gui._widgets.shared.parts import (
 )
 
 Buttons = QDialogButtonBox.StandardButton
-RESULT_KINDS = ("CSV", "csv"), ("Excel", "xlsx")
+RESULT_KINDS = ("Excel", "xlsx"), ("CSV", "csv")
 
 
 class _Dialog(QDialog):
@@ -79,20 +81,23 @@ class PredictionDialog(_Dialog):
         self.headline = Label(
             f"{findings.table.name}: {findings.tally.headline()}", "title", wrap=True
         )
-        scores = ", ".join(f"{name} {value:.3f}" for name, value in result.scores.items())
-        notes = Label(kind="quiet", wrap=True)
-        notes.setText(
-            " ".join([f"By {findings.tally.rule}.", scores, *result.notes, *result.warnings])
+        scores = ", ".join(
+            f"{name} {format_score(value, name)}" for name, value in result.scores.items()
         )
+        notes = Label(kind="quiet", wrap=True)
+        notes.setText(" ".join([findings.promise(), scores, *result.notes, *result.warnings]))
         self.export_button = button("Export…", self._export, primary=True)
-        bottom = row(self.table.filter, STRETCH, self.export_button, self.buttons)
+        bottom = row(self.table.controls, STRETCH, self.export_button, self.buttons)
         self.setLayout(column(self.headline, notes, (self.table, 1), bottom, margin=12))
         self.resize(860, 520)
 
     def _export(self) -> None:
         table, result = self._findings.table, self._findings.result
+        rows = np.sort(self.table.grid.lines) if self.table.filter.value else None
         if path := file_to_write(self, "Export the predictions", "predictions", *RESULT_KINDS):
-            self._session.write(path, lambda path: write_result(path, table, result))
+            self._session.write(
+                path, lambda path: write_result(path, table, result, rows=rows, for_excel=True)
+            )
 
 
 class PluginsDialog(_Dialog):

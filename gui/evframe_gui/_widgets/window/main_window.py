@@ -12,12 +12,12 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QSplitter, QStackedWidget
 
 from evframe import __version__
-from evframe.plots import Plot
-from evframe.runs.present._failure import describe_failure
+from evframe._frontend import describe_failure
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.home.welcome import Welcome
-from evframe_gui._widgets.one_case.one_case_page import FusePage
+from evframe_gui._widgets.one_case.one_case_page import OneCasePage
 from evframe_gui._widgets.shared.appearance import appearance
+from evframe_gui._widgets.shared.page import Page
 from evframe_gui._widgets.shared.parts import Label, Notice, column, panel
 from evframe_gui._widgets.window.commands import Commands
 from evframe_gui._widgets.window.menus import Menus
@@ -25,7 +25,7 @@ from evframe_gui._widgets.window.workbench import Workbench
 
 
 class MainWindow(QMainWindow):
-    PLACES = ("Home", "Analyse", "Fuse")
+    PLACES = ("Home", "Analyse", "One Case")
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -36,7 +36,7 @@ class MainWindow(QMainWindow):
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._fading = QTimer(self, singleShot=True, interval=8000)
         self._fading.timeout.connect(self.message.clear)
-        self.welcome, self.workbench = Welcome(session), Workbench(session, self.commands.confirm)
+        self.welcome, self.workbench = Welcome(session), Workbench(session, self.commands)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.welcome)
         self._stack.addWidget(self.workbench)
@@ -48,10 +48,11 @@ class MainWindow(QMainWindow):
         self.welcome.chosen.connect(self.commands.open)
         self.welcome.browse.connect(self.commands.browse)
         self.welcome.paste.connect(self.commands.paste)
-        self.welcome.fuse.connect(partial(self.go, "Fuse"))
+        self.welcome.fuse.connect(partial(self.go, "One Case"))
         self.welcome.restore.connect(
             lambda path: self.commands.confirm(partial(session.restore, path))
         )
+        self.workbench.answer.case_opened.connect(partial(self.go, "One Case"))
         session.said.connect(self._say)
         session.failed.connect(self._fail)
         session.opened.connect(self._show_opened)
@@ -69,19 +70,26 @@ class MainWindow(QMainWindow):
             self.problem.say(text, kind="warning")
 
     @cached_property
-    def fusion(self) -> FusePage:
-        page = FusePage(self.session)
+    def one_case(self) -> OneCasePage:
+        page = OneCasePage(self.session)
         self._stack.addWidget(page)
         return page
 
     def go(self, place: str) -> None:
-        names = dict(zip(self.PLACES, ("welcome", "workbench", "fusion"), strict=True))
+        names = dict(zip(self.PLACES, ("welcome", "workbench", "one_case"), strict=True))
         self._stack.setCurrentWidget(getattr(self, names[place]))
         self.menus.actions[place].setChecked(True)
+        self.menus.enable()
 
-    def plot(self) -> Plot | None:
-        page = self._stack.currentWidget()
-        return page.plot() if isinstance(page, Workbench | FusePage) else None
+    @property
+    def shows_a_run(self) -> bool:
+        return self._stack.currentWidget() is self.workbench
+
+    @property
+    def page(self) -> Page | None:
+        """What is on screen, for export."""
+        shown = self.workbench.page if self.shows_a_run else self._stack.currentWidget()
+        return shown if isinstance(shown, Page) else None
 
     def about(self) -> None:
         text = f"evframe {__version__}\n\nReasoning with belief functions. BSD 3-Clause licence."
@@ -106,7 +114,7 @@ class MainWindow(QMainWindow):
             self.commands.confirm(self._close_anyway)
             return
         layout = [self.saveGeometry(), *(splitter.saveState() for splitter in self._splitters())]
-        self.session.preferences.set("layout", [bytes(state.data()).hex() for state in layout])
+        self.session.preferences.set("splitters", [bytes(state.data()).hex() for state in layout])
         self.session.close()
 
     def _close_anyway(self) -> None:
@@ -114,13 +122,13 @@ class MainWindow(QMainWindow):
         QTimer.singleShot(0, self, self.close)
 
     def _splitters(self) -> list[QSplitter]:
-        return [self.workbench, self.workbench.right, self.workbench.scatter.splitter]
+        return [self.workbench, self.workbench.scatter.splitter]
 
     def _restore_layout(self) -> None:
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 880)))
         states = [
             QByteArray.fromHex(str(text).encode())
-            for text in self.session.preferences.get("layout", [])
+            for text in self.session.preferences.get("splitters", [])
         ]
         restorers = [
             self.restoreGeometry,
@@ -143,7 +151,7 @@ class MainWindow(QMainWindow):
         project = self.session.document.project
         if self.problem.property("notice") == "error":
             self.problem.clear()
-        self.go("Fuse" if project.sources and not project.table else "Analyse")
+        self.go("One Case" if project.sources and not project.table else "Analyse")
 
     def _show_title(self) -> None:
         document = self.session.document

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar, QToolButton
 
+from evframe._frontend import TASKS
 from evframe_gui._widgets.shared.appearance import appearance
 from evframe_gui._widgets.shared.parts import literal
 from evframe_gui._widgets.window.dialogs import PluginsDialog, RenameDialog
@@ -40,8 +41,8 @@ class Menus:
             self._session.runner.busy_changed,
             self._session.opened,
         ):
-            signal.connect(self._enable)
-        self._enable()
+            signal.connect(self.enable)
+        self.enable()
 
     def _add(
         self, menu: QMenu, text: str, command: Callable[[], Any], shortcut: Any = None
@@ -66,7 +67,8 @@ class Menus:
         self._add(menu, "Save &As…", commands.save_as, "Ctrl+Shift+S")
         self._export = menu.addMenu("&Export")
         self._add(self._export, "Result &Table…", commands.export_table, "Ctrl+E")
-        self._add(self._export, "This &Plot…", lambda: commands.export_plot(window.plot()))
+        self._add(self._export, "This &Plot…", commands.export_plot)
+        self._add(self._export, "This Small Ta&ble…", commands.export_listing)
         self._add(self._export, "&Report…", commands.export_report)
         self._add(self._export, "&Model…", commands.export_model)
         self._add(self._export, "Python &Script…", commands.export_script)
@@ -147,16 +149,25 @@ class Menus:
             title = literal(entry.title or entry.keyword)
             menu.addAction(f"{title}…", partial(self._window.commands.load_input, entry))
 
-    def _enable(self) -> None:
+    def enable(self) -> None:
         runner, table = self._session.runner, self._session.document.table
         result = runner.findings.result if runner.findings else None
-        of_a_run = ("Result Table", "Report", "Model", "Python Script", "Use This Run's Settings")
-        conditions = dict.fromkeys(of_a_run, bool(result)) | {
+        on_show, on_a_page = (
+            bool(result) and self._window.shows_a_run,
+            self._window.page is not None,
+        )
+        conditions = dict.fromkeys(("Report", "Model", "Python Script"), on_show) | {
+            "Result Table": on_show or (on_a_page and not self._window.shows_a_run),
+            "This Plot": on_a_page,
+            "This Small Table": on_a_page,
+            "Use This Run's Settings": bool(result),
             "Run": table is not None and not runner.busy,
             "Cancel": runner.busy,
             "Label Selected Rows": table is not None,
             "Rename Clusters": bool(
-                result and result.task == "clustering" and len(result.masses.frame) <= _MOST_RENAMED
+                result
+                and TASKS[result.task].names_are_arbitrary
+                and len(result.masses.frame) <= _MOST_RENAMED
             ),
             "Apply Model to Another File": bool(result and result.model and result.model.predicts),
         }

@@ -1,0 +1,210 @@
+"""A classifier's scores, its confusion matrix, and what its errors cost."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QFrame, QGridLayout, QHeaderView, QTableWidget, QTableWidgetItem
+
+from evframe._frontend import ASK, confusion_counts, format_score
+from evframe.runs import Findings
+from evframe_gui._state.session import Session
+from evframe_gui._widgets.shared.appearance import appearance
+from evframe_gui._widgets.shared.page import Page
+from evframe_gui._widgets.shared.parts import (
+    STRETCH,
+    Fold,
+    Label,
+    Notice,
+    button,
+    column,
+    empty,
+    panel,
+    row,
+    scrolling,
+    tip,
+)
+
+_MOST_CLASSES = 40
+_TILES = {
+    "accuracy": "right",
+    "accuracy of always the commonest class": "right by always guessing the commonest",
+    "balanced accuracy": "right, each class counting alike",
+    "AUC": "AUC: 1 is perfect, 0.5 is chance",
+}
+
+
+class Matrix(QTableWidget):
+    """As tall and as wide as its cells."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 12)
+        self.verticalHeader().setMaximumWidth(170)
+        for header in (self.horizontalHeader(), self.verticalHeader()):
+            header.setHighlightSections(False)
+
+    def fill(
+        self, down: Sequence[str], across: Sequence[str], texts: Sequence[Sequence[str]]
+    ) -> None:
+        self.clear()
+        self.setRowCount(len(down))
+        self.setColumnCount(len(across))
+        self.setVerticalHeaderLabels(down)
+        self.setHorizontalHeaderLabels(across)
+        for i, line in enumerate(texts):
+            for j, text in enumerate(line):
+                self.setItem(i, j, item := QTableWidgetItem(text))
+                item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
+        widths = [
+            min(max(self.fontMetrics().horizontalAdvance(name) + 20, 64), 150) for name in across
+        ]
+        for j, width in enumerate(widths):
+            self.setColumnWidth(j, width)
+        scrollbar = self.horizontalScrollBar().sizeHint().height() if sum(widths) > 460 else 0
+        self.setFixedHeight(
+            self.horizontalHeader().sizeHint().height()
+            + self.verticalHeader().length()
+            + scrollbar
+            + 2
+        )
+
+
+class ClassesPage(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._tiles, self._counts = QGridLayout(), np.zeros((0, 0), int)
+        self.confusion, self.costs = Matrix("Confusion matrix"), Matrix("Costs")
+        self.confusion.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.confusion.cellClicked.connect(self._select)
+        self.confusion.cellActivated.connect(self._select)
+        self.caveat, self.plan, self.problem = (
+            Label(kind="quiet", wrap=True),
+            Label(wrap=True),
+            Notice(),
+        )
+        self.apply_button = button("Decide by these costs", self._apply)
+        hint = Label(
+            "Type what each answer costs for each true class, and what asking a person costs.",
+            "quiet",
+            wrap=True,
+        )
+        costing = panel(
+            column(hint, self.costs, row(self.apply_button, STRETCH), self.problem, self.plan)
+        )
+        self.fold = Fold("Costs", costing)
+        heading = Label(
+            "What each class was called. Click a cell to select its rows.", "heading", wrap=True
+        )
+        body = column(
+            self._tiles,
+            heading,
+            self.confusion,
+            self.caveat,
+            self.fold,
+            costing,
+            STRETCH,
+            spacing=8,
+        )
+        self.setLayout(column(scrolling(panel(body), plain=True)))
+        self.runner.shown.connect(self.invalidate)
+        appearance().changed.connect(self.invalidate)
+
+    def refresh(self) -> None:
+        if not (findings := self.runner.findings):
+            return
+        result, names = findings.result, [*map(str, findings.result.masses.frame)]
+        empty(self._tiles)
+        for k, name in enumerate(name for name in _TILES if name in result.scores):
+            value, words = (
+                Label(format_score(result.scores[name], name), "figure"),
+                Label(_TILES[name], "quiet", wrap=True),
+            )
+            self._tiles.addWidget(panel(column(value, words, STRETCH, spacing=0)), 0, k)
+            self._tiles.setColumnStretch(k, 1)
+        self.caveat.say(findings.task.caveat(result))
+        fits = len(names) <= _MOST_CLASSES and findings.truth is not None
+        self.confusion.setVisible(fits)
+        self.fold.setVisible(fits and result.spec.job)
+        self.fold.setChecked(self.fold.isChecked() and fits and result.spec.job)
+        if fits:
+            self._show_confusion(findings, names)
+            self._show_costs(findings, names)
+
+    def _show_confusion(self, findings: Findings, names: list[str]) -> None:
+        assert findings.truth is not None
+        counts = confusion_counts(len(names), findings.truth, findings.result.labels)
+        totals = np.pad(counts, (0, 1))
+        totals[-1], totals[:-1, -1] = [*counts.sum(axis=0), counts.sum()], counts.sum(axis=1)
+        brief = len(names) > 5
+        down, across = (
+            [name if brief else f"{verb} {name}" for name in names] for verb in ("truly", "called")
+        )
+        self.confusion.fill(
+            [*down, "total"], [*across, "total"], [[f"{n:,}" for n in line] for line in totals]
+        )
+        for (i, j), count in np.ndenumerate(counts):
+            share, color = (
+                count / max(totals[i, -1], 1),
+                appearance().tone("accent") if i == j else QColor("#e6782a"),
+            )
+            color.setAlphaF(0.08 + 0.55 * share if count else 0)
+            if item := self.confusion.item(i, j):
+                item.setBackground(color)
+                item.setToolTip(
+                    tip(f"{share:.0%} of the rows of {names[i]} were called {names[j]}.")
+                )
+
+    def _show_costs(self, findings: Findings, names: list[str]) -> None:
+        given = findings.result.spec.costs
+        usual = {
+            name: {other: float(other != name) for other in names} | {ASK: 0.2} for name in names
+        }
+        texts = [
+            [f"{row[action]:g}" if action in row else "" for action in (*names, ASK)]
+            for row in ((given or usual)[n] for n in names)
+        ]
+        self.costs.fill(
+            [f"truly {name}" for name in names],
+            [*(f"answer {name}" for name in names), "ask a person"],
+            texts,
+        )
+        cost = findings.result.scores.get("mean cost")
+        self.plan.say(
+            f"{findings.story()[-1]} The mean cost is {cost:.3g} a row."
+            if given and cost is not None
+            else ""
+        )
+
+    def _select(self, line: int, place: int) -> None:
+        findings, last = self.runner.findings, self.confusion.rowCount() - 1
+        if findings and findings.truth is not None:
+            truly = findings.truth >= 0 if line == last else findings.truth == line
+            self.runner.select(
+                np.flatnonzero(truly & ((findings.result.labels == place) | (place == last)))
+            )
+
+    def _apply(self) -> None:
+        if not (findings := self.runner.findings):
+            return
+        names, costs = [*map(str, findings.result.masses.frame)], dict[str, dict[str, float]]()
+        self.problem.clear()
+        for i, truth in enumerate(names):
+            for j, action in enumerate([*names, ASK]):
+                item = self.costs.item(i, j)
+                try:
+                    if text := item.text().strip() if item else "":
+                        costs.setdefault(truth, {})[action] = float(text.replace(",", "."))
+                except ValueError:
+                    self.problem.say(f"{text!r} is not a number.")
+                    return
+        self.runner.set_costs(costs, self.problem.say)
