@@ -152,7 +152,11 @@ def _combined(sources: list[MassArray], rule: str) -> tuple[MassArray, Array]:
     """The combination, and the rows where it is undefined. Those are found by halving."""
     n_rows = len(sources[0])
     try:
-        combined = evframe.combine(sources, rule)
+        if rule == "pcr6":  # it visits every choice of focal sets, and a row has far fewer
+            rows = zip(*sources, strict=True)
+            combined = MassArray.stack(evframe.combine(row, rule) for row in rows)
+        else:
+            combined = evframe.combine(sources, rule)
     except evframe.TotalConflictError:
         if n_rows == 1:
             return MassArray.vacuous(sources[0].frame, 1), np.ones(1, dtype=bool)

@@ -85,3 +85,10 @@ def test_a_stranger_gets_the_mean_reliability():
 def test_bad_parameters_are_refused_with_their_cause(parameters, cause):
     with pytest.raises(InputError, match=cause):
         GivenSources(**parameters).fit(SPLIT)
+
+
+def test_pcr6_copes_with_many_labels():
+    source, case = np.indices((8, 12)).reshape(2, -1)
+    answers = Answers.of_labels(case, source, (case + (source == 0)) % 12)
+    masses = GivenSources("pcr6").fit(answers).predict_mass(answers)
+    assert masses.decide().tolist() == [*range(12)]

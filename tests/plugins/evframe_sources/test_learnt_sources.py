@@ -56,9 +56,11 @@ def test_a_confusion_has_the_truth_in_its_rows():
     assert model.remarks_[3] == "answers b for a"
 
 
-def test_one_expert_outweighs_a_weak_majority():
-    columns, truth = panel([0.95, 0.35, 0.35, 0.35, 0.35, 0.35])
-    assert accuracy(sheet(columns), truth) > np.mean(columns["s0"] == truth) - 0.02
+def test_one_expert_among_weak_sources_is_nearly_matched():
+    panels = [panel([0.95, *[0.35] * 5], seed=seed) for seed in range(5)]
+    losses = [np.mean(said["s0"] == truth) - accuracy(sheet(said), truth) for said, truth in panels]
+    assert np.mean(losses) < 0.01
+    assert max(losses) < 0.04
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -301,3 +303,12 @@ def test_the_example_has_a_careless_grader_and_a_copier():
     model = LearntSources().fit(sheet(columns, "ABCD"))
     remarks = {name: text for name, text in zip(columns, model.remarks_, strict=True) if text}
     assert remarks == {"Finn": "answers at random", "Gus": "copies Bea"}
+
+
+def test_the_fitted_state_is_arrays_and_plain_values(fitted):
+    state = {name: value for name, value in vars(fitted).items() if name.endswith("_")}
+    assert all(isinstance(v, np.ndarray | Frame | list | float | int) for v in state.values())
+    restored = LearntSources()
+    vars(restored).update(state)
+    answers = sheet({"s0": [0, 1], "s3": [2, 1]})
+    assert restored.predict_mass(answers) == fitted.predict_mass(answers)
