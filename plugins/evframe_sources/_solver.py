@@ -71,8 +71,8 @@ class Solver:
         truths = self._corrected(panel.votes(heard))
         voted = truths.sum(axis=0)
         confusions = np.full((panel.n_sources, c, c), 1 / c)
-        rounds = 0
-        for step in range(1, self.max_iter + 1):
+        rounds, steps_before = 0, self._steps_taken
+        for _ in range(self.max_iter):
             counts = panel.counts(truths, confusions)
             confusions, typical = shrunk_confusions(counts, self.shrinkage)
             # The votes hold the classes' shares steady, which else drift with the confusions.
@@ -87,7 +87,8 @@ class Solver:
             if rounds < _ROUNDS and change <= _NEARLY_SETTLED:
                 echo, rounds = self._dependence(truths, prior), rounds + 1
                 heard = panel.heard(self.pairs.weights(echo))
-        return Solution(confusions, typical, prior, echo, truths, step, converged)
+        n_iter = self._steps_taken - steps_before
+        return Solution(confusions, typical, prior, echo, truths, n_iter, converged)
 
     def _corrected(self, truths: Array) -> Array:
         truths[self.given] = self.known
