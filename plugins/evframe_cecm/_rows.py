@@ -7,14 +7,48 @@ import numpy as np
 from evframe.learning import minimize_on_simplex
 from evframe_cecm._links import Array
 
+MOST_NEWTON_STEPS = 30
 
-def best_masses(costs: Array, prices: Array, beta: float) -> Array:
+
+def best_masses(costs: Array, prices: Array, beta: float, compiled: bool = False) -> Array:
     """For each row, the masses that minimise ``sum_j costs_j m_j ** beta + prices_j m_j``."""
     # The masses sum to 1, so this shift changes nothing, and small costs keep their digits.
     prices = prices - prices.min(axis=1, keepdims=True)
-    if beta == 2:
+    if beta == 2 and compiled:
         return minimize_on_simplex(2 * costs, prices, diagonal=True)
-    return by_bisection(costs, prices, beta)
+    if beta > 2:
+        return by_bisection(costs, prices, beta)
+    masses, left = by_newton(costs, prices, beta)
+    if len(left):
+        masses[left] = by_bisection(costs[left], prices[left], beta)
+    return masses
+
+
+def by_newton(costs: Array, prices: Array, beta: float) -> tuple[Array, Array]:
+    """The masses for ``beta <= 2``, and the rows that rounding kept from settling.
+
+    They are ``((level - prices) / (beta costs)) ** p`` with ``p = 1 / (beta - 1)``. The p-th root
+    of their sum is a norm, so it is convex in the level and nearly straight: Newton's steps never
+    overshoot from above, where one set would take all the mass. The level is measured from that
+    set's price, which keeps its digits when the row lies on that set's centre.
+    """
+    p, left = 1 / (beta - 1), np.arange(len(costs))
+    slopes, prices = np.ascontiguousarray(beta * costs.T), np.ascontiguousarray(prices.T)
+    first = (prices + slopes).argmin(axis=0), left
+    level, prices, masses = slopes[first], prices - prices[first], np.empty(costs.shape)
+    for _ in range(MOST_NEWTON_STEPS):
+        roots = np.minimum(np.maximum(level - prices, 0), slopes) / slopes
+        rates = roots > 0 if beta == 2 else roots ** (p - 1)
+        shares = rates * roots
+        total = shares.sum(axis=0)
+        settled = np.abs(total - 1) < 1e-14 * p
+        masses[left[settled]] = (shares[:, settled] / total[settled]).T
+        with np.errstate(divide="ignore", invalid="ignore"):  # such a row never settles
+            level = level - (total - total ** (1 - 1 / p)) / (rates / slopes).sum(axis=0)
+        if not len(left := left[~settled]):
+            break
+        level, prices, slopes = (x.compress(~settled, axis=-1) for x in (level, prices, slopes))
+    return masses, left
 
 
 def by_bisection(costs: Array, prices: Array, beta: float) -> Array:

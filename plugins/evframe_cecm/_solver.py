@@ -37,7 +37,7 @@ class LinkedMassStep:
         costs = criterion.costs(prototypes, self.X)
         for rows, must, cannot in self.batches:
             prices = weight * (cannot @ masses @ self.pl - must @ masses @ self.bel)
-            masses[rows] = best_masses(costs[rows], prices, criterion.beta)
+            masses[rows] = best_masses(costs[rows], prices, criterion.beta, criterion.compiled)
         free = self.all_rows.sum(criterion.sums, prototypes)
         sums = free + criterion.sums_of(prototypes, self.X, masses)
         return sums.penalized(weight * self.violation())

@@ -33,11 +33,13 @@ from evframe_ecm._prototypes import Array
 
 TILE = 64
 CACHE_LINE = 8  # doubles
+GROUP = 4
+"""So many clusters share each load of the rows, and their sums do not wait for each other."""
 CLOSE = 1e-4
 """A squared distance under this share of a set's spread would keep fewer than 12 digits."""
 # Series, highest term first: log2(m) / s in s^2, where s = (m - 1) / (m + 1); and 2^x in x.
 LOG2_SERIES = tuple(2 / math.log(2) / (2 * k + 1) for k in reversed(range(10)))
-EXP2_SERIES = tuple(math.log(2) ** k / math.factorial(k) for k in reversed(range(13)))
+EXP2_SERIES = tuple(math.log(2) ** k / math.factorial(k) for k in reversed(range(14)))
 
 _step: Any = register_jitable(_nrt=False, error_model="numpy")
 """For steps that allocate nothing. Counting references to their arrays costs a tenth of a pass."""
@@ -124,7 +126,7 @@ def _sums(
             _add_residuals(centers, penalties, tile, scale, Z, residuals)
             _add_scatter(plan.centers, squares, Z, R, scatter)
         else:
-            _add_rows(squares, Z, residuals)
+            _add_rows(squares, X[start : start + TILE], origin.reshape(1, d), Z, residuals)
     _to_set_centers(shares, centers, plan.centers, weights, residuals, scatter)
     return objective, weights, residuals, scatter
 
@@ -186,10 +188,16 @@ def _choose(shares: Array, tile: Array, pignistic: Array, labels: Array) -> None
 def _transpose(X: Array, start: int, origin: Array, Z: Array) -> int:
     """Put a tile of rows, less the origin, in the columns of ``Z``, and count them."""
     rows = X[start : start + TILE]
-    for a in range(X.shape[1]):
-        shift = origin[a]
-        for i in range(len(rows)):
-            Z[a, i] = rows[i, a] - shift
+    whole = len(rows) // CACHE_LINE
+    for first in range(whole):  # a few rows at a time, or long ones evict each other
+        for a in range(X.shape[1]):
+            shift = origin[a]
+            for i in range(CACHE_LINE):
+                row = np.uintp(first * CACHE_LINE + i)
+                Z[a, row] = rows[row, a] - shift
+    for i in range(whole * CACHE_LINE, len(rows)):
+        for a in range(X.shape[1]):
+            Z[a, i] = rows[i, a] - origin[a]
     return len(rows)
 
 
@@ -205,7 +213,10 @@ def _costs(
     origin, _, centers, roots, penalties, constants, floor = plan.geometry
     _, _, _, (starts, members), _, factors, spreads, tilts = plan
     count = _transpose(X, start, origin, Z)
-    for k in range(len(to_clusters)):
+    grouped = 0 if len(roots) else len(to_clusters) // GROUP * GROUP
+    for k in range(0, grouped, GROUP):
+        _measure_group(plan.centers, k, Z, to_clusters)
+    for k in range(grouped, len(to_clusters)):
         _measure(plan.centers, plan.roots, k, Z, R, to_clusters)
     part = -(-Z.size // (CACHE_LINE * len(tile)))
     for j in range(len(tile)):
@@ -261,6 +272,22 @@ def _measure(centers: Array, roots: Array, j: int, Z: Array, R: Array, out: Arra
 
 
 @_step
+def _measure_group(centers: Array, k: int, Z: Array, out: Array) -> None:
+    """The squared Euclidean distances to the ``GROUP`` centres from k, into those lines."""
+    v0, v1, v2, v3 = centers[k], centers[k + 1], centers[k + 2], centers[k + 3]
+    for i in range(0, TILE, LANES):
+        s0 = s1 = s2 = s3 = repeated(0)
+        for a in range(len(Z)):
+            z = load(Z, a, i)
+            r0, r1, r2, r3 = z - v0[a], z - v1[a], z - v2[a], z - v3[a]
+            s0, s1, s2, s3 = s0 + r0 * r0, s1 + r1 * r1, s2 + r2 * r2, s3 + r3 * r3
+        store(out, k, i, s0)
+        store(out, k + 1, i, s1)
+        store(out, k + 2, i, s2)
+        store(out, k + 3, i, s3)
+
+
+@_step
 def _masses(tile: Array, beta: float) -> None:
     """Turn costs into the masses that cost least."""
     for i in range(0, TILE, LANES):
@@ -284,13 +311,19 @@ def _cheapest_powers(tile: Array, beta: float, scale: Array) -> float:
     is ``w (least / cost) / W^beta``, with no second power per set, and the row costs
     ``least / W^(beta - 1)``.
     """
-    objective = repeated(0)
+    objective, whole = repeated(0), _as_whole(1 / (beta - 1))
     for i in range(0, TILE, LANES):
         least, shares = _least(tile, i), repeated(0)
         if beta == 2:  # a loop with no call in it keeps its sums in registers
             for j in range(len(tile)):
                 share = least / load(tile, j, i)
                 store(tile, j, i, share * share)
+                shares += share
+        elif whole:
+            for j in range(len(tile)):
+                ratio = least / load(tile, j, i)
+                share = _whole_power(ratio, whole)
+                store(tile, j, i, share * ratio)
                 shares += share
         else:
             for j in range(len(tile)):
@@ -332,10 +365,24 @@ def _weights_by_cluster(
 
 
 @_step
-def _add_rows(U: Array, Z: Array, sums: Array) -> None:
-    """Add up ``U_ik z_i`` for each cluster."""
-    for k in range(len(U)):
-        for a in range(len(Z)):
+def _add_rows(U: Array, rows: Array, origin: Array, Z: Array, sums: Array) -> None:
+    """Add up ``U_ik z_i`` for each cluster: whole groups and lanes of features, then the rest."""
+    c, d = sums.shape
+    grouped, wide = c // GROUP * GROUP, d // LANES * LANES
+    for a in range(0, wide, LANES):
+        shift = load(origin, 0, a)
+        for k in range(0, grouped, GROUP):
+            u0, u1, u2, u3 = U[k], U[k + 1], U[k + 2], U[k + 3]
+            s0 = s1 = s2 = s3 = repeated(0)
+            for i in range(len(rows)):
+                z = load(rows, i, a) - shift
+                s0, s1, s2, s3 = s0 + u0[i] * z, s1 + u1[i] * z, s2 + u2[i] * z, s3 + u3[i] * z
+            store(sums, k, a, load(sums, k, a) + s0)
+            store(sums, k + 1, a, load(sums, k + 1, a) + s1)
+            store(sums, k + 2, a, load(sums, k + 2, a) + s2)
+            store(sums, k + 3, a, load(sums, k + 3, a) + s3)
+    for a in range(d):
+        for k in range(grouped if a < wide else 0, c):
             sums[k, a] += _dot(U, k, Z, a)
 
 
@@ -407,16 +454,38 @@ def _power(x: Any, p: float) -> Any:
     return x if p == 1 else x * x if p == 2 else _any_power(x, p)
 
 
+@_inlined
+def _as_whole(p: float) -> int:
+    """``p`` if it is a small whole number but for rounding, as at beta = 1.2 or 1.1; else 0."""
+    whole = int(min(p, 20) + 0.5)
+    return whole if abs(p - whole) < 2e-15 * p else 0
+
+
+@_inlined
+def _whole_power(x: Any, p: int) -> Any:
+    """By repeated squaring."""
+    power = x if p & 1 else repeated(1)
+    while p > 1:
+        x, p = x * x, p >> 1
+        power = power * x if p & 1 else power
+    return power
+
+
 @_step
 def _any_power(x: Any, p: float) -> Any:
     """``2^(p log2 x)`` by series, since the C library's power takes one number at a time."""
     whole = exponent(x * math.sqrt(2))
     mantissa = x * two_to(0 - whole)
-    s, series = (mantissa - 1) / (mantissa + 1), repeated(0)
-    for term in LOG2_SERIES:
-        series = series * (s * s) + term
-    log = larger(p * (whole + s * series), -1023)
-    whole, series = log + 1.5 * 2**52 - 1.5 * 2**52, repeated(0)  # rounds to the nearest
-    for term in EXP2_SERIES:
-        series = series * (log - whole) + term
-    return series * two_to(whole)
+    s = (mantissa - 1) / (mantissa + 1)
+    log = larger(p * (whole + s * _series(LOG2_SERIES, s * s)), -1023)
+    whole = log + 1.5 * 2**52 - 1.5 * 2**52  # rounds to the nearest
+    return _series(EXP2_SERIES, log - whole) * two_to(whole)
+
+
+@_inlined
+def _series(terms: tuple[float, ...], x: Any) -> Any:
+    """Horner's rule, for an even number of terms, on the odd and even powers side by side."""
+    odd, even = repeated(terms[0]), repeated(terms[1])
+    for k in range(2, len(terms), 2):
+        odd, even = odd * (x * x) + terms[k], even * (x * x) + terms[k + 1]
+    return odd * x + even

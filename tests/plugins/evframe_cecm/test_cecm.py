@@ -18,7 +18,7 @@ from evframe.learning import Cancelled, listen_to_progress
 from evframe.plugin import Dataset
 from evframe_cecm import CECM, hooks
 from evframe_cecm._links import Links
-from evframe_cecm._rows import best_masses, by_bisection
+from evframe_cecm._rows import best_masses, by_bisection, by_newton
 from evframe_ecm import ECM
 from tests.support import assert_valid, reference
 
@@ -262,8 +262,24 @@ def test_a_linked_row_has_no_way_down(seed, beta):
     assert_allclose((masses * slopes).sum(axis=1), slopes.min(axis=1), atol=1e-8)
 
 
-def test_both_row_solvers_settle_a_row_that_lies_on_a_centre():
+def test_all_row_solvers_settle_a_row_that_lies_on_a_centre():
     costs, prices = np.array([[1e-30, 2, 4]]), np.array([[1.0, 0, 0]])
     expected = [[5 / 8, 1 / 4, 1 / 8]]
     assert_allclose(by_bisection(costs, prices, 2), expected)
     assert_allclose(best_masses(costs, prices, 2), expected)
+    assert_allclose(best_masses(costs, prices, 2, compiled=True), expected)
+
+
+@given(seeds, st.sampled_from([1.01, 1.2, 1.5, 1.9, 2]), st.sampled_from([2, 30]))
+def test_newton_finds_the_least_cost_of_bisection(seed, beta, decades):
+    random = np.random.default_rng(seed)
+    costs = 10 ** random.uniform(-decades, 2, (20, 6))
+    prices = random.integers(3, size=(20, 6)) * random.random((20, 1))
+    found = np.array([solve(costs, prices, beta) for solve in (best_masses, by_bisection)])
+    assert_allclose(found.sum(axis=2), 1)
+    assert_allclose(*(costs * found**beta + prices * found).sum(axis=2), rtol=1e-10)
+
+
+def test_newton_settles_ordinary_rows_by_itself():
+    costs, prices = np.random.default_rng(0).uniform(0.1, 10, (2, 200, 8))
+    assert not len(by_newton(costs, prices, 1.5)[1])

@@ -30,9 +30,9 @@ def assert_same_sums(ours, theirs):
 @given(
     seed=st.integers(0, 10**6),
     n=st.sampled_from([0, 1, 17, 64, 65, 300]),
-    d=st.integers(1, 9),
-    c=st.integers(1, 5),
-    beta=st.sampled_from([2, 1.5, 3, 1.001]) | st.floats(1.01, 20),
+    d=st.integers(1, 9) | st.sampled_from([16, 35]),
+    c=st.integers(1, 5) | st.just(8),
+    beta=st.sampled_from([2, 1.5, 1.2, 1.1, 1.05, 3, 1.001]) | st.floats(1.01, 20),
     adaptive=st.booleans(),
     empty=st.booleans(),
 )
