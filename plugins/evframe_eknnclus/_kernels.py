@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
 from evframe.learning import kernel
@@ -23,7 +23,10 @@ TIE = 1e-12
 """A row moves only for a relative gain above this, so that rounding cannot make it dither."""
 
 
-@kernel
+_step: Any = register_jitable(_nrt=False, forceinline=True)
+"""For steps that allocate nothing. LLVM inlines them much sooner than numba does."""
+
+
 def sweep(
     order: Array, labels: Array, leads: Array, heard: Graph, heard_by: Graph, mutual: bool
 ) -> float:
@@ -33,13 +36,21 @@ def sweep(
     rows with a negative lead need another visit. With ``mutual``, weights count both ways.
     """
     totals, met = np.zeros(len(labels)), np.empty(2 * len(labels), dtype=labels.dtype)
+    return _sweep(order, labels, leads, heard, heard_by, mutual, totals, met)
+
+
+@kernel
+def _sweep(
+    order: Array, labels: Array, leads: Array, heard: Graph, heard_by: Graph, mutual: bool, totals: Array, met: Array
+) -> float:
+    """``totals`` and ``met`` are scratch, made outside because allocation is slow to compile."""
     gain, last = 0.0, len(order) - 1
     for place, row in enumerate(order):
         # In a random order, waiting for memory would take three quarters of the time.
         _fetch(order[min(place + 1, last)], order[min(place + 2, last)], heard)
         _fetch(order[min(place + 1, last)], order[min(place + 2, last)], heard_by)
 
-        n_met = _tally(row, labels, heard, totals, met, 0)
+        n_met = _tally(row, labels, heard, totals, met, np.int64(0))
         if mutual:
             n_met = _tally(row, labels, heard_by, totals, met, n_met)
         old = labels[row]
@@ -59,7 +70,7 @@ def sweep(
     return -gain / 2
 
 
-@kernel(inline="always")
+@_step
 def _tally(row: int, labels: Array, graph: Graph, totals: Array, met: Array, n_met: int) -> int:
     """Add up the weights by cluster, and append the clusters to ``met``."""
     starts, rows, weights = graph
@@ -71,7 +82,7 @@ def _tally(row: int, labels: Array, graph: Graph, totals: Array, met: Array, n_m
     return n_met
 
 
-@kernel(inline="always")
+@_step
 def _announce(row: int, old: int, new: int, labels: Array, leads: Array, graph: Graph) -> float:
     """Shift the leads that a move bears on, and return the weight that it wins among them."""
     starts, rows, weights = graph
@@ -84,7 +95,7 @@ def _announce(row: int, old: int, new: int, labels: Array, leads: Array, graph: 
     return won
 
 
-@kernel(inline="always")
+@_step
 def _fetch(row: int, later_row: int, graph: Graph) -> None:
     """Start loading one row's links, and where a later row's begin."""
     starts, rows, weights = graph
