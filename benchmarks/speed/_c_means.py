@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.datasets import make_blobs
 
-from benchmarks.harness import Times, take_turns
+from benchmarks.harness import Figure, Times, speedup, take_turns
 
 
 def blobs(n_rows: int) -> tuple[Any, Any]:
@@ -34,3 +35,9 @@ def iteration_times(*fits: Callable[[int], Any], extra: int, repeats: int = 9) -
     works = [lambda fit=fit, count=count: fit(count) for fit in fits for count in counts]
     times = take_turns(*works, repeats=repeats, warm=False)
     return [(long - short) / extra for short, long in zip(times[::2], times[1::2], strict=True)]
+
+
+def whole_fit_on_two_threads(name: str, fit: Callable[[int], Any]) -> Figure:
+    """``fit(n_jobs)`` on two threads against one, over all turns."""
+    two, one = take_turns(partial(fit, 2), partial(fit, 1))
+    return speedup(f"{name}, whole fit, two threads against one", two, one)

@@ -11,10 +11,12 @@ from evframe_ecm import ECM
 
 def measure() -> Iterator[Figure]:
     X, pairs = linked_blobs(50_000)
-    for beta in (2, 1.5):
+    for beta, at_most in ((2, None), (1.5, 6)):
         ours, plain = take_turns(
             partial(CECM(4, beta=beta, random_state=0).fit, X, **pairs),
             partial(ECM(4, beta=beta, random_state=0).fit, X),
-            repeats=2,
+            repeats=9,
         )
-        yield cost(f"CECM, 50,000 x 8, 5,000 pairs, beta = {beta}, against ECM", ours, plain)
+        yield cost(
+            f"CECM, 50,000 x 8, 5,000 pairs, beta = {beta}, against ECM", ours, plain, at_most
+        )

@@ -4,23 +4,21 @@ from __future__ import annotations
 
 import contextlib
 import io
-import warnings
 from collections.abc import Callable, Iterator
-from copy import copy
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from evclust.ecm import ecm as evclust_ecm
 from sklearn.cluster import KMeans
+from sklearn.datasets import make_blobs
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Figure, cost, speedup, take_turns, usage
-from benchmarks.speed._c_means import blobs, fixed_start, iteration_times
-from benchmarks.speed._threads import per_iteration, two_threads
+from benchmarks.speed._c_means import blobs, fixed_start, iteration_times, whole_fit_on_two_threads
 from evframe import EvframeWarning
-from evframe.learning import check_features
+from evframe.learning import muted
 from evframe_ecm import ECM
+from evframe_ecm._solver import SAMPLE_ROWS
 
 ROWS = 1_000_000
 
@@ -29,7 +27,7 @@ def measure() -> Iterator[Figure]:
     X, _ = blobs(ROWS)
 
     def ecm(max_iter: int, **settings: Any) -> ECM:
-        with warnings.catch_warnings(action="ignore", category=EvframeWarning):  # of the start
+        with muted(EvframeWarning):  # of the start
             return ECM(**fixed_start(X, max_iter), delta=20, **settings).fit(X)
 
     def k_means(max_iter: int, threads: int) -> KMeans:
@@ -45,7 +43,8 @@ def measure() -> Iterator[Figure]:
     )
     yield cost(f"{work}, against k-means with 15 centres, 1 thread", one, peer_one, 1.2)
     yield cost(f"{work}, against k-means with 15 centres, 2 threads", two, peer_two, 1.2)
-    yield two_threads(work, lambda k: ecm(6, n_jobs=k), per_iteration)
+    yield from _with_many_clusters(60_000, 16, 26, at_most=2)
+    yield from _with_many_clusters(30_000, 384, 20, at_most=1.5)
 
     plain, sharp, general, adaptive = iteration_times(
         partial(ecm, n_jobs=2),
@@ -55,21 +54,16 @@ def measure() -> Iterator[Figure]:
         extra=10,
         repeats=15,
     )
-    yield cost("The same with beta 1.5, against beta 2", sharp, plain, 3)
+    yield cost(f"{work}, beta 1.5 against beta 2", sharp, plain, 3)
     yield cost("The same with beta 1.7, against beta 2", general, plain)
     yield cost("The same with the adaptive metric, against the Euclidean", adaptive, plain, 6)
-    work = "The adaptive iteration"
-    yield two_threads(work, lambda k: ecm(2, metric="adaptive", n_jobs=k), per_iteration)
 
-    fitted = ECM(4, random_state=0)
-    ours, peer = take_turns(
-        lambda: fitted.fit(X),
-        lambda: KMeans(4, n_init=10, random_state=0).fit(X),
-        repeats=3,
-        warm=False,
+    ours, peer = take_turns(partial(ECM(4, random_state=0).fit, X), partial(_sampled_k_means, X))
+    work = "ECM at its defaults on those rows, against KMeans with 10 starts on as large a sample"
+    yield cost(work, ours, peer, 3)
+    yield whole_fit_on_two_threads(
+        "ECM, 1,000,000 x 8", lambda k: ECM(4, random_state=0, n_jobs=k).fit(X)
     )
-    yield cost("ECM at its defaults on those rows, against KMeans(4, n_init=10)", ours, peer, 3)
-    yield from _on_new_rows(fitted, X)
 
     held, table = X.nbytes, 16 * 8 * ROWS
     peak = held + usage(prepare_fit, ROWS).added
@@ -85,13 +79,30 @@ def prepare_fit(n_rows: int) -> Callable[[], Any]:
     return lambda: ECM(4, random_state=0).fit(X)
 
 
-def _on_new_rows(fitted: ECM, X: Any) -> Iterator[Figure]:
-    models = {k: copy(fitted).set_params(n_jobs=k) for k in (2, 1)}
-    yield two_threads("ECM `predict` on those rows", lambda k: models[k].predict(X))
-    yield two_threads("ECM `predict_mass` on those rows", lambda k: models[k].predict_mass(X))
-    work = "The scan for NaN within those two calls"
-    scan = two_threads(work, lambda k: check_features(models[k], X, reset=False))
-    yield replace(scan, at_least=None)
+def _sampled_k_means(X: Any) -> KMeans:
+    """As ECM does: the starts compete on a sample, and the best is finished on all rows."""
+    best = KMeans(4, n_init=10, random_state=0).fit(X[:SAMPLE_ROWS])  # the rows are shuffled
+    return KMeans(4, init=best.cluster_centers_, n_init=1).fit(X)
+
+
+def _with_many_clusters(n: int, d: int, c: int, at_most: float) -> Iterator[Figure]:
+    X, _ = make_blobs(n, d, centers=4, random_state=0)  # too few groups for k-means to settle
+
+    def ecm(beta: float, max_iter: int) -> ECM:
+        model = ECM(c, beta=beta, delta=1000, focal_sets="simple", init=X[:c], tol=0, n_jobs=1)
+        with muted(EvframeWarning):
+            return model.set_params(max_iter=max_iter).fit(X)
+
+    def k_means(max_iter: int) -> KMeans:
+        return KMeans(c, init=X[:c], n_init=1, max_iter=max_iter, tol=0).fit(X)
+
+    with threadpool_limits(1):
+        whole, general, peer = iteration_times(
+            partial(ecm, 1.2), partial(ecm, 1.17), k_means, extra=20
+        )
+    work = f"ECM iteration, {n:,} x {d}, {c} clusters, beta 1.2, against k-means, 1 thread"
+    yield cost(work, whole, peer, at_most)
+    yield cost("The same with beta 1.17, which needs a fractional power", general, peer)
 
 
 class _SevenLines(io.StringIO):

@@ -8,8 +8,6 @@ from sklearn.datasets import make_blobs
 from sklearn.neighbors import NearestNeighbors
 
 from benchmarks.harness import Figure, cost, speedup, take_turns
-from benchmarks.speed._threads import two_threads
-from evframe.learning import NeighborIndex
 from evframe_eknnclus import EKNNClus
 
 
@@ -27,6 +25,3 @@ def measure() -> Iterator[Figure]:
         name = f"EK-NNclus fit, 5 runs, {len(rows):,} x 2, 50 neighbours"
         yield cost(f"{name}, against the search alone, one thread each", fit, baseline, 2)
         yield speedup(f"{name}, two threads against one", fit_on_two, fit)
-
-    indexes = {k: NeighborIndex(X, n_jobs=k) for k in (1, 2)}
-    yield two_threads("Neighbour search, 200,000 x 2", lambda k: indexes[k].leave_one_out(50))

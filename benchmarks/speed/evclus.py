@@ -9,7 +9,6 @@ from sklearn.manifold import smacof
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Figure, cost, speedup, take_turns
-from benchmarks.speed._threads import two_threads
 from evframe_evclus import EVCLUS
 
 
@@ -27,4 +26,3 @@ def measure() -> Iterator[Figure]:
     models = {k: EVCLUS(4, random_state=0, n_jobs=k) for k in (2, 1)}
     times = take_turns(*(partial(models[k].fit, X) for k in models), repeats=3, warm=False)
     yield speedup("EVCLUS, 50,000 x 8, whole fit, two threads against one", *times)
-    yield two_threads("EVCLUS, 50,000 x 8, placing the rows", lambda k: models[k].predict_mass(X))

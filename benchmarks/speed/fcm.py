@@ -9,8 +9,7 @@ from types import SimpleNamespace
 from skfuzzy import cmeans
 
 from benchmarks.harness import Figure, speedup
-from benchmarks.speed._c_means import blobs, fixed_start, iteration_times
-from benchmarks.speed._threads import per_iteration, two_threads
+from benchmarks.speed._c_means import blobs, fixed_start, iteration_times, whole_fit_on_two_threads
 from evframe_fcm import FCM
 
 
@@ -30,4 +29,6 @@ def measure() -> Iterator[Figure]:
     )
     yield speedup("FCM iteration, 200,000 x 8, against scikit-fuzzy", two, peer, 3)
     large, _ = blobs(1_000_000)
-    yield two_threads("FCM iteration, 1,000,000 x 8", lambda k: ours(large, k, 6), per_iteration)
+    yield whole_fit_on_two_threads(
+        "FCM, 1,000,000 x 8", lambda k: FCM(4, random_state=0, n_jobs=k).fit(large)
+    )

@@ -11,8 +11,13 @@ from scipy.stats import zscore
 from sklearn.datasets import load_wine
 
 from benchmarks.harness import Figure, cost, take_turns
-from benchmarks.speed._c_means import blobs, fixed_start, iteration_times, some_labels
-from benchmarks.speed._threads import per_iteration, two_threads
+from benchmarks.speed._c_means import (
+    blobs,
+    fixed_start,
+    iteration_times,
+    some_labels,
+    whole_fit_on_two_threads,
+)
 from evframe_ecm import ECM
 from evframe_secm import SECM
 
@@ -35,7 +40,9 @@ def measure() -> Iterator[Figure]:
     work = "SECM iteration, 200,000 x 8, 10% labelled"
     yield cost(f"{work}, against ECM's", exact, plain, 2)
     yield cost(f"{work}, exact against heuristic", exact, heuristic, 1.5)
-    yield two_threads(work, lambda k: secm(12, n_jobs=k), per_iteration)
+    yield whole_fit_on_two_threads(
+        "SECM, 200,000 x 8", lambda k: SECM(4, random_state=0, n_jobs=k).fit(X, labels=labels)
+    )
 
     wine, cultivars = load_wine(return_X_y=True)
     wine = zscore(wine, ddof=1)

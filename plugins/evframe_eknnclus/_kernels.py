@@ -41,7 +41,14 @@ def sweep(
 
 @kernel
 def _sweep(
-    order: Array, labels: Array, leads: Array, heard: Graph, heard_by: Graph, mutual: bool, totals: Array, met: Array
+    order: Array,
+    labels: Array,
+    leads: Array,
+    heard: Graph,
+    heard_by: Graph,
+    mutual: bool,
+    totals: Array,
+    met: Array,
 ) -> float:
     """``totals`` and ``met`` are scratch, made outside because allocation is slow to compile."""
     gain, last = 0.0, len(order) - 1
