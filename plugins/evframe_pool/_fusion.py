@@ -13,6 +13,8 @@ from evframe_pool._arrays import Array
 
 _PULL_TOGETHER = 3.0
 """The penalty on unequal reliabilities. It matters only where held-out rows are few."""
+_LEAST_SAY = 0.04
+"""A member with a smaller share of the reliabilities is not worth its time."""
 _LEAST_CAUTION = 0.02
 _BLANKS_TO_LEARN = 10
 
@@ -90,5 +92,6 @@ def _reliabilities(evidence: Array, codes: Array) -> Array:
 
     start = np.full(len(evidence), 1 / len(evidence))
     found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(0, None)] * len(start)).x
+    heard = found * (found >= _LEAST_SAY * found.sum())
     # Where no member beats chance, a faint say for each still names a class.
-    return np.asarray(found if found.any() else start / 100)
+    return np.asarray(heard * found.sum() / heard.sum() if heard.any() else start / 100)

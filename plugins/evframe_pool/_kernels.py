@@ -7,32 +7,28 @@ import numpy as np
 from evframe.learning import kernel
 from evframe_pool._arrays import Array
 
-_TILE = 2048
-
 
 @kernel
 def total(roots: Array, nodes: Array, values: Array, cells: Array) -> Array:
     sums = np.zeros((len(cells), values.shape[1]))
-    at, walking = np.empty(_TILE, np.uint32), np.empty(_TILE, np.uint32)
-    for start in range(0, len(cells), _TILE):
-        tile, out = cells[start : start + _TILE], sums[start : start + _TILE]
-        for root in roots:
-            count = np.uint32(len(tile))
-            for i in range(count):
-                at[i], walking[i] = root, i
-            # All the rows take a step together, with no branch for the processor to guess wrong.
-            while count:
-                left = np.uint32(0)
-                for j in range(count):
-                    i = walking[j]
-                    here = at[i]
-                    above = tile[i, np.uint32(nodes[here, 0])] > nodes[here, 1]
-                    child = np.uint32(nodes[here, np.uint32(2 + above)])
-                    at[i], walking[left] = child, i
-                    left = np.uint32(left + (child != here))
-                count = left
-            for row in range(len(tile)):
-                line = np.uint32(nodes[at[row], 1])
-                for k in range(values.shape[1]):
-                    out[row, k] += values[line, k]
+    at, walking = np.empty(len(cells), np.uint32), np.empty(len(cells), np.uint32)
+    for root in roots:
+        for row in range(len(cells)):
+            at[row], walking[row] = root, row
+        # All the rows take a step together, with no branch for the processor to guess wrong.
+        count = np.uint32(len(cells))
+        while count:
+            left = np.uint32(0)
+            for j in range(count):
+                i = walking[j]
+                here = at[i]
+                above = cells[i, np.uint32(nodes[here, 0])] > nodes[here, 1]
+                child = np.uint32(nodes[here, np.uint32(2 + above)])
+                at[i], walking[left] = child, i
+                left = np.uint32(left + (child != here))
+            count = left
+        for row in range(len(cells)):
+            line = np.uint32(nodes[at[row], 1])
+            for k in range(values.shape[1]):
+                sums[row, k] += values[line, k]
     return sums

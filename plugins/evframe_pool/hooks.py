@@ -45,5 +45,6 @@ def evframe_datasets() -> list[DatasetSource]:
             ),
             algorithm="pool",
             target="outcome",
+            id="loan id",
         )
     ]

@@ -15,7 +15,8 @@ from evframe_pool._members._base import Lesson, Refitted
 from evframe_pool._trees import Trees
 
 _MOST_ROWS = 100_000
-_ROWS_PER_TREE = 10_000
+_ROWS_PER_TREE = 5000
+"""They choose its splits. All the rows set its leaves."""
 _RIDGE = 2.0
 
 

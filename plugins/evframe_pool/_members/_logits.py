@@ -14,6 +14,7 @@ from evframe_pool._folds import sample
 from evframe_pool._members._base import Lesson, Refitted, among_all
 
 _MOST_CELLS = 6_000_000
+_MOST_RADIAL_ROWS = 12_000
 _LANDMARKS = 300
 
 
@@ -31,7 +32,7 @@ class Linear(Refitted):
     def fit(cls, lesson: Lesson, C: float = 0.5) -> Self:
         lesson = lesson.at_most(max(2000, _MOST_CELLS // lesson.X.shape[1]))
         with lesson.as_one_step():
-            tol = min(1e-3, 2 / len(lesson.X))
+            tol = np.clip(2 / len(lesson.X), 4e-4, 1e-3)
             fitted = DSLogit(C=C, max_iter=200, tol=tol, n_jobs=1).fit(lesson.X, lesson.codes)
         met = np.isin(np.arange(lesson.n_classes), fitted.classes_).astype(np.int8)
         return cls(fitted.estimator_.coef_, fitted.estimator_.intercept_, met)
@@ -63,7 +64,7 @@ class Radial(Refitted):
 
     @classmethod
     def fit(cls, lesson: Lesson) -> Self:
-        lesson = lesson.at_most(_MOST_CELLS // _LANDMARKS)
+        lesson = lesson.at_most(_MOST_RADIAL_ROWS)
         factors = lesson.relevance() ** 0.25
         factors /= np.sqrt(2 * (factors**2 @ lesson.X.var(axis=0)) + 1e-12)
         X = lesson.X * factors

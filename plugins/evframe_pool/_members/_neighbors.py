@@ -13,7 +13,7 @@ from evframe_eknn import EKNN
 from evframe_pool._arrays import Array, numbers, positions, require
 from evframe_pool._members._base import Lesson, Refitted, among_all
 
-_MOST_ROWS = 2000
+_MOST_ROWS = 1500
 """Every prediction is compared with all of them."""
 _NEIGHBORS = 10
 
