@@ -71,6 +71,8 @@ class ClassifierEvidence(MetaEstimatorMixin, EvidentialClassifier):
         """Fit a clone without each fold to learn the reliability, and one on all the rows."""
         check_parameters(self)
         self.reading_ = self._reading()
+        if np.asarray(y).shape == (0,):
+            raise InputError("There are no rows to learn from.")
         classes, codes = check_classes(self, X, y)
         (X,) = indexable(X if issparse(X) or hasattr(X, "__getitem__") else np.asarray(X))
         self.estimator_ = clone(self.estimator).fit(X, classes[codes])
