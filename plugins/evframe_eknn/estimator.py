@@ -322,10 +322,13 @@ class EKNN(EvidentialClassifier):
     def _neighbor_count(self, n_rows: int) -> int:
         """How many neighbours judge a training row, which cannot judge itself."""
         if self.n_neighbors > n_rows or n_rows == 1:
-            raise InputError(
+            fewer = max(1, n_rows // 2)
+            message = Message(
                 f"n_neighbors={self.n_neighbors} needs more training rows than there are "
-                f"(n_samples={n_rows}). Ask for fewer neighbours than rows."
+                f"(n_samples={n_rows}). Ask for fewer neighbours than rows.",
+                Remedy("Use fewer neighbours", parameters={"n_neighbors": fewer}),
             )
+            raise InputError(message)
         if self.n_neighbors == n_rows and self._learns_gamma():
             message = Message(
                 f"With so few rows, learning uses {n_rows - 1} instead of {n_rows} neighbours.",

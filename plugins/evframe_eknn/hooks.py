@@ -24,6 +24,7 @@ def evframe_algorithms() -> Iterable[Algorithm]:
             "T. Denoeux. A k-nearest neighbor classification rule based on Dempster-Shafer "
             "theory. IEEE Transactions on Systems, Man and Cybernetics 25(5), 1995."
         ),
+        recommended={"n_neighbors": 10},
         order=80,
         inputs=(
             Input("dissimilarities", "X", when={"metric": "precomputed"}),

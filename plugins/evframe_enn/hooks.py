@@ -24,6 +24,7 @@ def evframe_algorithms() -> list[Algorithm]:
                 "T. Denoeux. A neural network classifier based on Dempster-Shafer theory. IEEE "
                 "Transactions on Systems, Man and Cybernetics A 30(2):131-150, 2000."
             ),
+            recommended={"regularization": 1e-4, "tol": 1e-4},
             views=[
                 View("explanation", "Evidence for this row", f"{_VIEWS}:explain_row", takes="row"),
                 View("prototypes", "Prototypes", f"{_VIEWS}:list_prototypes"),

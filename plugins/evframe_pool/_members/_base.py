@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from evframe.learning import listen_to_progress, muted
 from evframe_pool._arrays import Array
@@ -56,7 +55,7 @@ class Lesson:
     def as_one_step(self) -> Iterator[None]:
         """Around another estimator's fit, whose own steps and warnings would only confuse."""
         self.step()
-        with listen_to_progress(lambda *_: None), muted(ConvergenceWarning):
+        with listen_to_progress(lambda *_: None), muted(UserWarning):
             yield
 
 

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from evframe.learning import muted
 from evframe_eknn import EKNN
 from evframe_pool._arrays import Array, numbers, positions, require
 from evframe_pool._members._base import Lesson, Refitted, among_all
@@ -52,7 +53,8 @@ class Neighbors(Refitted):
     @cached_property
     def _fitted(self) -> EKNN:
         gamma = self.gamma[np.unique(self.codes)].tolist()
-        return _model(len(self.rows), gamma).fit(self.rows, self.codes)
+        with muted(UserWarning):  # scikit-learn remarks on many classes among few rows
+            return _model(len(self.rows), gamma).fit(self.rows, self.codes)
 
 
 def _model(n_rows: int, gamma: Any) -> EKNN:

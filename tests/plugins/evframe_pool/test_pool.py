@@ -43,7 +43,8 @@ def ignorance(masses):
 
 
 @parametrize_with_checks([EvidentialPool(n_trees=2)])
-def test_scikit_learn_conventions(estimator, check):
+def test_scikit_learn_conventions(estimator, check, monkeypatch):
+    monkeypatch.setattr("evframe_pool._members._base._FEWER_FOLDS_FROM", 0)  # quicker
     check(estimator)
 
 

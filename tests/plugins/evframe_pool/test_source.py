@@ -53,8 +53,9 @@ def test_a_classifier_that_only_memorises_gives_no_evidence(reading):
     X, y = rng.normal(size=(600, 3)), rng.integers(2, size=600)
     tree = DecisionTreeClassifier(random_state=0)
     source = ClassifierEvidence(tree, reading=reading, random_state=0).fit(X, y)
-    assert source.predict_proba(X).max() < 0.57
-    assert np.mean(source.held_out_masses_.pignistic().argmax(axis=1) == y) < 0.56
+    commonest = np.bincount(y).max() / len(y)
+    assert source.predict_proba(X).max() < commonest + 0.04
+    assert np.mean(source.held_out_masses_.pignistic().argmax(axis=1) == y) < commonest + 0.04
 
 
 def test_a_pipeline_gets_the_table_as_it_is_and_a_class_may_have_one_row():
