@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import entr
 
 from evframe_mixture._em import Fit
 from evframe_mixture._rows import Array, Rows
 from evframe_mixture._search import NATS_PER_PARAMETER, QUICK, Search, merit
 
+USUAL_LEAST = 8
 USUAL_MOST = 12
 """Beyond this count, the search goes on only while one of the latest counts leads."""
 PATIENCE = 3
@@ -43,40 +43,44 @@ def choose(search: Search, counts: range) -> Choice:
     rows, gaps = search.rows, cdist(search.starts.scores, search.starts.scores)
     single = search.single()
     base = np.array([merit(fit, rows) for fit in single])
+    no_groups = max(base.max(), _unrelated(rows)) + np.log(len(rows))
     candidates: list[Candidate] = []
+    table = _table(candidates, base, no_groups)
     for c in range(max(counts.start, 2), counts.stop):
         fits = search.fits(c, QUICK)
         best, merits = search.best(fits), np.array([merit(fit, rows) for fit in fits])
         candidates.append(Candidate(best, merits, *separation(best.memberships, gaps)))
-        table = _table(candidates, base)
-        improved = np.argmax([candidate.merits for candidate in candidates], axis=0).max()
-        latest = table["score"].argmax() if c >= USUAL_MOST else improved
-        if len(candidates) - 1 - min(latest, improved) >= PATIENCE:
+        table = _table(candidates, base, no_groups)
+        leader = table["score"].argmax()
+        if c < USUAL_MOST:
+            leader = max(leader, np.argmax([entry.merits.max() for entry in candidates]))
+        if c >= max(table["n_clusters"][leader] + PATIENCE, USUAL_LEAST):
             break
-    no_groups = max(base.max(), _unrelated(rows)) + np.log(len(rows))
-    table = _table(candidates, base)
-    table["beats_one"] = np.array(
-        [entry.merits.max() > no_groups and not entry.scraps for entry in candidates], dtype=bool
-    )
     if 1 in counts and not table["beats_one"].any():
         return Choice(search.best(single), table)
-    if table["beats_one"].any():
-        table["score"] *= [entry.merits.max() > no_groups for entry in candidates]
     return Choice(candidates[table["score"].argmax()].fit, table)
 
 
-def _table(candidates: list[Candidate], base: Array) -> dict[str, Array]:
+def _table(candidates: list[Candidate], base: Array, no_groups: float) -> dict[str, Array]:
     """Each covariance has one vote: its gain over a single group, as a share of its best gain."""
     merits = np.reshape([entry.merits for entry in candidates], (-1, len(base)))
     gains = np.maximum(merits - base, 0)
     fit = (gains / gains.max(axis=0, initial=1e-9)).mean(axis=1)
+    better = merits.max(axis=1) > no_groups
+    if better.any():
+        fit *= better
     apart = np.array([entry.separation for entry in candidates])
-    counts = np.array([len(entry.fit.memberships) for entry in candidates], dtype=int)
-    return {"n_clusters": counts, "fit": fit, "separation": apart, "score": fit * apart}
+    return {
+        "n_clusters": np.array([len(entry.fit.memberships) for entry in candidates], dtype=int),
+        "fit": fit,
+        "separation": apart,
+        "score": fit * apart,
+        "beats_one": better & (np.array([entry.scraps for entry in candidates]) == 0),
+    }
 
 
 def separation(memberships: Array, gaps: Array) -> tuple[float, int]:
-    """The mean silhouette, times the share of the doubt about its cluster that a row removes."""
+    """The mean silhouette, less a share for each cluster that is a scrap; and how many are."""
     labels = np.unique(memberships.argmax(axis=0), return_inverse=True)[1]
     sizes, rows = np.bincount(labels), np.arange(len(labels))
     if len(sizes) < len(memberships):
@@ -88,8 +92,7 @@ def separation(memberships: Array, gaps: Array) -> tuple[float, int]:
     widths = (other - own) / np.maximum(np.maximum(own, other), 1e-12) * (sizes[labels] > 1)
     slight = sizes < max(SMALL_SHARE * len(labels), 3)
     scraps = int((slight & (np.bincount(labels, widths) < 0.5 * sizes)).sum())
-    clarity = 1 - entr(memberships).sum(axis=0).mean() / entr(memberships.mean(axis=1)).sum()
-    return float(max(widths.mean(), 0.01) * clarity * (1 - scraps / len(sizes))), scraps
+    return float(max(widths.mean(), 0.01) * (1 - scraps / len(sizes))), scraps
 
 
 def _unrelated(rows: Rows) -> float:

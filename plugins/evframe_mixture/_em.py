@@ -20,7 +20,6 @@ MATRIX_PRIOR_PER_COLUMN = 3.0
 CORRELATION_PRIOR_PER_COLUMN = 0.3
 SPREAD_PRIOR = 0.1
 LEAST_VARIANCE = 0.003
-LABEL_WEIGHT = 1.0
 
 
 class Fit(NamedTuple):
@@ -64,7 +63,8 @@ def improve(
             break
         dof = _likeliest_dof(rows, memberships, found) if n_iter % 3 == 1 else model.dof
         if rows.allowed is not None:
-            memberships = memberships * np.where(rows.allowed.any(axis=1), LABEL_WEIGHT, 1)
+            counts = np.where(rows.allowed.any(axis=1), rows.label_weight, 1)
+            memberships = memberships * counts / counts.mean()
         # Student's law trusts a row less, the farther it is. A cluster keeps its total, or a
         # small one would outvote its prior and collapse.
         trust = memberships * (dof + rows.n_seen) / (dof + found.squared)
@@ -73,10 +73,10 @@ def improve(
     return Fit(model, covariance, memberships, total, n_iter, converged)
 
 
-def label_evidence(rows: Rows, n_clusters: int) -> Array | float:
+def label_evidence(rows: Rows, n_clusters: int) -> Array:
     """The log plausibility that each row's label leaves to each cluster."""
     if rows.allowed is None:
-        return 0.0
+        return np.zeros((n_clusters, 1))
     holds = np.zeros((n_clusters, len(rows)), dtype=bool)
     holds[: rows.allowed.shape[1]] = rows.allowed.T
     return np.where(holds | ~holds.any(axis=0), 0, -np.inf)

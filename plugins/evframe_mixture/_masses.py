@@ -8,13 +8,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from evframe_mixture._rows import Array
 
 ALL_SETS_UP_TO = 4
 SETS_PER_CLUSTER = 3
+MOST_DENSE_CELLS = 25_000_000
+NEGLIGIBLE = 1e-6
 
 
 def focal_sets(probabilities: Array) -> list[tuple[int, ...]]:
@@ -56,6 +60,25 @@ def masses(probabilities: Array, outlying: Array, sets: Sequence[Sequence[int]])
     table *= 1 - outlying[:, None]
     table[:, 0] = outlying
     return table
+
+
+class MassTable:
+    """Masses that come in blocks of rows. A huge table is sparse, without negligible masses."""
+
+    def __init__(self, n_rows: int, n_sets: int) -> None:
+        self.dense = np.empty((n_rows, n_sets)) if n_rows * n_sets <= MOST_DENSE_CELLS else None
+        self.parts: list[Any] = []
+
+    def add(self, block: slice, values: Array) -> None:
+        if self.dense is None:
+            values = np.where(values < NEGLIGIBLE, 0, values)
+            self.parts.append(sparse.csr_array(values / values.sum(axis=1, keepdims=True)))
+        else:
+            self.dense[block] = values
+
+    def whole(self) -> Any:
+        parts, self.parts = self.parts, []
+        return sparse.vstack(parts) if self.dense is None else self.dense
 
 
 def _columns(members: Array, sets: Sequence[Sequence[int]], c: int) -> Array:

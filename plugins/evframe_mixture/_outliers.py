@@ -14,6 +14,7 @@ from evframe_mixture._model import Distances, Mixture, distances, log_joint
 from evframe_mixture._rows import Array, Rows
 
 LANDMARKS = 256
+CACHED_ROWS = 128
 FENCE = 3.0
 """Tukey's far fence, in interquartile ranges of the log score above its upper quartile."""
 LEAST_RANGE = 0.1
@@ -80,14 +81,19 @@ def _points(model: Mixture, rows: Rows, found: Distances, nearest: Array, stretc
 
 
 def _remoteness(points: Array, landmarks: Array, step: float) -> Array:
-    # Single precision sorts twice as fast.
-    gaps = (points @ (-2 * landmarks.T) + (landmarks**2).sum(axis=1)).astype(np.float32)
-    gaps.sort(axis=1)
+    # |x - y|^2 less |x|^2, as one product
+    left = np.column_stack([points, np.ones(len(points))])
+    right = np.vstack([-2 * landmarks.T, (landmarks**2).sum(axis=1)])
     # The very nearest is left out, as a fitted row may be a landmark itself.
-    first = min(1, len(landmarks) - 1)
-    nearest = gaps[:, first : first + max(len(landmarks) // 10, 2)]
-    squared = np.maximum(nearest + (points**2).sum(axis=1, keepdims=True), 0)
-    return np.sqrt(squared + step).mean(axis=1)
+    ranks = np.arange(len(landmarks))[len(landmarks) > 1 :][: max(len(landmarks) // 10, 2)]
+    nearest = np.empty((len(points), len(ranks)))
+    for start in range(0, len(points), CACHED_ROWS):
+        block = slice(start, start + CACHED_ROWS)
+        gaps = (left[block] @ right).astype(np.float32)  # which sorts twice as fast
+        gaps.sort(axis=1)
+        nearest[block] = gaps[:, ranks[0] : ranks[-1] + 1]
+    nearest += np.einsum("nd,nd->n", points, points)[:, None]
+    return np.sqrt(np.maximum(nearest, 0) + step).mean(axis=1)
 
 
 def _spread(logs: Array) -> tuple[float, float]:

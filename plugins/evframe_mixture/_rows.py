@@ -44,6 +44,8 @@ class Rows:
     """The least variance that a cluster may have in each column, lest it shrink onto ties (d)."""
     allowed: Array | None = None
     """Whether each row's label holds each named cluster. A row without one has none."""
+    label_weight: float = 3.0
+    """How many rows a labelled row counts for."""
 
     def __len__(self) -> int:
         return len(self.numbers)

@@ -70,14 +70,19 @@ class Starts:
         return axes @ np.linalg.eigh(axes.T @ (graph @ axes))[1][:, ::-1]
 
 
+def from_labels(allowed: Array, memberships: Array) -> Array:
+    """The memberships, with each named cluster made of its labelled rows alone."""
+    votes = allowed.T / np.maximum(allowed.sum(axis=1), 1)
+    return np.vstack([votes, memberships[len(votes) :]])
+
+
 def _named(guesses: list[Array], allowed: Array) -> list[Array]:
     """The guesses with their clusters matched to the labels, and a guess from the labels alone."""
-    votes = allowed.T / np.maximum(allowed.sum(axis=1), 1)
     matched = []
     for guess in guesses:
-        named = linear_sum_assignment(votes @ guess.T, maximize=True)[1]
+        named = linear_sum_assignment(allowed.T @ guess.T, maximize=True)[1]
         matched.append(guess[[*named, *np.setdiff1d(range(len(guess)), named)]])
-    return [*matched, np.vstack([votes, matched[0][len(votes) :]])]
+    return [*matched, from_labels(allowed, matched[0])]
 
 
 def k_means(points: Array, c: int, random: np.random.RandomState, n_init: int) -> Array:

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils import Tags, check_random_state
 
 from evframe import CredalPartition, EvframeWarning, Frame, InputError, Message, Remedy
@@ -22,10 +21,10 @@ from evframe.learning import (
     report_progress,
     single_threaded,
 )
-from evframe_mixture import _calibration, _count, _em, _masses, _search
+from evframe_mixture import _calibration, _count, _em, _guidance, _masses, _search
 from evframe_mixture._labels import name_clusters, read_labels
 from evframe_mixture._model import Mixture, distances, log_by_column, log_joint, normalized
-from evframe_mixture._outliers import LANDMARKS, Yardstick
+from evframe_mixture._outliers import Yardstick
 from evframe_mixture._rows import Array, Encoding, Rows
 
 COUNTING_ROWS = 1200
@@ -33,8 +32,7 @@ SEARCH_ROWS = 2000
 FITTING_ROWS = 20_000
 ROWS_PER_CLUSTER = 4
 """Counts that would leave fewer are not tried."""
-BLOCK_CELLS = 2**20
-MOST_DENSE_SETS = 24
+BLOCK_CELLS = 2**19
 
 
 class EvidentialMixture(EvidentialClusterer):
@@ -129,7 +127,10 @@ class EvidentialMixture(EvidentialClusterer):
         rows = encoding.rows(table[sample], None if allowed is None else allowed[sample])
         counts = self._counts(np.nan_to_num(table[sample], nan=np.inf), len(names))
         with single_threaded():
-            fit = self._solve(rows, counts, random)
+            fit, few = self._search(rows, counts, random)
+            model, weight = _guidance.guide(fit, few, random)
+            rows = replace(rows, label_weight=weight)
+            fit = _em.improve(rows, model, fit.covariance, self.max_iter, self.tol, report=True)
             self.n_clusters_, self.covariance_ = len(fit.memberships), fit.covariance
             self.objective_ = -fit.log_likelihood / len(rows)
             self.n_iter_, self.converged_ = fit.n_iter, fit.converged
@@ -187,8 +188,10 @@ class EvidentialMixture(EvidentialClusterer):
         check_cluster_count(table, least)
         return range(least, most + 1)
 
-    def _solve(self, rows: Rows, counts: range, random: np.random.RandomState) -> _em.Fit:
-        """Choose the count on few rows, the start on more, and finish on all of ``rows``."""
+    def _search(
+        self, rows: Rows, counts: range, random: np.random.RandomState
+    ) -> tuple[_em.Fit, Rows]:
+        """Choose the count on few rows, and the start on more. Give the fit and those rows."""
         d, c, hints = rows.numbers.shape[1], counts[0], []
         kinds = _search.affordable(d) if self.covariance == "auto" else [self.covariance]
         self.candidates_ = None
@@ -198,7 +201,7 @@ class EvidentialMixture(EvidentialClusterer):
             self.candidates_, c, hints = choice.table, len(choice.fit.memberships), [choice.fit]
         search = _search.Search(rows.head(max(SEARCH_ROWS, ROWS_PER_CLUSTER * c)), kinds, c, random)
         best = search.best([*search.fits(c, _search.THOROUGH), *map(search.resumed, hints)])
-        return _em.improve(rows, best.model, best.covariance, self.max_iter, self.tol, report=True)
+        return best, search.rows
 
     def _probabilities(self, logs: Array, rows: Rows) -> Array:
         """n x c. A row that holds nothing does not even take a side by the clusters' sizes."""
@@ -212,7 +215,8 @@ class EvidentialMixture(EvidentialClusterer):
         """The rows' masses, clusters and outlier scores."""
         model, encoding = Mixture(**self.model_), Encoding(**self.encoding_)
         yardstick, sets = Yardstick(**self.yardstick_), self.focal_sets_
-        labels, scores, parts = np.empty(len(table), dtype=np.int64), np.empty(len(table)), []
+        labels, scores = np.empty(len(table), dtype=np.int64), np.empty(len(table))
+        masses = _masses.MassTable(len(table), len(sets))
         for block in self._blocks(table):
             rows = encoding.rows(table[block], None if allowed is None else allowed[block])
             found = distances(model, rows)
@@ -220,15 +224,13 @@ class EvidentialMixture(EvidentialClusterer):
             scores[block], outlying = yardstick.judge(model, rows, found, logs.argmax(axis=0))
             probabilities = self._probabilities(logs, rows)
             labels[block] = probabilities.argmax(axis=1)
-            part = _masses.masses(probabilities, outlying, sets)
-            parts.append(part if len(sets) <= MOST_DENSE_SETS else sparse.csr_array(part))
-        masses = np.vstack(parts) if len(sets) <= MOST_DENSE_SETS else sparse.vstack(parts)
+            masses.add(block, _masses.masses(probabilities, outlying, sets))
         named = [[self.frame_.labels[k] for k in members] for members in sets]
-        return CredalPartition(self.frame_, named, masses, copy=False), labels, scores
+        return CredalPartition(self.frame_, named, masses.whole(), copy=False), labels, scores
 
     def _blocks(self, table: Array) -> Iterator[slice]:
         width = self.n_clusters_ * (table.shape[1] + 4) + self.model_["shares"].shape[1]
-        size = max(BLOCK_CELLS // (width + LANDMARKS), 16)
+        size = max(BLOCK_CELLS // width, 16)
         for start in range(0, len(table), size):
             report_progress(0)
             yield slice(start, start + size)
