@@ -12,6 +12,8 @@ from evframe_mixture._rows import Array, Rows
 
 HALVES = 6
 STEPS = 10
+FLOOR = -15
+"""The least log probability that counts, so that one wild row cannot soften all the others."""
 TEMPERATURES = np.geomspace(1, 100, 49)
 
 
@@ -63,7 +65,7 @@ def instability(fit: Fit, rows: Rows, random: np.random.RandomState) -> float:
             verdicts[:, unseen] += normalized(log_joint(half.model, rows.take(unseen)))[0]
     logs = log_joint(fit.model, rows)
     trials = (tempered(logs, fit.model.weights, value) for value in TEMPERATURES)
-    agreements = [np.vdot(verdicts, log_softmax(trial, axis=0)) for trial in trials]
+    agreements = [np.vdot(verdicts, log_softmax(trial, axis=0).clip(FLOOR)) for trial in trials]
     return float(TEMPERATURES[np.argmax(agreements)])
 
 

@@ -26,7 +26,7 @@ def read_labels(labels: Any, n_rows: int) -> tuple[list[Any], Array | None]:
             "Give None for each row without a label."
         )
     entries = np.fromiter(labels, dtype=object, count=n_rows)
-    sets = {row: _names(entries[row], row) for row in np.flatnonzero(~pd.isna(entries))}
+    sets = {row: _names(entries[row], row) for row in np.flatnonzero(~pd.isna(entries)).tolist()}
     names = sorted(set().union(*sets.values()), key=lambda name: (isinstance(name, str), name))
     places = {name: place for place, name in enumerate(names)}
     allowed = np.zeros((n_rows, len(names)), dtype=bool)

@@ -18,6 +18,8 @@ CACHED_ROWS = 128
 FENCE = 3.0
 """Tukey's far fence, in interquartile ranges of the log score above its upper quartile."""
 LEAST_RANGE = 0.1
+MOST_MASS = 0.999
+"""Less than 1, so that even the strangest row has a most probable cluster."""
 LEAST_MEMBERS = 5
 """A smaller cluster does not get a fence of its own."""
 
@@ -53,11 +55,11 @@ class Yardstick(NamedTuple):
     def judge(
         self, model: Mixture, rows: Rows, found: Distances, nearest: Array
     ) -> tuple[Array, Array]:
-        """Each row's score, and its mass on the empty set, which is a half at the fence."""
+        """Each row's score, and its mass on the empty set, which is about a half at the fence."""
         points = _points(model, rows, found, nearest, self.stretch)
         scores = _remoteness(points, self.landmarks, self.step)
         beyond = (np.log(scores) - self.quartiles[nearest]) / self.ranges[nearest] - FENCE
-        return scores, np.where(rows.blank, 0, expit(4 * beyond))
+        return scores, np.where(rows.blank, 0, MOST_MASS * expit(4 * beyond))
 
 
 def _stretch(model: Mixture) -> tuple[Array, Array]:

@@ -122,7 +122,7 @@ class Encoding(NamedTuple):
             distinct, counts = np.unique(values, return_counts=True)
             if len(distinct) < 2:
                 continue
-            if names is None and (len(distinct) > 2 or len(categories) == 1):
+            if names is None and len(distinct) > 2:
                 numeric.append(position)
                 summaries.append(_summary(values, counts))
             else:
@@ -132,6 +132,11 @@ class Encoding(NamedTuple):
         centers, scales, grain = np.reshape(summaries, (-1, 3)).T
         levels = np.array(categorical, dtype=int), np.array(n_levels, dtype=int), np.array(cuts)
         return cls(np.array(numeric, dtype=int), centers, scales, grain, *levels)
+
+    @property
+    def used(self) -> Array:
+        """The positions of all the columns that vary, with the numbers first."""
+        return np.concatenate([self.numeric, self.categorical])
 
     def rows(self, table: Array, allowed: Array | None = None) -> Rows:
         with np.errstate(over="ignore"):

@@ -84,8 +84,9 @@ class Search:
 
 
 def _rank(fit: Fit, rows: Rows) -> tuple[int, float]:
-    """A fit that leaves a cluster without a row comes after all those that do not."""
-    return len(np.unique(fit.memberships.argmax(axis=0))), merit(fit, rows)
+    """A fit that spends a cluster on one row, or on none, comes after all those that do not."""
+    sizes = np.bincount(fit.memberships.argmax(axis=0))
+    return int(np.minimum(sizes, 2).sum()), merit(fit, rows)
 
 
 def _single(rows: Rows, covariance: Covariance) -> Fit:

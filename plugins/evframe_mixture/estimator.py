@@ -30,7 +30,7 @@ from evframe_mixture._rows import Array, Encoding, Rows
 COUNTING_ROWS = 1200
 SEARCH_ROWS = 2000
 FITTING_ROWS = 20_000
-ROWS_PER_CLUSTER = 4
+ROWS_PER_CLUSTER = 3
 """Counts that would leave fewer are not tried."""
 BLOCK_CELLS = 2**19
 
@@ -125,9 +125,11 @@ class EvidentialMixture(EvidentialClusterer):
         sample = _sample(len(table), allowed, random)
         encoding = Encoding.of(table[sample], self.categories_)
         rows = encoding.rows(table[sample], None if allowed is None else allowed[sample])
-        counts = self._counts(np.nan_to_num(table[sample], nan=np.inf), len(names))
+        if not rows.blank.all():  # rows that hold nothing would look like a group
+            sample, rows = sample[~rows.blank], rows.take(~rows.blank)
+        counts = self._counts(table[np.ix_(sample, encoding.used)], len(names))
         with single_threaded():
-            fit, few = self._search(rows, counts, random)
+            fit, few = self._choose(rows, counts, random)
             model, weight = _guidance.guide(fit, few, random)
             rows = replace(rows, label_weight=weight)
             fit = _em.improve(rows, model, fit.covariance, self.max_iter, self.tol, report=True)
@@ -169,12 +171,12 @@ class EvidentialMixture(EvidentialClusterer):
         said = np.full((*table.shape, self.n_clusters_), 1 / self.n_clusters_)
         for block in self._blocks(table):
             logs = log_by_column(model, encoding.rows(table[block])).transpose(1, 2, 0)
-            used = [*encoding.numeric, *encoding.categorical]
-            said[block, used] = normalized(logs)[0].transpose(1, 2, 0)
+            said[block, encoding.used] = normalized(logs)[0].transpose(1, 2, 0)
         return said
 
     def _counts(self, table: Array, n_names: int) -> range:
         """The numbers of clusters to choose from."""
+        table = np.nan_to_num(table, nan=np.inf)  # so that one blank equals another
         if self.n_clusters == "auto":
             least = max(n_names, 1)
             distinct = len(np.unique(table[:COUNTING_ROWS], axis=0))
@@ -188,7 +190,7 @@ class EvidentialMixture(EvidentialClusterer):
         check_cluster_count(table, least)
         return range(least, most + 1)
 
-    def _search(
+    def _choose(
         self, rows: Rows, counts: range, random: np.random.RandomState
     ) -> tuple[_em.Fit, Rows]:
         """Choose the count on few rows, and the start on more. Give the fit and those rows."""
@@ -259,6 +261,6 @@ def _sample(n_rows: int, allowed: Array | None, random: np.random.RandomState) -
     """
     order = random.permutation(n_rows)
     if allowed is not None:
-        early = np.flatnonzero(allowed.any(axis=1)[order])[: COUNTING_ROWS // 4]
+        early = np.flatnonzero(np.any(allowed[order], axis=1))[: COUNTING_ROWS // 4]
         order = np.concatenate([order[early], np.delete(order, early)])
     return order[:FITTING_ROWS]
