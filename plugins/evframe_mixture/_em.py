@@ -20,6 +20,8 @@ MATRIX_PRIOR_PER_COLUMN = 3.0
 CORRELATION_PRIOR_PER_COLUMN = 0.3
 SPREAD_PRIOR = 0.1
 LEAST_VARIANCE = 0.003
+WILD = 10.0
+"""A start trusts a row less if it has a standard score beyond this."""
 
 
 class Fit(NamedTuple):
@@ -34,7 +36,8 @@ class Fit(NamedTuple):
 
 def start(rows: Rows, memberships: Array, covariance: Covariance) -> Mixture:
     """The mixture that a first guess at the memberships implies."""
-    model = _maximize(rows, memberships, memberships, None, covariance, DOFS[-1])
+    wildness = rows.squares.max(axis=1, initial=WILD**2) / WILD**2
+    model = _maximize(rows, memberships, memberships / wildness, None, covariance, DOFS[-1])
     # A hard guess all but rules out some levels, and rows could then never move.
     return model._replace(shares=(model.shares + rows.level_shares) / 2)
 

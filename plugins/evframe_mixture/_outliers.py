@@ -30,7 +30,7 @@ class Yardstick(NamedTuple):
     landmarks: Array
     """Some fitted rows, as points."""
     step: float
-    """Added to each squared distance, so that two deviations, or one other answer, are not far."""
+    """Added to each squared distance, so that three deviations or one other answer are not far."""
     quartiles: Array
     """The upper quartile of each cluster's log scores."""
     ranges: Array
@@ -42,7 +42,7 @@ class Yardstick(NamedTuple):
         nearest = log_joint(model, rows, found).argmax(axis=0)
         stretch, variances = _stretch(model)
         points = _points(model, rows, found, nearest, stretch)
-        step = 4 * max(variances.sum() / max(len(variances), 1), len(rows.owners) > 0, 1e-6)
+        step = max(12 * variances.sum() / max(len(variances), 1), 4 * (len(rows.owners) > 0), 1e-6)
         landmarks = points[random.permutation(len(rows))[:LANDMARKS]]
         logs = np.log(_remoteness(points, landmarks, step))
         everyone = _spread(logs)
