@@ -14,9 +14,12 @@ from evframe_mixture._model import Distances, Mixture, distances, log_joint
 from evframe_mixture._rows import Array, Rows
 
 LANDMARKS = 256
+CACHED_ROWS = 128
 FENCE = 3.0
 """Tukey's far fence, in interquartile ranges of the log score above its upper quartile."""
 LEAST_RANGE = 0.1
+MOST_MASS = 0.999
+"""Less than 1, so that even the strangest row has a most probable cluster."""
 LEAST_MEMBERS = 5
 """A smaller cluster does not get a fence of its own."""
 
@@ -27,7 +30,7 @@ class Yardstick(NamedTuple):
     landmarks: Array
     """Some fitted rows, as points."""
     step: float
-    """Added to each squared distance, so that two deviations, or one other answer, are not far."""
+    """Added to each squared distance, so that three deviations or one other answer are not far."""
     quartiles: Array
     """The upper quartile of each cluster's log scores."""
     ranges: Array
@@ -39,7 +42,7 @@ class Yardstick(NamedTuple):
         nearest = log_joint(model, rows, found).argmax(axis=0)
         stretch, variances = _stretch(model)
         points = _points(model, rows, found, nearest, stretch)
-        step = 4 * max(variances.sum() / max(len(variances), 1), len(rows.owners) > 0, 1e-6)
+        step = max(12 * variances.sum() / max(len(variances), 1), 4 * (len(rows.owners) > 0), 1e-6)
         landmarks = points[random.permutation(len(rows))[:LANDMARKS]]
         logs = np.log(_remoteness(points, landmarks, step))
         everyone = _spread(logs)
@@ -52,11 +55,11 @@ class Yardstick(NamedTuple):
     def judge(
         self, model: Mixture, rows: Rows, found: Distances, nearest: Array
     ) -> tuple[Array, Array]:
-        """Each row's score, and its mass on the empty set, which is a half at the fence."""
+        """Each row's score, and its mass on the empty set, which is about a half at the fence."""
         points = _points(model, rows, found, nearest, self.stretch)
         scores = _remoteness(points, self.landmarks, self.step)
         beyond = (np.log(scores) - self.quartiles[nearest]) / self.ranges[nearest] - FENCE
-        return scores, np.where(rows.blank, 0, expit(4 * beyond))
+        return scores, np.where(rows.blank, 0, MOST_MASS * expit(4 * beyond))
 
 
 def _stretch(model: Mixture) -> tuple[Array, Array]:
@@ -80,14 +83,19 @@ def _points(model: Mixture, rows: Rows, found: Distances, nearest: Array, stretc
 
 
 def _remoteness(points: Array, landmarks: Array, step: float) -> Array:
-    # Single precision sorts twice as fast.
-    gaps = (points @ (-2 * landmarks.T) + (landmarks**2).sum(axis=1)).astype(np.float32)
-    gaps.sort(axis=1)
+    # |x - y|^2 less |x|^2, as one product
+    left = np.column_stack([points, np.ones(len(points))])
+    right = np.vstack([-2 * landmarks.T, (landmarks**2).sum(axis=1)])
     # The very nearest is left out, as a fitted row may be a landmark itself.
-    first = min(1, len(landmarks) - 1)
-    nearest = gaps[:, first : first + max(len(landmarks) // 10, 2)]
-    squared = np.maximum(nearest + (points**2).sum(axis=1, keepdims=True), 0)
-    return np.sqrt(squared + step).mean(axis=1)
+    ranks = np.arange(len(landmarks))[len(landmarks) > 1 :][: max(len(landmarks) // 10, 2)]
+    nearest = np.empty((len(points), len(ranks)))
+    for start in range(0, len(points), CACHED_ROWS):
+        block = slice(start, start + CACHED_ROWS)
+        gaps = (left[block] @ right).astype(np.float32)  # which sorts twice as fast
+        gaps.sort(axis=1)
+        nearest[block] = gaps[:, ranks[0] : ranks[-1] + 1]
+    nearest += np.einsum("nd,nd->n", points, points)[:, None]
+    return np.sqrt(np.maximum(nearest, 0) + step).mean(axis=1)
 
 
 def _spread(logs: Array) -> tuple[float, float]:

@@ -44,6 +44,8 @@ class Rows:
     """The least variance that a cluster may have in each column, lest it shrink onto ties (d)."""
     allowed: Array | None = None
     """Whether each row's label holds each named cluster. A row without one has none."""
+    label_weight: float = 3.0
+    """How many rows a labelled row counts for."""
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -120,7 +122,7 @@ class Encoding(NamedTuple):
             distinct, counts = np.unique(values, return_counts=True)
             if len(distinct) < 2:
                 continue
-            if names is None and (len(distinct) > 2 or len(categories) == 1):
+            if names is None and len(distinct) > 2:
                 numeric.append(position)
                 summaries.append(_summary(values, counts))
             else:
@@ -130,6 +132,11 @@ class Encoding(NamedTuple):
         centers, scales, grain = np.reshape(summaries, (-1, 3)).T
         levels = np.array(categorical, dtype=int), np.array(n_levels, dtype=int), np.array(cuts)
         return cls(np.array(numeric, dtype=int), centers, scales, grain, *levels)
+
+    @property
+    def used(self) -> Array:
+        """The positions of all the columns that vary, with the numbers first."""
+        return np.concatenate([self.numeric, self.categorical])
 
     def rows(self, table: Array, allowed: Array | None = None) -> Rows:
         with np.errstate(over="ignore"):

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils import Tags, check_random_state
 
 from evframe import CredalPartition, EvframeWarning, Frame, InputError, Message, Remedy
@@ -22,19 +21,18 @@ from evframe.learning import (
     report_progress,
     single_threaded,
 )
-from evframe_mixture import _calibration, _count, _em, _masses, _search
+from evframe_mixture import _calibration, _count, _em, _guidance, _masses, _search
 from evframe_mixture._labels import name_clusters, read_labels
 from evframe_mixture._model import Mixture, distances, log_by_column, log_joint, normalized
-from evframe_mixture._outliers import LANDMARKS, Yardstick
+from evframe_mixture._outliers import Yardstick
 from evframe_mixture._rows import Array, Encoding, Rows
 
 COUNTING_ROWS = 1200
 SEARCH_ROWS = 2000
 FITTING_ROWS = 20_000
-ROWS_PER_CLUSTER = 4
+ROWS_PER_CLUSTER = 3
 """Counts that would leave fewer are not tried."""
-BLOCK_CELLS = 2**20
-MOST_DENSE_SETS = 24
+BLOCK_CELLS = 2**19
 
 
 class EvidentialMixture(EvidentialClusterer):
@@ -127,9 +125,14 @@ class EvidentialMixture(EvidentialClusterer):
         sample = _sample(len(table), allowed, random)
         encoding = Encoding.of(table[sample], self.categories_)
         rows = encoding.rows(table[sample], None if allowed is None else allowed[sample])
-        counts = self._counts(np.nan_to_num(table[sample], nan=np.inf), len(names))
+        if not rows.blank.all():  # rows that hold nothing would look like a group
+            sample, rows = sample[~rows.blank], rows.take(~rows.blank)
+        counts = self._counts(table[np.ix_(sample, encoding.used)], len(names))
         with single_threaded():
-            fit = self._solve(rows, counts, random)
+            fit, few = self._choose(rows, counts, random)
+            model, weight = _guidance.guide(fit, few, random)
+            rows = replace(rows, label_weight=weight)
+            fit = _em.improve(rows, model, fit.covariance, self.max_iter, self.tol, report=True)
             self.n_clusters_, self.covariance_ = len(fit.memberships), fit.covariance
             self.objective_ = -fit.log_likelihood / len(rows)
             self.n_iter_, self.converged_ = fit.n_iter, fit.converged
@@ -168,12 +171,12 @@ class EvidentialMixture(EvidentialClusterer):
         said = np.full((*table.shape, self.n_clusters_), 1 / self.n_clusters_)
         for block in self._blocks(table):
             logs = log_by_column(model, encoding.rows(table[block])).transpose(1, 2, 0)
-            used = [*encoding.numeric, *encoding.categorical]
-            said[block, used] = normalized(logs)[0].transpose(1, 2, 0)
+            said[block, encoding.used] = normalized(logs)[0].transpose(1, 2, 0)
         return said
 
     def _counts(self, table: Array, n_names: int) -> range:
         """The numbers of clusters to choose from."""
+        table = np.nan_to_num(table, nan=np.inf)  # so that one blank equals another
         if self.n_clusters == "auto":
             least = max(n_names, 1)
             distinct = len(np.unique(table[:COUNTING_ROWS], axis=0))
@@ -187,8 +190,10 @@ class EvidentialMixture(EvidentialClusterer):
         check_cluster_count(table, least)
         return range(least, most + 1)
 
-    def _solve(self, rows: Rows, counts: range, random: np.random.RandomState) -> _em.Fit:
-        """Choose the count on few rows, the start on more, and finish on all of ``rows``."""
+    def _choose(
+        self, rows: Rows, counts: range, random: np.random.RandomState
+    ) -> tuple[_em.Fit, Rows]:
+        """Choose the count on few rows, and the start on more. Give the fit and those rows."""
         d, c, hints = rows.numbers.shape[1], counts[0], []
         kinds = _search.affordable(d) if self.covariance == "auto" else [self.covariance]
         self.candidates_ = None
@@ -198,7 +203,7 @@ class EvidentialMixture(EvidentialClusterer):
             self.candidates_, c, hints = choice.table, len(choice.fit.memberships), [choice.fit]
         search = _search.Search(rows.head(max(SEARCH_ROWS, ROWS_PER_CLUSTER * c)), kinds, c, random)
         best = search.best([*search.fits(c, _search.THOROUGH), *map(search.resumed, hints)])
-        return _em.improve(rows, best.model, best.covariance, self.max_iter, self.tol, report=True)
+        return best, search.rows
 
     def _probabilities(self, logs: Array, rows: Rows) -> Array:
         """n x c. A row that holds nothing does not even take a side by the clusters' sizes."""
@@ -212,7 +217,8 @@ class EvidentialMixture(EvidentialClusterer):
         """The rows' masses, clusters and outlier scores."""
         model, encoding = Mixture(**self.model_), Encoding(**self.encoding_)
         yardstick, sets = Yardstick(**self.yardstick_), self.focal_sets_
-        labels, scores, parts = np.empty(len(table), dtype=np.int64), np.empty(len(table)), []
+        labels, scores = np.empty(len(table), dtype=np.int64), np.empty(len(table))
+        masses = _masses.MassTable(len(table), len(sets))
         for block in self._blocks(table):
             rows = encoding.rows(table[block], None if allowed is None else allowed[block])
             found = distances(model, rows)
@@ -220,15 +226,13 @@ class EvidentialMixture(EvidentialClusterer):
             scores[block], outlying = yardstick.judge(model, rows, found, logs.argmax(axis=0))
             probabilities = self._probabilities(logs, rows)
             labels[block] = probabilities.argmax(axis=1)
-            part = _masses.masses(probabilities, outlying, sets)
-            parts.append(part if len(sets) <= MOST_DENSE_SETS else sparse.csr_array(part))
-        masses = np.vstack(parts) if len(sets) <= MOST_DENSE_SETS else sparse.vstack(parts)
+            masses.add(block, _masses.masses(probabilities, outlying, sets))
         named = [[self.frame_.labels[k] for k in members] for members in sets]
-        return CredalPartition(self.frame_, named, masses, copy=False), labels, scores
+        return CredalPartition(self.frame_, named, masses.whole(), copy=False), labels, scores
 
     def _blocks(self, table: Array) -> Iterator[slice]:
         width = self.n_clusters_ * (table.shape[1] + 4) + self.model_["shares"].shape[1]
-        size = max(BLOCK_CELLS // (width + LANDMARKS), 16)
+        size = max(BLOCK_CELLS // width, 16)
         for start in range(0, len(table), size):
             report_progress(0)
             yield slice(start, start + size)
@@ -257,6 +261,6 @@ def _sample(n_rows: int, allowed: Array | None, random: np.random.RandomState) -
     """
     order = random.permutation(n_rows)
     if allowed is not None:
-        early = np.flatnonzero(allowed.any(axis=1)[order])[: COUNTING_ROWS // 4]
+        early = np.flatnonzero(np.any(allowed[order], axis=1))[: COUNTING_ROWS // 4]
         order = np.concatenate([order[early], np.delete(order, early)])
     return order[:FITTING_ROWS]
