@@ -104,8 +104,11 @@ def test_the_same_seed_gives_the_same_masses(kind):
 
 @every_model
 def test_it_reports_progress_and_can_be_cancelled(kind):
+    callbacks = hasattr(LogisticRegression, "set_callbacks")  # since scikit-learn 1.9
+    steps = "hidden_layers" in kind or (callbacks and kind != {"model": "svm"})
+
     def cancel(iteration, objective):
-        if iteration >= (0 if kind == {"model": "svm"} else 3):
+        if iteration >= (3 if steps else 0):
             raise Cancelled
 
     model = DSLogit(**kind)
