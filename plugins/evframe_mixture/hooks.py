@@ -46,5 +46,6 @@ def evframe_datasets() -> list[DatasetSource]:
             "segments, the customers between two of them, and the few who fit none.",
             algorithm="mixture",
             id="customer",
+            job=True,
         )
     ]
