@@ -31,6 +31,8 @@ class Answers:
     """The distinct answers, as masses. A plain label has all its mass on that label."""
     n_cases: int
     source_names: Sequence[str]
+    case_names: Sequence[str] | None = None
+    """For messages. Without them, cases are numbered from 1."""
 
     @classmethod
     def of_labels(cls, case: Iterable[int], source: Iterable[Any], label: Iterable[Any]) -> Answers:
@@ -45,6 +47,10 @@ class Answers:
     def frame(self) -> Frame:
         """The possible verdicts."""
         return self.said.frame
+
+    def case_name(self, case: int) -> str:
+        """What a message should call the case at this position."""
+        return str(case + 1 if self.case_names is None else self.case_names[case])
 
     def __len__(self) -> int:
         return len(self.case)

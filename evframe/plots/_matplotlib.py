@@ -63,7 +63,8 @@ def draw(plot: Plot, ax: Axes | None = None) -> Axes:
     if entries := [(artist, label) for artist, label in entries if label]:
         place: dict[str, Any] = {
             "loc": "upper center",
-            "bbox_to_anchor": (0.5, -0.14),
+            "bbox_to_anchor": (0.5, 0),
+            "borderaxespad": 3.4,  # in lines of text, so that it clears the label at any height
             "ncols": _columns(entries),
         }
         with mpl.rc_context({"text.parse_math": False}):

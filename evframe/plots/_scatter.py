@@ -92,13 +92,15 @@ def partition_plot(
 
 
 def _two_best(masses: MassArray, rows: Array, sets: Sequence[Any], which: Array) -> Array:
-    """The colours of the two most plausible members of each row's set, in the frame's order."""
-    first = np.array([[*masses.frame._positions(members), 0, 0][:2] for members in sets])
-    best = first[which[rows]]
-    wider = np.flatnonzero(np.array([len(members) > 2 for members in sets])[which[rows]])
-    for block in row_blocks(len(wider), len(masses.frame)):
-        contour = masses[rows[wider[block]]].contour()
-        best[wider[block]] = np.sort(np.argsort(-contour, axis=1, kind="stable")[:, :2], axis=1)
+    """The colours of the two most plausible members of each row's set.
+
+    The better comes last and is drawn on top, so that a crowd shows the way that it leans.
+    """
+    members = np.array([[label in A for label in masses.frame] for A in sets])
+    best = np.empty((len(rows), 2), int)
+    for block in row_blocks(len(rows), len(masses.frame)):
+        contour = np.where(members[which[rows[block]]], masses[rows[block]].contour(), -1)
+        best[block] = np.argsort(contour, axis=1, kind="stable")[:, -2:]
     return best.T % PALETTE_SIZE
 
 

@@ -62,7 +62,7 @@ class Solver:
             choose_focal_sets, frame=frame, n_rows=held, empty=delta is not None
         )
         choice = settings["focal_sets"]
-        self._without_pairs = _without_pairs(choice, c)
+        self._without_pairs = _without_pairs(choice, frame)
         sets = self._choose_sets(choice if self._without_pairs is None else self._without_pairs)
         if adaptive := settings["metric"] == "adaptive":
             check_adaptive_size(len(rows), d, c, len(sets))
@@ -205,13 +205,13 @@ class Solver:
             warnings.warn(message, EvframeWarning, stacklevel=3)
 
 
-def _without_pairs(choice: Any, n_clusters: int) -> str | range | None:
+def _without_pairs(choice: Any, frame: Frame) -> str | list[set[Any]] | None:
     """The sets to begin with, if this choice goes on to add the neighbouring pairs."""
     if not isinstance(choice, str):
         return None
     if choice == "borders":
-        return range(n_clusters)
-    many = n_clusters > MOST_FOR_ALL_SETS
+        return [{label} for label in frame]
+    many = len(frame) > MOST_FOR_ALL_SETS
     return "simple" if choice == "neighbors" or (choice == "auto" and many) else None
 
 

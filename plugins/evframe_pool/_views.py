@@ -68,7 +68,7 @@ def columns_on_row(estimator: EvidentialPool, dataset: Dataset, row: int) -> Plo
     return Plot(
         f"What matters in row {dataset.row_names[row]}",
         [Bars(places, ends, color=int(best), horizontal=True)],
-        x_label=f"Evidence for {name}, compared with a usual value",
+        x_label=f"evidence for {name}",
         y_ticks=[_with_cell(dataset, row, column) for column in tried[shown]],
         caption=caption,
     )

@@ -44,6 +44,7 @@ def evframe_datasets() -> list[DatasetSource]:
                 "automatically, which need a person, and why."
             ),
             algorithm="pool",
+            job=True,
             target="outcome",
             id="loan id",
         )

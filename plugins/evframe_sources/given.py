@@ -86,11 +86,10 @@ class GivenSources(BaseEstimator):
             parts.append(combined)
             n_rows += len(combined)
         if undefined:
-            numbers = _listed([str(case + 1) for case in sorted(undefined)])
-            cases_named = f"case {numbers}" if len(undefined) == 1 else f"cases {numbers}"
+            names = _listed([*map(answers.case_name, sorted(undefined))])
+            cases_named = f"case {names}" if len(undefined) == 1 else f"cases {names}"
             message = Message(
-                f"The sources are in total conflict on {cases_named} (counting from 1), so there "
-                "is no verdict there.",
+                f"The sources are in total conflict on {cases_named}, so there is no verdict there.",
                 Remedy("Trust every source a little less", parameters={"reliabilities": 0.9}),
             )
             warnings.warn(message, EvframeWarning, stacklevel=2)

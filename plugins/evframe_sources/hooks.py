@@ -42,6 +42,7 @@ def evframe_datasets() -> list[DatasetSource]:
             summary="Seven graders mark 120 essays. One is careless and one copies another: the "
             "fit finds both, with no true grade to go by.",
             algorithm="sources",
+            job=True,
             id="essay",
         )
     ]

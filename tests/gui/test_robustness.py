@@ -54,8 +54,8 @@ def test_a_plugin_in_trouble_costs_that_run_only(third_party, start, blobs_csv):
     ):
         start_trouble(user, trouble)
         user.wait()
-        assert message in method.problem.text()
-        assert not method.problem.details.isVisible()
+        assert message in user.bench.problem.text()
+        assert not user.bench.problem.details.isVisible()
 
     for trouble, survives in (("polite", True), ("hang", False)):
         start_trouble(user, trouble)
@@ -120,6 +120,7 @@ def test_a_killed_app_leaves_no_process_and_offers_its_work(
     qtbot.waitUntil(lambda: not group_members(worker))
     user = start()
     user.click(user.window.welcome.restore_button)
+    user.tab(user.bench.tabs, "Rows")
     assert len(cells(user.bench.scatter.table.grid, "name")) == 90
     assert user.window.isWindowModified()
 
@@ -143,6 +144,7 @@ def show(user, n_rows, names=("x", "y"), labels=(0, 1)):
     )
     user.document.load(Project(table=as_table(dict(zip(names, X.T, strict=True))), runs=[result]))
     user.menu("Analyse")
+    user.tab(user.bench.tabs, "Rows")
 
 
 @pytest.mark.parametrize("n_rows", [10_000, 100_000])
@@ -190,7 +192,7 @@ def test_it_fits_a_small_screen_and_works_by_keyboard(user):
         reached.add(user.window.focusWidget())
     page = bench.scatter
     assert reached >= {
-        bench.data.roles,
+        bench.purpose.purposes["clustering"],
         bench.method.choice,
         bench.method.run_button,
         bench.tabs.tabBar(),

@@ -3,9 +3,17 @@
 import numpy as np
 from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
+    QFileDialog,
+    QLineEdit,
+    QMessageBox,
+    QPushButton,
+)
 
 from evframe_gui._state.session import Session
+from evframe_gui._widgets.table.columns_page import ROLE
 from evframe_gui._widgets.window.main_window import MainWindow
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -100,7 +108,8 @@ class User:
             if answers[1:]:
                 QTimer.singleShot(30, self.window, lambda: self.answer(*answers[1:]))
             if isinstance(dialog, QMessageBox):
-                dialog.button(answers[0]).click()
+                texts = {each.text(): each for each in dialog.buttons()}
+                (texts.get(answers[0]) or dialog.button(answers[0])).click()
             else:
                 dialog.findChild(QLineEdit, "fileNameEdit").setText(str(answers[0]))
                 dialog.accept()
@@ -118,12 +127,31 @@ class User:
     def open(self, path):
         self.menu("Open", path)
 
-    def give_role(self, column, role):
-        panel = self.bench.data
-        self.click_cell(panel.roles, self.document.table.names.index(column), 1)
-        (action,) = (action for action in panel.menu.actions() if action.text() == role)
-        QTest.mouseClick(panel.menu, LEFT, pos=panel.menu.actionGeometry(action).center())
+    def set_column(self, column, place, choice):
+        """Pick from the menu of a cell on the Columns page."""
+        page = self.bench.columns
+        self.tab(self.bench.tabs, "Columns")
+        self.click_cell(page.view, self.document.table.names.index(column), place)
+        (action,) = (action for action in page.menu.actions() if action.text() == choice)
+        QTest.mouseClick(page.menu, LEFT, pos=page.menu.actionGeometry(action).center())
         self.wait()
+
+    def give_role(self, column, role):
+        self.set_column(column, ROLE, role)
+
+    def tick(self, box):
+        assert box.isVisible()
+        self.press(Qt.Key.Key_Space, widget=box)
+        self.wait()
+
+    def as_in_the_paper(self, method):
+        self.choose(self.bench.method.choice, method)
+        if not self.bench.method.paper.isChecked():
+            self.tick(self.bench.method.paper)
+
+    def button(self, text, within=None):
+        buttons = (within or self.window).findChildren(QPushButton)
+        return next(each for each in buttons if each.text() == text and each.isVisible())
 
     def run(self, method=None, **values):
         if method:
@@ -131,7 +159,7 @@ class User:
         for name, value in values.items():
             self.type(self.bench.method.form.editors[name], str(value))
         self.click(self.bench.method.run_button)
-        assert not self.bench.method.problem.text()
+        assert not self.bench.problem.text()
 
 
 def cells(grid, name):

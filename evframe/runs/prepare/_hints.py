@@ -31,13 +31,16 @@ _SCALES = (
 
 def hints(table: Table, features: Sequence[Feature], id: str | None) -> list[Message]:
     """For a job, which can take a column as categories and give it missing codes."""
+    codes: list[tuple[int, Message]] = []
     found = [*_small_codes(features)]
     for feature in features:
         if feature.kind == "number":
-            found += [*_missing_codes(feature)] or wild_cells(table, feature, id)
+            codes += (own := [*_missing_codes(feature)])
+            found += [] if own else wild_cells(table, feature, id)
         elif feature.kind == "category":
             found += [*_scales(feature), *two_spellings(feature.name, feature.categories)]
-    return [*found, *_blank_words(table, features)]
+    widest_first = [message for _, message in sorted(codes, key=lambda code: -code[0])]
+    return [*widest_first[:1], *found, *widest_first[1:], *_blank_words(table, features)]
 
 
 def wild_cells(table: Table, feature: Feature, id: str | None) -> list[Message]:
@@ -98,7 +101,8 @@ def _small_codes(features: Sequence[Feature]) -> Iterator[Message]:
         )
 
 
-def _missing_codes(feature: Feature) -> Iterator[Message]:
+def _missing_codes(feature: Feature) -> Iterator[tuple[int, Message]]:
+    """Each with the number of its rows."""
     values = np.sort(feature.values[~feature.blank])
     for code in (values[0], values[-1]) if len(values) else ():
         others = values[values != code]
@@ -106,11 +110,16 @@ def _missing_codes(feature: Feature) -> Iterator[Message]:
             continue
         gap = max(others[0] - code, code - others[-1])
         if gap > others[3 * len(others) // 4] - others[len(others) // 4]:
-            text = cell_text(float(code))
-            yield Message(
-                f"Column {feature.name!r} is {text} in {counted(len(values) - len(others), 'row')}"
-                f" and otherwise {others[0]:g} to {others[-1]:g}, so {text} may mean unknown.",
-                Remedy(f"Read {text} as a blank", spec={"missing_codes": {feature.name: [text]}}),
+            text, count = cell_text(float(code)), len(values) - len(others)
+            yield (
+                count,
+                Message(
+                    f"Column {feature.name!r} is {text} in {counted(count, 'row')}"
+                    f" and otherwise {others[0]:g} to {others[-1]:g}, so {text} may mean unknown.",
+                    Remedy(
+                        f"Read {text} as a blank", spec={"missing_codes": {feature.name: [text]}}
+                    ),
+                ),
             )
 
 

@@ -101,7 +101,10 @@ class _Reader:
         if not (kept := speaks[which]).any():
             raise InputError(f"{self.table.name} holds no answers.")
         used, which = np.unique(which[kept], return_inverse=True)
-        return Answers(case[kept], source[kept], which, masses[used], len(self.rows), tuple(names))
+        cases: Any = self.case_names
+        return Answers(
+            case[kept], source[kept], which, masses[used], len(cases), tuple(names), cases
+        )
 
     def _wide(self) -> tuple[Array, Array, Array, Sequence[str]]:
         names, n_rows = self.spec.features or (), len(self.table)

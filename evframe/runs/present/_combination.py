@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from evframe._errors import EvframeError, TotalConflictError, listed
+from evframe._errors import EvframeError, TotalConflictError, counted, listed
 from evframe.belief import MassArray, MassFunction, combination_rules, combine, conflict, explain
 from evframe.belief._frame import set_name
 from evframe.belief.combining._explanation import MAX_EXPLAINED
 from evframe.files import SourceTable, parse_table, read_sources
 from evframe.plots import Listing, Plot, interval_plot
-from evframe.runs.present._story import HIGH_CONFLICT
+from evframe.runs.tasks._sources import HIGH_CONFLICT
 
 _TERMS = (
     "Belief is the support that is certain, and plausibility adds all that is not against it. "
@@ -60,7 +60,9 @@ class Combination:
         if self.conflict < HIGH_CONFLICT:
             return _decision(self.result)
         votes = Counter(_best(m) for m in self.sources.values())
-        split = listed(f"{count} for {name}" for name, count in votes.most_common())
+        split = listed(
+            f"{counted(count, 'source')} for {name}" for name, count in votes.most_common()
+        )
         return (
             f"The sources strongly contradict each other ({split}; conflict {self.conflict:.3g}), "
             f"so treat this with caution. {_decision(self.result)}"

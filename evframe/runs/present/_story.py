@@ -14,8 +14,6 @@ from evframe.runs.prepare._costs import ASK, cost_table, decisions
 if TYPE_CHECKING:
     from evframe.runs.present._findings import Findings
 
-HIGH_CONFLICT = 0.5
-
 
 def story(findings: Findings) -> Iterator[str]:
     result, task, scores = findings.result, findings.task, findings.result.scores
@@ -30,15 +28,13 @@ def story(findings: Findings) -> Iterator[str]:
             f"answer. Always giving the commonest would be right for "
             f"{scores['accuracy of always the commonest class']:.1%}."
         )
+    yield from task.remarks(result)
     certain, ambiguous, outliers = findings.tally.counts().values()
-    rest = f"{ambiguous:,} could be two or more {task.nouns}"
-    if outliers or task.has_features:
-        rest += f", and {outliers:,} {'is' if outliers == 1 else 'are'} unlike the rest"
-    yield f"Of {rows}, {certain:,} ({certain / len(result.rows):.0%}) are certain; {rest}."
+    parts = [f"{certain:,} ({certain / len(result.rows):.0%}) {_be(certain)} certain"]
+    parts += [f"{ambiguous:,} could be two or more {task.nouns}"] if ambiguous else []
+    parts += [f"{outliers:,} {_be(outliers)} unlike the rest"] if outliers else []
+    yield f"Of {rows}, {'; '.join(parts)}."
     yield promise(findings)
-    extras = result._verdicts.extras if result._verdicts else {}
-    if torn := np.count_nonzero(extras.get("conflict", np.zeros(0)) >= HIGH_CONFLICT):
-        yield f"In {counted(torn, 'case')} the sources strongly contradict each other."
     if result.spec.costs:
         actions, best = cost_table(result.spec.costs, result.masses.frame)[0], decisions(result)[0]
         sizes = zip(actions, np.bincount(best, minlength=len(actions)), strict=True)
@@ -108,3 +104,7 @@ def row_sentence(findings: Findings, row: int) -> str:
     *first, last = (str(frame.labels[k]) for k in frame._positions(members))
     why = "" if verdicts else ": the data does not separate them"
     return f"Between {listed(first)} and {last}{why}. {leaning}"
+
+
+def _be(count: int) -> str:
+    return "is" if count == 1 else "are"

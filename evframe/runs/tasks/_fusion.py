@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,11 +19,18 @@ from evframe.files.tables._features import positions_among
 from evframe.learning._answers import Answers
 from evframe.learning.doubt._promise import Promise, rows_needed
 from evframe.learning.doubt._verdicts import Calibration
+from evframe.plots import Listing
 from evframe.plugin import Algorithm, Dataset, Registry
 from evframe.runs.prepare._problem import RowNames, make_estimator
 from evframe.runs.prepare._sheet import Sheet, read_sheet
 from evframe.runs.tasks._scores import score_verdicts
-from evframe.runs.tasks._sources import conflict_of, dissenters, source_exhibits
+from evframe.runs.tasks._sources import (
+    SOURCES,
+    conflict_of,
+    conflict_warnings,
+    dissenters,
+    source_exhibits,
+)
 from evframe.runs.tasks._task import Evaluation, Task, automatic_choices, fit_details, settings_of
 
 TRUTH = "truth"
@@ -105,6 +112,15 @@ class Fusion(Task):
             return table.names, result.rows
         return [name for name in table.names if name == result.spec.id], result.rows
 
+    def remarks(self, result: RunResult) -> Iterator[str]:
+        listing = next((item for item in result.plots if item.title == SOURCES), None)
+        if not isinstance(listing, Listing) or "reliability" not in listing.columns:
+            return
+        names, values = listing.columns["source"], np.asarray(listing.columns["reliability"], float)
+        if len(known := np.flatnonzero(~np.isnan(values))) > 1 and np.ptp(values[known]) > 0:
+            best, worst = (f"{names[k]} ({values[k]:.0%})" for k in known[[0, -1]])
+            yield f"Of {len(names):,} sources, the most reliable is {best} and the least {worst}."
+
     def scores_title(self, result: RunResult) -> str:
         return "Scores on the cases with a known truth"
 
@@ -149,7 +165,7 @@ class Fusion(Task):
             judged,
             plots=source_exhibits(estimator, answers, agreed),
             notes=tuple(sheet.notes),
-            warnings=tuple(sheet.warnings),
+            warnings=(*sheet.warnings, *conflict_warnings(answers, conflict, agreed)),
             left_out=sheet.left_out,
         )
 

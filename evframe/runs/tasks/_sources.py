@@ -6,11 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from evframe._errors import counted, listed
 from evframe.belief._sets import Array
 from evframe.learning._answers import Answers
 from evframe.plots import Bars, Listing, Plot
 
 SOURCES, CONFUSIONS = "Sources", "What each source says, for each truth"
+HIGH_CONFLICT = 0.5
+_NARROW_MAJORITY = 0.6
 _MOST_BARS = 30
 _MOST_CONFUSION_CELLS = 1_000_000
 
@@ -37,6 +40,21 @@ def dissenters(answers: Answers, labels: Array) -> tuple[Array, Array]:
     names = np.full(answers.n_cases, "", dtype=object)
     names[list(found)] = ["|".join(sources) for sources in found.values()]
     return names, agreed
+
+
+def conflict_warnings(answers: Answers, conflict: Array, agreed: Array) -> list[str]:
+    """Names the cases of high conflict, and those whose verdict has a narrow majority or none."""
+    counts, backing = (np.bincount(answers.case, w, answers.n_cases) for w in (None, agreed))
+    narrow = (counts > 1) & (backing <= _NARROW_MAJORITY * counts)
+    torn = np.flatnonzero(narrow | (conflict >= HIGH_CONFLICT))
+    if not len(torn):
+        return []
+    worst = torn[np.argsort(-conflict[torn], kind="stable")[:5]].tolist()
+    names = listed(map(answers.case_name, worst))
+    return [
+        f"The sources strongly contradict each other on {counted(len(torn), 'case')}"
+        f"{', above all' if len(torn) > len(worst) else ':'} {names}."
+    ]
 
 
 def source_exhibits(estimator: Any, answers: Answers, agreed: Array) -> tuple[Plot | Listing, ...]:

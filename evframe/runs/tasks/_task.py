@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
@@ -78,6 +78,10 @@ class Task(ABC):
     def own_columns(self, table: Table, result: RunResult) -> tuple[Sequence[str], Array]:
         """The user's columns that lead a job's result table, and the rows that it has."""
         return table.names, np.arange(len(table))
+
+    def remarks(self, result: RunResult) -> Iterator[str]:
+        """Findings that only this task has, as sentences."""
+        return iter(())
 
     def scores_title(self, result: RunResult) -> str:
         return f"Against the column {result.spec.target!r}"

@@ -24,7 +24,7 @@ class Teacher(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._document = session, session.document
-        self.entry = QLineEdit(placeholderText="such as A or B")
+        self.entry = QLineEdit(placeholderText="Your label")
         self.entry.setAccessibleName("Label for the selected rows")
         self.entry.setToolTip(tip('A class name, or several joined by "or" if you are not sure.'))
         self.entry.returnPressed.connect(self._label)

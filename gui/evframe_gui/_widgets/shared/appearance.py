@@ -32,6 +32,8 @@ QLabel[kind="figure"] {{ font-size: 16pt; font-weight: 600; }}
 QFrame[card="true"] {{ background: {base}; border: 1px solid {line}; border-radius: 8px; }}
 QFrame[card="true"]:hover, QFrame[card="true"]:focus {{ border-color: {accent}; }}
 QTableView[soft="true"] {{ selection-background-color: {selected}; selection-color: {ink}; }}
+QTableView[padded="true"]::item {{ padding: 0 3px; }}
+QTableView[pinned="true"] {{ border-left: 1px solid {line}; }}
 QTableCornerButton::section {{ background: {base}; border: 0; }}
 QRadioButton::indicator {{ border: 1px solid {off}; border-radius: 7px; background: {base}; }}
 QRadioButton::indicator {{ width: 12px; height: 12px; }}

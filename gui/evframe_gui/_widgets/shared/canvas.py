@@ -188,11 +188,17 @@ class Canvas(pg.PlotWidget):
         axis, quiet = self.getPlotItem().getAxis(side), appearance().tone("quiet")
         axis.setPen(appearance().tone("line"))
         axis.setTextPen(quiet)
+        metrics, most = self.fontMetrics(), max(140, self.width() // 3)
+        if side == "bottom" and self.shown and self.shown.y_ticks:  # the names take their share
+            text = metrics.elidedText(
+                text, Qt.TextElideMode.ElideRight, max(self.width() - most - 30, 130)
+            )
         axis.setLabel(html.escape(text), color=quiet.name())
         axis.showLabel(bool(text))
         axis.resizeEvent(None)  # centres the new label
-        metrics, most = self.fontMetrics(), max(90, self.width() // 3)
-        names = [metrics.elidedText(str(tick), Qt.TextElideMode.ElideRight, most) for tick in ticks]
+        names = [
+            metrics.elidedText(str(tick), Qt.TextElideMode.ElideMiddle, most) for tick in ticks
+        ]
         axis.setTicks([list(enumerate(names))] if names else None)
         axis.setStyle(
             maxTickLevel=1,

@@ -96,6 +96,7 @@ def _style(view: QTableView, name: str) -> None:
     view.setTabKeyNavigation(False)
     view.setAlternatingRowColors(True)
     view.setShowGrid(False)
+    view.setProperty("padded", True)
     view.setWordWrap(False)
     view.verticalHeader().hide()
     view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
@@ -143,7 +144,7 @@ class Grid(QTableView):
             if 80 <= k < len(fields) - 8:
                 continue
             texts = [field.name, field.widest, *map(field.text, sample)]
-            self.setColumnWidth(k, min(max(map(metrics.horizontalAdvance, texts)) + 18, 380))
+            self.setColumnWidth(k, min(max(map(metrics.horizontalAdvance, texts)) + 22, 380))
 
     def fill_from(self, listing: Listing) -> None:
         self.fill([field_of(*item) for item in listing.columns.items()], len(listing))
@@ -251,6 +252,7 @@ class Pinned(QTableView):
         self._grid = grid
         self.setModel(grid.model())
         _style(self, name)
+        self.setProperty("pinned", True)
         self.setFocusProxy(grid)
         grid.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for view in (self, grid):

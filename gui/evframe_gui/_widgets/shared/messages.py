@@ -28,13 +28,18 @@ class Messages(QWidget):
         self.setLayout(column(self._area, self.more, spacing=1))
         self.hide()
 
-    def say(self, warnings: Sequence[str], notes: Sequence[str] = ()) -> None:
-        """At first only the two most pressing show: warnings, then notes that have a remedy."""
+    def say(
+        self, warnings: Sequence[str], notes: Sequence[str] = (), *, brief: bool = False
+    ) -> None:
+        """At first only the two most pressing show: warnings, then notes that have a remedy.
+
+        ``brief`` shows just one.
+        """
         empty(self._lines)
         pressing = [note for note in notes if remedies_of(note)]
         texts = [*warnings, *pressing, *(note for note in notes if note not in pressing)]
         self.notices, self._open = [Notice() for _ in texts], False
-        self._shown_first = min(len(warnings) + len(pressing), _AT_FIRST)
+        self._shown_first = min(len(warnings) + len(pressing), 1 if brief else _AT_FIRST)
         for k, (notice, text) in enumerate(zip(self.notices, texts, strict=True)):
             self._lines.addWidget(notice)
             notice.remedied.connect(self.remedied)

@@ -38,7 +38,7 @@ class CellsPage(Page):
     def __init__(self, session: Session, confirm: Callable[[Callable[[], None]], None]) -> None:
         super().__init__(session)
         self._confirm, self._unread = confirm, False
-        self.choices = {name: Choice(title, least=7) for name, (title, _) in _CHOICES.items()}
+        self.choices = {name: Choice(title, least=4) for name, (title, _) in _CHOICES.items()}
         self.missing = QLineEdit(placeholderText="such as -999")
         self.missing.setAccessibleName("Means blank")
         self.missing.setToolTip(tip("Texts that stand for a missing value. Part them with ;"))
@@ -49,6 +49,7 @@ class CellsPage(Page):
         for k, (name, choice) in enumerate(self.choices.items()):
             options.addWidget(self._titles[name], 0, k)
             options.addWidget(choice, 1, k)
+            options.setColumnStretch(k, 1)
             choice.activated.connect(lambda _, name=name: self._override(name))
         options.addWidget(Label("Means blank", "quiet"), 0, len(self.choices))
         options.addWidget(self.missing, 1, len(self.choices))
@@ -56,7 +57,7 @@ class CellsPage(Page):
         self.merge_case = QCheckBox("Ignore case")
         self.merge_case.setToolTip(tip("Take Road and road as one value."))
         self.merge_case.clicked.connect(lambda: self._override("merge_case"))
-        options.addWidget(self.merge_case, 1, len(self.choices) + 1)
+        options.addWidget(self.merge_case, 2, 0, 1, 2)
         self.options = panel(options)
         self.problem, self.notes = Notice(), Label(kind="quiet", wrap=True)
         self.grid = Grid("The table's cells")

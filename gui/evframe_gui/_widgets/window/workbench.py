@@ -147,7 +147,7 @@ class Workbench(QSplitter):
         notes = document.table.notes if document.table else ()
         if findings:
             warnings = [*findings.warnings(), *filter(None, [findings.tally.advice()])]
-            self.messages.say(warnings, [*notes, *findings.result.notes])
+            self.messages.say(warnings, [*notes, *findings.result.notes], brief=True)
         else:
             problems = [
                 p.problem

@@ -1,0 +1,34 @@
+"""Generated tables like those that people bring to the jobs."""
+
+import numpy as np
+import pandas as pd
+
+
+def shoppers(n_rows=300, seed=0):
+    """Three overlapping segments, with an amount that has blanks, a category and a code."""
+    rng = np.random.default_rng(seed)
+    segment = rng.choice(3, n_rows, p=[0.45, 0.33, 0.22])
+    usual = np.where(rng.random(n_rows) < 0.75, segment, rng.integers(3, size=n_rows))
+    spend = np.exp(rng.normal(np.array([5.0, 3.6, 4.2])[segment], 0.45)).round(2)
+    return pd.DataFrame(
+        {
+            "customer": [f"c{k:04}" for k in range(n_rows)],
+            "age": rng.normal(np.array([42, 25, 66])[segment], 7).round(1),
+            "spend": np.where(rng.random(n_rows) < 0.08, np.nan, spend),
+            "visits": rng.poisson(np.array([9, 14, 6])[segment]),
+            "channel": np.array(["store", "web", "phone"])[usual],
+            "zone": rng.integers(1, 5, n_rows),
+            "segment": np.array(["family", "student", "retired"])[segment],
+        }
+    )
+
+
+def graders(n_cases=150, seed=0):
+    """A wide sheet of four good graders and a careless one, with a few blanks."""
+    rng, grades = np.random.default_rng(seed), np.array(["fail", "merit", "pass"], dtype=object)
+    truth = rng.integers(3, size=n_cases)
+    sheet = {"essay": [f"e{k:03}" for k in range(n_cases)]}
+    for name, skill in {"g1": 0.85, "g2": 0.8, "g3": 0.75, "g4": 0.7, "careless": 0.1}.items():
+        said = np.where(rng.random(n_cases) < skill, truth, rng.integers(3, size=n_cases))
+        sheet[name] = np.where(rng.random(n_cases) < 0.05, None, grades[said])
+    return pd.DataFrame({**sheet, "truth": grades[truth]})
