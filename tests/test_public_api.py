@@ -93,11 +93,21 @@ def test_plugins_import_public_names_only():
             if (
                 isinstance(node, ast.ImportFrom)
                 and node.module.startswith("evframe")
-                and node.module.split(".")[0] != path.parent.name
+                and node.module.split(".")[0] not in path.parts
             ):
                 public = getattr(importlib.import_module(node.module), "__all__", ())
                 private += [(path, name.name) for name in node.names if name.name not in public]
     assert private == []
+
+
+def test_the_app_reaches_the_core_by_public_names_and_one_interface():
+    modules = {
+        node.module
+        for path in (ROOT / "gui").rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "evframe"
+    }
+    assert {module for module in modules if "._" in module} == {"evframe._frontend"}
 
 
 def test_every_package_ships_its_types():

@@ -13,20 +13,6 @@ from evframe.cli import main
 from evframe.files import load_project
 
 
-@pytest.fixture
-def evframe(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def call(line, status=0):
-        with pytest.raises(SystemExit) as stopped:
-            main(line.split())
-        printed = capsys.readouterr()
-        assert stopped.value.code == status, printed.err
-        return printed.err if status == 2 else printed.out
-
-    return call
-
-
 def test_run_writes_everything_and_predict_agrees(evframe, blobs_csv):
     outputs = "--out r.csv --report r.html --plot r.svg --save-model m --save-project p.evframe"
     summary = evframe(f"run ecm blobs.csv -p n_clusters=3 --target label {outputs}")
@@ -87,7 +73,7 @@ def test_an_identifier_named_like_a_result_column(evframe, blobs_csv):
         ("run emc blobs.csv", "Did you mean 'ecm'"),
         ("run ecm blobs.csv -p n_cluster=2", "Did you mean 'n_clusters'"),
         ("run ecm blobs.csv -p n_clusters", "NAME=VALUE"),
-        ("run ecm blobs.csv -p beta=1", r"beta must be a number \(above 1.*\), not 1"),
+        ("run ecm blobs.csv -p beta=1", r"beta must be 'auto' or a number \(above 1.*\), not 1"),
         ("run ecm twins.csv -p n_clusters=3", "2 distinct rows"),
         ("run ecm blobs.csv -p n_clusters=30 -p focal_sets=full", "1,073,741,824 focal sets"),
         ("run ecm blobs.csv --seed -1", "seed"),
@@ -141,7 +127,7 @@ def test_broken_plugins_are_listed_and_the_rest_work(evframe, third_party, blobs
 
 
 def test_help_comes_from_the_declarations(evframe):
-    assert "beta=2: a number (above 1" in evframe("run ecm --help")
+    assert "beta=2: 'auto' or a number (above 1" in evframe("run ecm --help")
 
 
 @pytest.mark.parametrize("line", ["--help", "plugins", "examples", "combine example:road-scene"])

@@ -127,7 +127,9 @@ def test_bad_specs(blobs_csv, spec, message):
         run(blobs_csv, spec)
 
 
-@pytest.mark.parametrize("name", discover().algorithms)
+@pytest.mark.parametrize(
+    "name", [name for name, each in discover().algorithms.items() if each.task != "fusion"]
+)
 def test_a_saved_model_gives_the_live_masses(name, blobs_csv, tmp_path):
     frame = pd.read_csv(blobs_csv)
     result = run(frame, RunSpec(name, target="label", folds=0))

@@ -22,7 +22,7 @@ def test_every_bundled_plugin_passes(name):
 
 
 def test_the_least_plugin_passes():
-    assert len(check_plugin(plugin_of(Plain))) == 8
+    assert len(check_plugin(plugin_of(Plain))) == 9
 
 
 @pytest.mark.parametrize(
