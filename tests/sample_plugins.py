@@ -2,11 +2,13 @@
 
 import os
 import time
+from typing import ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.naive_bayes import GaussianNB
 
-from evframe import CredalPartition, Frame
+from evframe import CredalPartition, Frame, MassArray
 from evframe.learning import Cancelled, report_progress
 from evframe.plugin import Algorithm, CombinationRule, hookimpl
 
@@ -35,6 +37,26 @@ class Spy(BaseEstimator):
         self.X_, self.labels_given_, self.links_ = X, labels, links
         self.partition_ = CredalPartition.vacuous(Frame([0, 1]), len(X))
         return self
+
+
+class TaggedSpy(Spy):
+    def __sklearn_tags__(self):
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
+        return tags
+
+
+class FoldSpy(GaussianNB):
+    """Keeps the rows of every fit."""
+
+    seen: ClassVar[list] = []
+
+    def fit(self, X, y):
+        self.seen.append(np.asarray(X))
+        return super().fit(X, y)
+
+    def predict_mass(self, X):
+        return MassArray.bayesian(Frame(self.classes_), self.predict_proba(X))
 
 
 class BadDefault(Plain):
@@ -92,10 +114,8 @@ class Troubled(Plain):
         return sum(range(10**13))  # holds the interpreter, as compiled code may
 
 
-def plugin_of(estimator, name="mine", **declared):
-    algorithm = Algorithm(
-        name, "My method", "clustering", f"{__name__}:{estimator.__name__}", **declared
-    )
+def plugin_of(estimator, name="mine", task="clustering", **declared):
+    algorithm = Algorithm(name, "My method", task, f"{__name__}:{estimator.__name__}", **declared)
     return hooks(evframe_algorithms=lambda: [algorithm])
 
 

@@ -109,9 +109,8 @@ def check_classes(estimator: Any, X: Array, y: Any) -> tuple[Array, Array]:
         check_classification_targets(y)
     classes, codes = np.unique(y, return_inverse=True)
     if len(classes) < 2:
-        raise InputError(
-            f"{name} needs at least 2 classes, but y has only one class: {classes.tolist()[0]!r}."
-        )
+        found = f"only one class: {classes.tolist()[0]!r}" if len(classes) else "no rows"
+        raise InputError(f"{name} needs at least 2 classes, but y has {found}.")
     return classes, codes
 
 

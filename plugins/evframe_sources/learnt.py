@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -125,7 +126,7 @@ class LearntSources(BaseEstimator):
             self.correlation_ = float(self.correlation)
         self.n_iter_, self.converged_ = fit.n_iter, fit.converged
 
-        if doubt := _why_unlearnt(panel, known):
+        if doubt := _why_unlearnt(panel, known, answers.source_names):
             warnings.warn(doubt, EvframeWarning, stacklevel=2)
         if not fit.converged:
             more = Remedy("Allow more steps", parameters={"max_iter": 4 * self.max_iter})
@@ -188,14 +189,14 @@ class LearntSources(BaseEstimator):
         return panel, confusions, self.class_prior_[order], weights
 
 
-def _why_unlearnt(panel: Panel, known: Array) -> str:
+def _why_unlearnt(panel: Panel, known: Array, names: Sequence[str]) -> str:
     """Why the answers say too little of the sources, if they do."""
     if panel.n_classes == 1:
         return "Every answer is the same, so reliability cannot be learnt."
     if (known[panel.case] >= 0).any():
         return ""
     if (panel.source == panel.source[0]).all():
-        return "There is only one source, so its reliability is presumed, not learnt."
+        return f"There is only one source, {names[panel.source[0]]!r}, so its reliability is presumed, not learnt."
     compared = np.count_nonzero(panel.n_voices > 1)
     if compared == 0:
         return "No two sources answered the same case, so reliability is presumed, not learnt."

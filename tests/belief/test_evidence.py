@@ -62,9 +62,9 @@ def test_an_answer_is_worth_its_column_of_the_confusion_matrix():
     assert m.contour() / m.contour().max() == approx(np.array([0.8, 0.25, 0.5]) / 0.8)
 
 
-def test_operators_are_the_conjunctive_and_disjunctive_combinations():
+def test_and_is_dempsters_rule_and_or_the_disjunctive_one():
     a, b = MassFunction.simple(PARTS, "gear", 0.6), MassFunction.simple(PARTS, "shaft", 0.5)
-    assert (a & b)["gear"] == approx(0.3 / 0.7) or (a & b)[set()] == approx(0.3)
+    assert (a & b)["gear"] == approx(0.3 / 0.7)
     assert (a | b)[{"gear", "shaft"}] == approx(0.3)
 
 
@@ -150,7 +150,10 @@ def test_closed_forms_fuse_by_adding_their_weights():
 
 def test_thirty_tangled_sources_are_refused_with_the_cause():
     frame, rng = Frame(range(40)), np.random.default_rng(0)
-    sets = ([frozenset(np.flatnonzero(rng.random(40) < 0.9).tolist()) for _ in range(6)] for _ in range(30))
+    sets = (
+        [frozenset(np.flatnonzero(rng.random(40) < 0.9).tolist()) for _ in range(6)]
+        for _ in range(30)
+    )
     sources = [MassFunction(frame, dict.fromkeys(each, 1), rescale=True) for each in sets]
     with pytest.raises(TooLargeError, match="focal sets"):
         combine(sources)

@@ -68,7 +68,7 @@ def test_letter_case_is_named_and_can_be_merged(evframe):
 
 
 def test_two_unicode_forms_are_one_hypothesis():
-    frame = read_sources(SAMPLES / "fuse_two_unicode_forms.csv").frame
+    frame = read_sources(SAMPLES / "fuse_two_unicode_forms.csv").frame()
     assert [label for label in frame if label.startswith("for")] == ["forêt"]
 
 
@@ -81,8 +81,7 @@ def test_sets_are_read_in_every_usual_notation(name):
 
 
 def test_a_label_that_the_frame_names_stays_a_label(evframe):
-    evframe("combine fuse_theta.csv --frame A,B,Θ --out m.csv")
-    assert "Θ" in Path("m.csv").read_text("utf-8")
+    assert "Decide Θ" in evframe("combine fuse_theta.csv --frame A,B,Θ")
 
 
 def test_two_cases_are_never_fused_into_one(evframe):

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from evframe.cli import main
 from evframe.files import load_project
 
 

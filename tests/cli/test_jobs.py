@@ -51,7 +51,7 @@ def test_a_workbook_has_answers_masses_and_a_guide(evframe):
     shoppers().rename(columns={"zone": "status"}).to_csv("shop.csv", index=False)
     evframe(f"{LINES['cluster']} --out r.xlsx")
     answers, masses, guide = pd.read_excel("r.xlsx", sheet_name=None, engine="calamine").values()
-    assert answers.columns[-5:].tolist() == ANSWERS
+    assert answers.columns[7:12].tolist() == ANSWERS
     assert answers.columns[5].startswith("status")
     assert answers.iloc[:, 5].tolist() == shoppers()["zone"].tolist()
     np.testing.assert_allclose(masses.filter(like="m(").sum(axis=1), 1)
@@ -99,7 +99,7 @@ def test_a_column_that_does_not_fit_the_model_is_named(evframe, change, column):
     [
         ("cluster shop.csv --risk 0.5", "below 0.5"),
         ("cluster shop.csv --method eknn", "evframe classify"),
-        ("cluster shop.csv --out shop.csv", "is an input"),
+        ("cluster shop.csv --out shop.csv", "already reads"),
         ("cluster names.csv", "'name'"),
         ("classify shop.csv", "--target"),
         ("classify shop.csv --target spend", "'spend'"),

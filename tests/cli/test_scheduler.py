@@ -1,9 +1,18 @@
+import os
+import signal
 import socket
 import subprocess
 import sys
+from itertools import pairwise
 
 import pandas as pd
 import pytest
+from sklearn.metrics import adjusted_rand_score
+
+from evframe import runs
+from evframe.learning import listen_to_progress
+from evframe.runs._parts import predict_parts
+from tests.tables import shoppers
 
 pytestmark = pytest.mark.slow
 
@@ -54,3 +63,51 @@ def test_an_unreachable_scheduler(blobs_csv, tmp_path):
     assert refused.returncode == 2
     (message,) = refused.stderr.splitlines()
     assert f"No Dask scheduler answers at {address}" in message
+
+
+@pytest.fixture
+def shop_parts(tmp_path):
+    """As Dask's ``to_csv`` leaves them, with one partition empty."""
+    frame = shoppers(3000)
+    frame.to_csv(tmp_path / "shop.csv", index=False)
+    (folder := tmp_path / "parts").mkdir()
+    for k, (start, stop) in enumerate(pairwise([0, 400, 400, *range(600, 3001, 200)])):
+        frame[start:stop].to_csv(folder / f"{k}.part", index=False)
+    return folder
+
+
+def gathered(folder):
+    paths = sorted(folder.iterdir(), key=lambda path: int(path.name.split(".")[0]))
+    return pd.concat(map(pd.read_csv, paths), ignore_index=True)
+
+
+def test_a_job_on_parts_takes_categories_and_blanks(shop_parts, tmp_path):
+    options = "--target segment --scheduler local"
+    done = evframe(tmp_path, f"cluster parts {options} --out spread --save-model m")
+    assert done.returncode == 0, done.stderr
+    assert evframe(tmp_path, "predict m shop.csv --out whole.csv").returncode == 0
+    spread = gathered(tmp_path / "spread")
+    pd.testing.assert_frame_equal(spread, pd.read_csv(tmp_path / "whole.csv"), check_dtype=False)
+    assert adjusted_rand_score(spread["segment"], spread["label"]) > 0.8
+
+
+def test_a_worker_killed_midway_loses_no_row(shop_parts, tmp_path):
+    from distributed import Client, LocalCluster
+
+    model = runs.classify(shoppers(300, seed=1), "segment", method="dslogit").model
+    expected = runs.predict(model, tmp_path / "shop.csv").assignment().status()
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        alive = [*client.run(os.getpid).values()]
+
+        def kill_one(parts_done, objective):
+            if parts_done == 2:
+                os.kill(alive.pop(), signal.SIGKILL)
+
+        with listen_to_progress(kill_one):
+            predict_parts(client, model, shop_parts, {}, tmp_path / "out")
+    assert len(alive) == 1
+    assert gathered(tmp_path / "out")["status"].tolist() == expected.tolist()

@@ -63,11 +63,12 @@ def test_groups_have_cards_and_planes_and_any_column_colours_them(user, shop):
     user.run()
     result, frame = user.document.runs[0], pd.read_csv(shop)
     cards = user.bench.answer.pages["clustering"].cards
-    assert [card.group.size for card in cards] == np.bincount(result.labels).tolist()
+    labels = np.where(result.assignment().status() == "outlier", -1, result.labels)
+    assert [card.group.size for card in cards] == [(labels == k).sum() for k in range(3)]
     user.click(cards[1])
-    assert user.document.selection.tolist() == np.flatnonzero(result.labels == 1).tolist()
+    assert user.document.selection.tolist() == np.flatnonzero(labels == 1).tolist()
     typical = {trait.column: trait.typical for trait in cards[1].group.traits}
-    assert float(typical["age"]) == pytest.approx(frame["age"][result.labels == 1].median(), 0.01)
+    assert float(typical["age"]) == pytest.approx(frame["age"][labels == 1].median(), 0.01)
 
     page = user.bench.scatter
     user.tab(user.bench.tabs, "Rows")
@@ -126,7 +127,7 @@ def test_the_risk_the_confusions_and_the_costs_decide_who_goes_to_a_person(user,
 
     user.run("DS-logit")
     user.tab(user.bench.tabs, "Compare")
-    assert len(cells(user.bench.compare.scores.grid, "accuracy")) == 2
+    assert len(cells(user.bench.compare.scores, "accuracy")) == 2
 
 
 def test_opinions_become_verdicts_and_a_case_opens_in_the_editor(user, tmp_path):

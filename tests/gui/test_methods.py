@@ -72,7 +72,7 @@ def test_run_and_export_what_the_command_line_does(user, blobs_csv, tmp_path):
     user.click(method.run_button)
     assert not user.document.runs
     user.click(method.reset_button)
-    assert method.form.editors["beta"].text() == "2"
+    assert method.form.editors["beta"].currentText() == "2"
 
     user.type(method.form.editors["n_clusters"], "200")
     user.click(method.run_button)
@@ -169,7 +169,7 @@ def test_choose(user, blobs_csv):
     user.tab(bench.tabs, "Compare")
     changed = cells(bench.compare.grid, "name")
     assert re.fullmatch(
-        rf"Credal Rand index 0\.\d+\. {len(changed)} of 90 rows changed\..*",
+        rf"{len(changed)} of 90 rows changed\. .*credal Rand index: 0\.\d+\..*",
         bench.compare.verdict.text(),
     )
     left, right = (
@@ -229,7 +229,9 @@ def test_classify(user, blobs_csv, tmp_path):
     user.as_in_the_paper("Evidential nearest")
     user.run()
     assert float(re.search(r"held-out accuracy ([\d.]+)%", bench.scores.text())[1]) > 90
-    assert "look surer" in bench.messages.text()
+    user.tab(bench.tabs, "Answer")
+    assert "surer" in bench.answer.pages["classification"].caveat.text()
+    user.tab(bench.tabs, "Rows")
     user.click_cell(bench.scatter.table.grid, 3)
     assert bench.inspector.explanations[0].isVisible()
     assert len(bench.inspector.explanations[0].shown) > 0

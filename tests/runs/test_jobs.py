@@ -26,7 +26,7 @@ def assert_one_story(result):
     if result.promise != "none":
         assert all(a in A for a, A in zip(table["label"][judged], sets[judged], strict=True))
         assert (table["confidence"][table["status"] == "certain"] >= 0.7).all()
-        assert (table.filter(like="Bel(").max(axis=1)[table["status"] == "ambiguous"] < 0.99).all()
+        assert (table.filter(like="bel(").max(axis=1)[table["status"] == "ambiguous"] < 0.99).all()
 
 
 @pytest.mark.parametrize("method", [each.name for each in methods_for("clustering")])
@@ -82,8 +82,10 @@ def test_the_number_of_clusters_is_chosen_and_one_is_said():
 def test_a_cluster_is_described_in_the_users_units():
     frame = shoppers()
     result = runs.cluster(frame, 3, ignore="segment")
+    usual = result.to_pandas()["status"] != "outlier"
     for k, group in enumerate(result.findings.groups):
-        members, traits = frame[result.labels == k], {each.column: each for each in group.traits}
+        members = frame[usual & (result.labels == k)]
+        traits = {each.column: each for each in group.traits}
         assert float(traits["spend"].typical) == approx(members["spend"].median(), rel=0.01)
         assert traits["segment"].shares == approx(
             members["segment"].value_counts(normalize=True).to_dict()
@@ -114,7 +116,7 @@ def test_a_tiny_table_gets_an_answer(table):
 
 
 def test_identical_rows_are_refused_with_the_cause():
-    with pytest.raises(InputError, match=r"same value|one value|constant"):
+    with pytest.raises(InputError, match="the same in every row"):
         runs.cluster({"x": [1.5] * 20, "y": ["a"] * 20})
 
 
@@ -235,7 +237,7 @@ def test_one_bad_case_costs_the_others_nothing():
 
 def test_a_split_panel_is_named_with_its_dissenters():
     sheet = graders(40).drop(columns="truth")
-    sheet.iloc[:, 1:] = graders(40)[["truth"]].to_numpy()
+    sheet = sheet.assign(**dict.fromkeys(sheet.columns[1:], graders(40)["truth"]))
     sheet.loc[3, ["g1", "g2", "g3", "g4", "careless"]] = ["pass"] * 3 + ["fail"] * 2
     result = runs.fuse(sheet)
     assert "contradict each other on 1 case: e003" in said(result)

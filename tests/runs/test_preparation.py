@@ -12,7 +12,7 @@ from evframe import runs
 from evframe.plugin import Registry
 from evframe.runs import Preparer
 from evframe_eknn import EKNN
-from tests.sample_plugins import Plain, plugin_of
+from tests.sample_plugins import FoldSpy, Spy, TaggedSpy, plugin_of
 from tests.tables import shoppers
 
 JOBS = {
@@ -39,16 +39,10 @@ def test_order_names_and_units_change_no_answer(method):
 
 
 def test_nothing_from_a_held_out_fold_reaches_the_preparation():
-    seen = []
-
-    class Spy(EKNN):
-        def fit(self, X, y):
-            seen.append(np.asarray(X))
-            return super().fit(X, y)
-
-    registry = Registry({"spy": plugin_of(Spy, task="classification")})
+    FoldSpy.seen.clear()
+    registry = Registry({"spy": plugin_of(FoldSpy, task="classification")})
     runs.classify(shoppers(100)[["age", "segment"]], "segment", registry=registry)
-    folds = [X for X in seen if len(X) == 80]
+    folds = [X for X in FoldSpy.seen if len(X) == 80]
     assert len(folds) == 5
     assert [(X.mean(), X.std()) for X in folds] == [approx((0, 1), abs=1e-9)] * 5
 
@@ -132,23 +126,14 @@ def test_a_row_that_lacks_what_matters_is_less_certain(method):
     assert empty.masses.mass(empty.masses.frame.omega) == approx(1)
 
 
-def test_a_method_gets_categories_and_blanks_only_if_its_tags_ask():
-    seen = {}
+def test_a_method_gets_categories_and_blanks_only_if_its_tags_ask(monkeypatch):
+    def given(spy, seen):
+        monkeypatch.setattr(Spy, "fit", lambda self, X: seen.append(X) or fit(self, X))
+        runs.cluster(shoppers(80), registry=Registry({"mine": plugin_of(spy)}), folds=0)
+        return seen[0]
 
-    class Tagged(Plain):
-        def fit(self, X, y=None):
-            seen.setdefault("tagged", X)
-            return super().fit(X[["age"]].to_numpy())
-
-        def predict_mass(self, X):
-            return super().predict_mass(X[["age"]].to_numpy() if hasattr(X, "iloc") else X)
-
-        def __sklearn_tags__(self):
-            tags = super().__sklearn_tags__()
-            tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
-            return tags
-
-    frame = shoppers(80)
-    runs.cluster(frame, registry=Registry({"mine": plugin_of(Tagged)}), folds=0)
-    assert set(seen["tagged"]["channel"]) == {"store", "web", "phone"}
-    assert seen["tagged"]["spend"].isna().any()
+    fit = Spy.fit
+    assert np.isfinite(given(Spy, [])).all()
+    frame = given(TaggedSpy, [])
+    assert set(frame["channel"]) == {"store", "web", "phone"}
+    assert frame["spend"].isna().any()

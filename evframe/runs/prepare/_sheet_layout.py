@@ -90,9 +90,12 @@ def _case_column(table: Table, names: list[str], repeats: bool) -> str | None:
     column = next((table[name] for name in names if table[name].role == "id"), table[names[0]])
     most = max(len(distinct_cells(table[name])[1]) for name in names[-1:])
     distinct = len(distinct_cells(column)[1])
-    return (
-        column.name if distinct > most and (distinct == len(table) or distinct > 4 * most) else None
-    )
+    if distinct == len(table) and len(names) > 2:  # in a short sheet, answers may all differ too
+        others = set().union(*(_labels_in(table, name) for name in names if name != column.name))
+        if not _labels_in(table, column.name) & others:
+            return column.name
+    many = distinct > most and (distinct == len(table) or distinct > 4 * most)
+    return column.name if many else None
 
 
 def _with_sources(table: Table, spec: RunSpec, free: list[str]) -> tuple[RunSpec, dict[str, str]]:

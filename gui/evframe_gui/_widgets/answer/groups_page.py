@@ -136,7 +136,11 @@ class GroupsPage(Page):
         self.cards = [GroupCard(group, columns) for group in groups]
         for k, card in enumerate(self.cards):
             self._grid.addWidget(card, *divmod(k, 2))
-            rows = partial(np.flatnonzero, findings.result.labels == card.group.position)
-            card.clicked.connect(lambda rows=rows: self.runner.select(rows()))
+            card.clicked.connect(partial(self._select, findings, card.group.position))
         for place in (0, 1):
             self._grid.setColumnStretch(place, 1)
+
+    def _select(self, findings: Findings, position: int) -> None:
+        sets, which = findings.assignment
+        members = np.array([bool(each) for each in sets])[which]
+        self.runner.select(np.flatnonzero(members & (findings.result.labels == position)))
