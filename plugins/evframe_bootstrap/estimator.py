@@ -40,6 +40,12 @@ class BootstrapClustering(EvidentialClusterer):
     :math:`[P^l_{ij}, P^u_{ij}]` on the probability that rows i and j share a cluster. The masses
     minimise :math:`\sum_{i<j} (Bel_{ij} - P^l_{ij})^2 + (Pl_{ij} - P^u_{ij})^2`, which is
     ``objective_``; ``n_iter_`` counts the passes of that last stage.
+
+    >>> X = [[x] for x in [*range(20), *range(100, 120)]]
+    >>> model = BootstrapClustering(2, random_state=0).fit(X)
+    >>> lower, upper = model.confidence_intervals([(0, 1), (0, 39)])
+    >>> lower.round(2).tolist()
+    [1.0, 0.0]
     """
 
     cluster_centers_: Array

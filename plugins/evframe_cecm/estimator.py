@@ -19,6 +19,11 @@ class CECM(ECM):
     :math:`J_{ECM} + w \sum_{must} (1 - Bel_{ij}) + w \sum_{cannot} Pl_{ij}`, where
     :math:`Bel_{ij}` and :math:`Pl_{ij}` are the belief and plausibility that rows i and j share a
     cluster. The pairs are not binding: the data can outweigh one.
+
+    >>> X = [[0], [1], [2], [10], [11], [12]]
+    >>> cecm = CECM(2, random_state=0).fit(X, must_link=[(0, 2)], cannot_link=[(2, 3)])
+    >>> len(cecm.violated_cannot_link_)
+    0
     """
 
     pair_cost_: float

@@ -21,6 +21,11 @@ class ECM(EvidentialClusterer):
 
     ``X`` may be a Dask array or DataFrame. Then ``partition_`` and ``predict_mass`` give a
     ``LazyPartition``, and ``labels_`` and ``predict`` a Dask array.
+
+    >>> X = [[0], [1], [2], [10], [11], [12]]
+    >>> ecm = ECM(2, random_state=0).fit(X)
+    >>> ecm.predict_mass([[1], [6], [50]]).status().tolist()
+    ['certain', 'ambiguous', 'outlier']
     """
 
     cluster_centers_: Array

@@ -46,6 +46,10 @@ class EKNNClus(EvidentialClusterer):
     Every row starts alone, and rows join their most plausible cluster until none would move, so
     the number of clusters is found and not given. ``objective_`` is the energy: minus half the
     weight of evidence between neighbours that share a cluster.
+
+    >>> X = [[0], [1], [2], [10], [11], [12]]
+    >>> EKNNClus(random_state=0).fit(X).labels_.tolist()
+    [0, 0, 0, 1, 1, 1]
     """
 
     n_clusters_: int

@@ -38,6 +38,11 @@ class EVCLUS(EvidentialClusterer):
     :math:`\sum (\kappa_{ij} - t_{ij})^2 / \sum t_{ij}^2` over pairs of rows, where
     :math:`\kappa_{ij}` is the conflict and :math:`t_{ij} = 1 - 0.05^{(d_{ij} / d_0)^2}`.
     The dissimilarities need not be metric. ``objective_`` is the stress.
+
+    >>> X = [[0], [1], [2], [10], [11], [12]]
+    >>> labels = EVCLUS(2, random_state=0).fit(X).labels_
+    >>> (labels == labels[0]).tolist()
+    [True, True, True, False, False, False]
     """
 
     d0_: float

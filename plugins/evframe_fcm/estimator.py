@@ -16,6 +16,10 @@ class FCM(EvidentialClusterer):
 
     It is ECM with single clusters as the only focal sets, so a row's masses are its memberships.
     ``X`` may be a Dask array or DataFrame, as for ECM.
+
+    >>> X = [[0], [1], [2], [10], [11], [12]]
+    >>> FCM(2, random_state=0).fit(X).predict_mass([[6]]).masses.round(2).tolist()
+    [[0.5, 0.5]]
     """
 
     cluster_centers_: NDArray[Any]

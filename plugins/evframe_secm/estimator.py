@@ -23,6 +23,11 @@ class SECM(ECM):
 
     The labels pull their rows, and so the clusters, towards their classes. Clusters take the
     class names: ``partition_.frame.labels[k]`` is the name of cluster k.
+
+    >>> X = [[0], [1], [2], [10], [11], [12]]
+    >>> secm = SECM(2, random_state=0).fit(X, labels=["low", None, None, None, None, "high"])
+    >>> secm.partition_.frame.labels[secm.labels_[1]]
+    'low'
     """
 
     gamma_: float

@@ -93,6 +93,16 @@ def test_a_far_row_is_an_outlier_and_a_middle_one_ambiguous():
     assert status.tolist() == ["certain", "ambiguous", "outlier"]
 
 
+def test_a_dask_table_gets_the_same_settings_and_centres():
+    dask_array = pytest.importorskip("dask.array")
+    X, _ = around(MANY_COLUMNS, 30)
+    local, lazy = (
+        recommended(ECM, 3).fit(rows) for rows in (X, dask_array.from_array(X, (40, 60)))
+    )
+    assert (lazy.alpha_, lazy.beta_) == (local.alpha_, local.beta_)
+    assert_allclose(lazy.cluster_centers_, local.cluster_centers_)
+
+
 def test_the_heuristic_solver_keeps_the_softness_that_it_needs():
     X, groups = around([[0, 0], [8, 0]], 20)
     assert recommended(SECM, 2, solver="heuristic").fit(X, labels=groups).beta_ == 2
