@@ -42,7 +42,7 @@ def test_a_cut_spss_file_is_called_damaged(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030", "cp932"])
 def test_the_usual_encodings_give_the_same_names(tmp_path, encoding):
-    words = {"gb18030": ["长度", "种类", "松树"], "cp932": ["長さ", "しゅるい", "まつの木"]}
+    words = {"gb18030": ["长度", "种类", "松树"], "cp932": ["葉の長さ", "樹木の種類", "日本の黒松"]}
     length, kind, pine = words.get(encoding, ["Länge", "espèce", "pin d'été"])
     text = f"{length},{kind}\n" + "".join(f"{k}.5,{pine}\n" for k in range(20))
     (path := tmp_path / "trees.csv").write_bytes(text.encode(encoding))

@@ -11,6 +11,7 @@ from evframe.plots._theme import LIGHT
 FRAME = Frame(["_a", "$b^{$"])
 MASSES = CredalPartition.logical(FRAME, ["_a", "_a", "_a", FRAME.omega, "$b^{$", ()])
 X = np.array([[0, 0], [1, 0], [0, 1], [2, 2], [4, 4], [9, 0.0]])
+from evframe.plots._fonts import families_for
 
 
 def test_shape_tells_the_kinds_of_row_apart():
@@ -70,3 +71,13 @@ def test_a_raster_colours_only_the_pixels_with_points():
 def test_uneven_columns_are_refused():
     with pytest.raises(InputError, match="one length"):
         Points([1, 2], [1])
+
+
+def test_letters_that_the_usual_font_lacks_come_from_one_that_has_them():
+    from matplotlib import font_manager, rcParams
+    from matplotlib.ft2font import FT2Font
+
+    letter = "\N{MATHEMATICAL FRAKTUR CAPITAL A}"  # matplotlib ships it, but not in DejaVu Sans
+    usual, *further = families_for([letter])
+    assert [usual] == rcParams["font.family"]
+    assert ord(letter) in FT2Font(font_manager.findfont(further[0])).get_charmap()

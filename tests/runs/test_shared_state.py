@@ -12,8 +12,10 @@ from pytest import approx
 from threadpoolctl import threadpool_info
 
 from evframe import Frame, MassFunction, TooLargeError
+from evframe.files import as_table
 from evframe.learning import set_scores
 from evframe.runs import RunSpec, run, sweep
+from evframe.runs.tasks import TASKS
 from evframe_ecm import ECM
 
 
@@ -34,20 +36,24 @@ def test_a_threaded_sweep_keeps_each_warning_with_its_run(blobs_csv):
     assert state() == before
 
 
-def test_set_scores_follow_the_status_rule(blobs_csv):
-    for rule in ("interval_dominance", "largest_mass"):
-        spec = RunSpec("eknn", {"n_neighbors": 1}, target="label", status_rule=rule)
-        result = run(blobs_csv, spec)
-        masses, truth = result.held_out, pd.read_csv(blobs_csv)["label"]
-        sets, which = masses.assignment(rule)
-        covered = [label in sets[j] for label, j in zip(truth, which, strict=True)]
-        assert result.scores["coverage"] == approx(np.mean(covered))
-        assert result.scores["mean set size"] == approx(np.mean([len(sets[j]) for j in which]))
+@pytest.mark.parametrize("rule", ["interval_dominance", "largest_mass"])
+def test_set_scores_follow_the_status_rule(blobs_csv, rule):
+    frame = pd.read_csv(blobs_csv)
+    spec = RunSpec(
+        "eknn", {"n_neighbors": 1, "alpha": 0.6}, target="label", status_rule=rule, folds=0
+    )
+    result = run(frame, spec)
+    scores = TASKS["classification"].scored(as_table(frame), result).scores
+    sets, which = result.assignment()
+    assert [*sets] == [*result.masses.assignment(rule).sets]
+    assert scores["mean set size"] == approx(np.mean([len(sets[j]) for j in which]))
+    covered = [label in sets[j] for label, j in zip(frame["label"], which, strict=True)]
+    assert scores["coverage"] == approx(np.mean(covered))
 
 
 def test_set_scores_take_boolean_sets():
     scores = set_scores([0, 1, 1], np.array([[1, 0], [1, 1], [1, 0]], dtype=bool))
-    assert (scores["coverage"], scores["mean set size"]) == approx((2 / 3, 4 / 3))
+    assert (scores.coverage, scores.mean_set_size) == approx((2 / 3, 4 / 3))
 
 
 def test_a_wide_frame_has_a_contour():
@@ -63,8 +69,8 @@ def test_an_adaptive_metric_on_thousands_of_columns_blames_the_columns():
 
 FIT = """
 import numpy as np
-from evframe_ecm import ECM
-print(ECM(2, random_state=0, n_init=1).fit(np.random.default_rng(0).normal(size=(60_000, 2))).n_iter_)
+from evframe_evclus import EVCLUS
+print(EVCLUS(2, random_state=0).fit(np.random.default_rng(0).normal(size=(60, 2))).labels_)
 """
 
 

@@ -25,25 +25,25 @@ def fixed(centers=(0, 2), rows=None, **settings):
     return model.fit(centers if rows is None else np.reshape(rows, (-1, 1)))
 
 
-def test_c1_a_row_on_a_centre():
+def test_a_row_on_a_centre():
     expected = [[0, 1, 0, 0], [0, 0, 0, 1], np.array([9, 3600, 400, 1800]) / 5809]
     assert_allclose(fixed().predict_mass([[0], [1], [0.5]]).masses, expected, rtol=0, atol=1e-15)
 
 
 @pytest.mark.parametrize(("unit", "origin"), [(1, 0), (0.1, 0), (1e-6, 0), (1, 1e9)])
-def test_c2_a_row_on_several_centres(unit, origin):
+def test_a_row_on_several_centres(unit, origin):
     m = fixed(np.array([-1, 0, 1]) * unit + origin).predict_mass([[origin]])[0]
     assert_allclose([m[1], m[{0, 2}], m[{0, 1, 2}]], [6 / 11, 3 / 11, 2 / 11], rtol=1e-12)
 
 
-def test_c3_beta_near_one():
+def test_beta_near_one():
     m = fixed(beta=1.001).predict_mass([[0.5]])[0]
     assert m[0] == 1
     assert_allclose(m[{0, 1}], 9.332636185e-302, rtol=1e-9)
 
 
 @pytest.mark.parametrize("beta", [1, 0.5])
-def test_c3_beta_of_one_or_less_is_refused(beta):
+def test_beta_of_one_or_less_is_refused(beta):
     with pytest.raises(InputError, match=f"beta must be .*above 1.*not {beta}"):
         fixed(beta=beta)
 
@@ -57,7 +57,7 @@ def test_a_row_wholly_on_the_empty_set_takes_the_nearest_cluster():
 @both_metrics
 @pytest.mark.parametrize("given", [True, False], ids=["given start", "defaults"])
 @pytest.mark.parametrize(("unit", "origin"), [(1e-6, 0), (1e6, 0), (1, 1e9)])
-def test_c4_a_change_of_unit_or_origin(unit, origin, given, metric):
+def test_a_change_of_unit_or_origin(unit, origin, given, metric):
     def masses(unit, origin):
         settings = {"init": START * unit + origin, "delta": 10 * unit} if given else {}
         model = ECM(metric=metric, random_state=0, **settings)
@@ -66,7 +66,7 @@ def test_c4_a_change_of_unit_or_origin(unit, origin, given, metric):
     assert_allclose(masses(unit, origin), masses(1, 0), rtol=0, atol=1e-5)
 
 
-def test_c5_a_small_delta_draws_a_warning():
+def test_a_small_delta_draws_a_warning():
     with pytest.warns(
         EvframeWarning, match=r"(8|9)\d% of the rows .*outlier distance, 10, is small"
     ):
@@ -74,16 +74,16 @@ def test_c5_a_small_delta_draws_a_warning():
 
 
 @pytest.mark.parametrize("X", [load_wine().data, IRIS * 1e6], ids=["wine", "iris"])
-def test_c5_the_default_delta_leaves_few_outliers(X):
+def test_the_default_delta_leaves_few_outliers(X):
     assert np.mean(ECM(random_state=0).fit(X).partition_.status() == "outlier") < 0.02
 
 
-def test_c6_the_objective_counts_the_empty_set_for_every_row():
+def test_the_objective_counts_the_empty_set_for_every_row():
     assert fixed(rows=[0.5] * 5 + [30] * 5).objective_ == pytest.approx(385.9484982114, rel=1e-11)
 
 
 @pytest.mark.parametrize("value", [1, 1e12])
-def test_c7_a_constant_column_changes_nothing(value):
+def test_a_constant_column_changes_nothing(value):
     def widened(X):
         return np.column_stack([X, np.full(len(X), value)])
 
@@ -104,7 +104,7 @@ def test_c7_a_constant_column_changes_nothing(value):
     ],
     ids=["collinear", "wide", "flat cluster"],
 )
-def test_c7_degenerate_columns_are_regularised(X):
+def test_degenerate_columns_are_regularised(X):
     assert_valid(ECM(random_state=0).fit(X).partition_)
     with pytest.warns(EvframeWarning, match="almost flat|directions"):
         adaptive = ECM(metric="adaptive", focal_sets=[0, 1, 2], random_state=0).fit(X)
@@ -112,7 +112,7 @@ def test_c7_degenerate_columns_are_regularised(X):
     assert len(set(adaptive.labels_)) == 3
 
 
-def test_c7_a_collinear_column_does_not_shrink_the_adaptive_distances():
+def test_a_collinear_column_does_not_shrink_the_adaptive_distances():
     rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(6, 4)))[0].T
     plain = ECM(init=START, metric="adaptive").fit(IRIS)
     with pytest.warns(EvframeWarning, match="only 4 of 6 directions"):
@@ -126,7 +126,7 @@ def test_adaptive_metrics_cope_with_columns_of_very_different_units():
 
 
 @pytest.mark.parametrize("copies", [5, 20_000])
-def test_c8_more_clusters_than_distinct_rows(copies):
+def test_more_clusters_than_distinct_rows(copies):
     with pytest.raises(InputError, match="2 distinct rows cannot form 3 clusters"):
         ECM(3).fit(np.repeat([[0, 0], [1, 1]], copies, axis=0))
 
@@ -145,14 +145,14 @@ def test_as_many_clusters_as_distinct_rows():
 
 
 @both_metrics
-def test_c8_one_cluster(metric):
+def test_one_cluster(metric):
     partition = ECM(1, metric=metric, random_state=0).fit(IRIS).partition_
     assert partition.focal_sets == (frozenset(), frozenset({0}))
     assert_valid(partition)
     assert partition.mean_nonspecificity() == 0
 
 
-def test_c9_twenty_clusters():
+def test_twenty_clusters():
     with pytest.raises(TooLargeError, match=r"1,048,576 focal sets need 1\.26 GB"):
         ECM(20, focal_sets="full").fit(IRIS)
     with pytest.warns(
@@ -166,7 +166,7 @@ def test_c9_twenty_clusters():
 
 @pytest.mark.parametrize("init", ["trimmed", START])
 @pytest.mark.parametrize(("cell", "word"), [(np.nan, "NaN"), (np.inf, "infinity")])
-def test_c10_a_missing_cell_is_named(cell, word, init):
+def test_a_missing_cell_is_named(cell, word, init):
     table = pd.DataFrame(IRIS.copy(), columns=list("abcd"))
     table.loc[17, "c"] = cell
     with pytest.raises(InputError, match=f"{word} at row 17, column 'c'"):
@@ -186,7 +186,7 @@ def test_a_far_row_neither_takes_a_cluster_nor_moves_one():
     assert_allclose(np.sort(model.cluster_centers_, axis=0), np.sort(plain, axis=0), atol=1e-4)
 
 
-def test_d7_fits_side_by_side_and_in_a_spawned_process():
+def test_fits_side_by_side_and_in_a_spawned_process():
     X = make_blobs(70_000, 4, centers=3, random_state=0)[0]
     alone = [ECM(random_state=seed).fit(X) for seed in (0, 1)]
     with (

@@ -129,19 +129,19 @@ def test_a_metric_may_be_a_function_or_take_parameters():
     assert_allclose(named.predict_proba(X + 1), written.predict_proba(X + 1), atol=1e-6)
 
 
-def test_k1_identical_rows_of_different_classes():
+def test_identical_rows_of_different_classes():
     model = EKNN(3, gamma="auto").fit(np.ones((3, 2)), list("aab"))
     assert_allclose(model.predict_mass([[1, 1]]).masses * 419, [[399, 19, 1]], rtol=1e-12)
 
 
-def test_k2_a_duplicate_is_a_neighbour_but_the_row_itself_is_not():
+def test_a_duplicate_is_a_neighbour_but_the_row_itself_is_not():
     model = EKNN(1).fit([[0], [0], [5], [6]], list("abab"))
     assert_allclose(model.loo_masses_.masses[:2], [[0, 0.95, 0.05], [0.95, 0, 0.05]])
 
 
 @pytest.mark.parametrize("options", [{}, {"gamma": "auto"}, {"metric": "learn"}], ids=str)
 @pytest.mark.parametrize(("unit", "origin"), [(1e6, 0), (1e-6, 0), (1, 1e9)])
-def test_k3_c4_unit_and_origin_change_nothing(unit, origin, options):
+def test_unit_and_origin_change_nothing(unit, origin, options):
     for X, y, new, count in [(T, T_CLASSES, [[2.2]], 2), (*blobs(60, 18), blobs(9, 18)[0], 5)]:
         expected = EKNN(count, **options).fit(X, y).predict_mass(new).masses
         model = EKNN(count, **options).fit(X * unit + origin, y)
@@ -152,7 +152,7 @@ def test_k3_c4_unit_and_origin_change_nothing(unit, origin, options):
 
 @pytest.mark.parametrize("copies", [1, 4])
 @pytest.mark.parametrize("count", [2, 5])
-def test_k4_a_class_with_no_spread(copies, count):
+def test_a_class_with_no_spread(copies, count):
     X, y, new = np.vstack([T, *[[30]] * copies]), T_CLASSES + ["c"] * copies, np.c_[[1, 12, 30]]
     model, shifted = EKNN(count).fit(X, y), EKNN(count).fit(X + 0.1, y)
     assert model.predict(new).tolist() == ["a", "b", "c"]
@@ -167,7 +167,7 @@ def test_with_no_spread_in_any_class_gamma_comes_from_all_the_rows():
     assert_allclose(model.gamma_, [1 / 6, 1 / 6])
 
 
-def test_k5_too_many_neighbours():
+def test_too_many_neighbours():
     with pytest.raises(InputError, match=r"n_neighbors=7.*n_samples=6"):
         EKNN(7).fit(T, T_CLASSES)
     with pytest.warns(EvframeWarning, match="uses 5 instead of 6"):
@@ -176,7 +176,7 @@ def test_k5_too_many_neighbours():
     assert sorted(model.neighbor_weights([[2]]).neighbors[0]) == [*range(6)]
 
 
-def test_k6_one_query_and_a_test_set_that_lacks_a_class():
+def test_one_query_and_a_test_set_that_lacks_a_class():
     model = EKNN(2).fit(T, T_CLASSES)
     assert model.predict([[11]]).tolist() == ["b"]
     assert model.predict_mass([[11]]).masses.shape == (1, 3)
@@ -185,7 +185,7 @@ def test_k6_one_query_and_a_test_set_that_lacks_a_class():
 
 @pytest.mark.parametrize("width", [1, 20])
 @pytest.mark.parametrize("far", [1e6, 1e200])
-def test_k7_a_far_query_gets_total_ignorance(far, width):
+def test_a_far_query_gets_total_ignorance(far, width):
     model, query = EKNN(2).fit(np.tile(T, width), T_CLASSES), [[far] * width]
     assert model.predict_mass(query).masses.tolist() == [[0, 0, 1]]
     assert model.predict_proba(query).tolist() == [[0.5, 0.5]]
@@ -200,7 +200,7 @@ def test_evidence_below_rounding_still_picks_the_class():
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "mahalanobis", "learn"])
-def test_c7_constant_and_collinear_columns_and_more_columns_than_rows(metric):
+def test_constant_and_collinear_columns_and_more_columns_than_rows(metric):
     X, y = blobs()
     plain = EKNN(metric=metric).fit(X, y).loo_masses_.masses
     padded = EKNN(metric=metric).fit(np.c_[X, np.full(60, 0.1)], y)
@@ -212,7 +212,7 @@ def test_c7_constant_and_collinear_columns_and_more_columns_than_rows(metric):
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])
-def test_c10_a_missing_cell_is_named(value):
+def test_a_missing_cell_is_named(value):
     X, y = load_iris(return_X_y=True)
     model = EKNN().fit(X, y)
     X[7, 2] = value

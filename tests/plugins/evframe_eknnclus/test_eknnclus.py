@@ -152,7 +152,7 @@ def test_thousands_of_clusters_need_no_dense_table():
 
 @pytest.mark.parametrize("width", [2, 20])
 @pytest.mark.parametrize(("unit", "origin"), [(1e6, 0), (1e-6, 0), (1, 1e9)])
-def test_c4_unit_and_origin_change_nothing(unit, origin, width):
+def test_unit_and_origin_change_nothing(unit, origin, width):
     X = blobs(150, width)
     plain, moved = (EKNNClus(12, random_state=0).fit(x) for x in (X, X * unit + origin))
     assert_allclose(moved.partition_.masses, plain.partition_.masses, atol=1e-5)
@@ -161,7 +161,7 @@ def test_c4_unit_and_origin_change_nothing(unit, origin, width):
     assert_allclose(found.masses, plain.predict_mass(X).masses, atol=1e-5)
 
 
-def test_c7_constant_and_collinear_columns_and_more_columns_than_rows():
+def test_constant_and_collinear_columns_and_more_columns_than_rows():
     X, model = load_iris().data, EKNNClus(random_state=0)
     assert model.fit(np.c_[X, np.ones(150)]).partition_ == model.fit(X).partition_
     assert_valid(model.fit(np.c_[X, 2 * X[:, 0]]).partition_)
@@ -169,7 +169,7 @@ def test_c7_constant_and_collinear_columns_and_more_columns_than_rows():
 
 
 @pytest.mark.parametrize("X", [np.ones((8, 2)), [[0], [1], [2]]], ids=["identical", "three rows"])
-def test_c8_c13_one_cluster_is_a_result(X):
+def test_one_cluster_is_a_result(X):
     model = EKNNClus(2, random_state=0).fit(X)
     assert model.n_clusters_ == 1
     assert_valid(model.partition_)
@@ -178,7 +178,7 @@ def test_c8_c13_one_cluster_is_a_result(X):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_c12_a_run_that_cannot_settle_finishes_on_symmetrised_weights(seed, recwarn):
+def test_a_run_that_cannot_settle_finishes_on_symmetrised_weights(seed, recwarn):
     model = EKNNClus(7, quantile=0.5, power=1, random_state=seed).fit(RESTLESS)
     assert model.scale_ == pytest.approx(134.907375632)
     assert model.symmetrized_
@@ -190,7 +190,7 @@ def test_c12_a_run_that_cannot_settle_finishes_on_symmetrised_weights(seed, recw
 
 
 @pytest.mark.parametrize("unit", [1, 1e-9])
-def test_c13_every_neighbour_is_a_duplicate(unit):
+def test_every_neighbour_is_a_duplicate(unit):
     X = np.repeat([[0, 0], [9, 9]], 5, axis=0) * unit
     model = EKNNClus(3, random_state=0).fit(X)
     assert_valid(model.partition_)

@@ -72,12 +72,12 @@ def test_it_cannot_tell_an_outlier_from_a_row_in_the_middle():
 
 @both_metrics
 @pytest.mark.parametrize(("unit", "origin"), [(1e-6, 0), (1e6, 0), (1, 1e9)])
-def test_c4_a_change_of_unit_or_origin(unit, origin, metric):
+def test_a_change_of_unit_or_origin(unit, origin, metric):
     plain, moved = (FCM(metric=metric, random_state=0).fit(X) for X in (IRIS, IRIS * unit + origin))
     assert_allclose(moved.partition_.masses, plain.partition_.masses, rtol=0, atol=1e-5)
 
 
-def test_c7_c8_c10_degenerate_tables():
+def test_degenerate_tables():
     with pytest.warns(EvframeWarning, match="almost flat|directions"):
         assert_valid(FCM(metric="adaptive", random_state=0).fit(IRIS[:, [0, 1, 1]]).partition_)
     assert_allclose(FCM(1).fit(IRIS).cluster_centers_, [IRIS.mean(axis=0)])

@@ -34,7 +34,7 @@ def test_it_keeps_to_scikit_learns_conventions():
 
 
 @pytest.mark.parametrize("labels", [None, [None] * 150, np.full(150, np.nan)])
-def test_c11_without_labels_it_is_ecm(labels):
+def test_without_labels_it_is_ecm(labels):
     assert fitted(labels).partition_ == ECM(random_state=0, n_init=2).fit(IRIS).partition_
 
 
@@ -98,12 +98,12 @@ def test_three_labels_in_a_large_table_still_name_the_clusters():
 
 @pytest.mark.parametrize("metric", ["euclidean", "adaptive"])
 @pytest.mark.parametrize(("unit", "origin"), [(1e-6, 0), (1e6, 0), (1, 1e9)])
-def test_c4_a_change_of_unit_or_origin(unit, origin, metric):
+def test_a_change_of_unit_or_origin(unit, origin, metric):
     plain, moved = (fitted(THIRD, X, metric=metric) for X in (IRIS, IRIS * unit + origin))
     assert_allclose(moved.partition_.masses, plain.partition_.masses, rtol=0, atol=1e-5)
 
 
-def test_c7_c8_c10_degenerate_tables():
+def test_degenerate_tables():
     with pytest.warns(EvframeWarning, match="almost flat|directions"):
         secm = fitted(THIRD, np.column_stack([IRIS, 2 * IRIS[:, 0]]), metric="adaptive")
     assert adjusted_rand_score(SPECIES, secm.labels_) > 0.85

@@ -20,7 +20,7 @@ def fixed(x, label, **settings):
     return model.partition_.masses[0]
 
 
-def test_c11_a_strong_label():
+def test_a_strong_label():
     masses = fixed(0.5, 2)
     assert_allclose(masses, [0, 0, 4 / 11, 7 / 11], atol=1e-15)
     model = SECM(2, init=[[0], [2]], max_iter=0, delta=10, gamma=2)
@@ -28,7 +28,7 @@ def test_c11_a_strong_label():
     assert alone.objective_ == pytest.approx(25 / 22, rel=1e-12)
 
 
-def test_c11_the_heuristic_clips_the_unbounded_solution():
+def test_the_heuristic_clips_the_unbounded_solution():
     a, g = np.array([100, 0.25, 2.25, 0.5]), np.array([0, 0, 2, 1])
     system = np.block([[np.diag(2 * a), -np.ones((4, 1))], [np.ones((1, 4)), 0]])
     unbounded = np.linalg.solve(system, [*g, 1])[:4]
