@@ -67,7 +67,7 @@ def _table(candidates: list[Candidate], base: Array, no_groups: float) -> dict[s
     gains = np.maximum(merits - base, 0)
     fit = (gains / gains.max(axis=0, initial=1e-9)).mean(axis=1)
     better = merits.max(axis=1) > no_groups
-    if better.any():
+    if better.any():  # then only those counts compete
         fit *= better
     apart = np.array([entry.separation for entry in candidates])
     return {

@@ -15,6 +15,10 @@ from evframe_mixture._model import distances
 from evframe_mixture._rows import Rows
 from evframe_mixture._starts import Starts
 
+SEARCH_ROWS = 2000
+START_ROWS = 1200
+ROWS_PER_CLUSTER = 3
+"""The fewest that a count may leave, on average."""
 NATS_PER_PARAMETER = 2.0
 MOST_COLUMNS: dict[Covariance, float] = {"independent": np.inf, "shared": 300, "full": 100}
 
@@ -44,27 +48,39 @@ def merit(fit: Fit, rows: Rows) -> float:
     return fit.log_likelihood - NATS_PER_PARAMETER * _em.n_parameters(fit, rows)
 
 
-class Search:
+class Search(NamedTuple):
     """What the fits to one sample share."""
 
-    def __init__(
-        self,
+    rows: Rows
+    filled: Rows
+    """The same without blanks, which are slow under a matrix. Starts are compared on these."""
+    starts: Starts
+    """From the first rows only, as some take quadratic time."""
+    covariances: Sequence[Covariance]
+
+    @classmethod
+    def of(
+        cls,
         rows: Rows,
         covariances: Sequence[Covariance],
         most_clusters: int,
         random: np.random.RandomState,
-    ) -> None:
-        self.rows, self.covariances = rows, covariances
-        self.filled = _filled(rows) if rows.gaps and covariances[-1] != "independent" else rows
-        self.starts = Starts(self.filled, most_clusters, random)
+    ) -> Search:
+        rows = rows.head(max(SEARCH_ROWS, ROWS_PER_CLUSTER * most_clusters))
+        filled = _filled(rows) if rows.gaps and covariances[-1] != "independent" else rows
+        first = filled.head(max(START_ROWS, ROWS_PER_CLUSTER * most_clusters))
+        return cls(rows, filled, Starts(first, most_clusters, random), covariances)
+
+    def narrowed(self) -> Search:
+        """The same search on the rows of the starts alone."""
+        return self._replace(rows=self.rows.head(len(self.starts.rows)), filled=self.starts.rows)
 
     def fits(self, c: int, effort: Effort) -> list[Fit]:
         """The best fit of each covariance."""
         guesses, fits = self.starts.guesses(c, effort.n_init), []
         for name in self.covariances:
-            # Blanks are slow under a matrix, so the starts are compared with them filled in.
             rows = self.rows if name == "independent" else self.filled
-            models = (_em.start(rows, guess, name) for guess in guesses)
+            models = (_em.start(self.starts.rows, guess, name) for guess in guesses)
             trials = (_em.improve(rows, model, name, effort.trial_steps, 1e-3) for model in models)
             best = max(trials, key=lambda fit: _rank(fit, rows))
             fits.append(_em.improve(self.rows, best.model, name, effort.steps, 1e-3))
@@ -79,7 +95,7 @@ class Search:
         return max(fits, key=lambda fit: _rank(fit, self.rows))
 
     def resumed(self, fit: Fit) -> Fit:
-        """A fit to other rows, carried on with these."""
+        """A fit to fewer rows, carried on with these."""
         return _em.improve(self.rows, fit.model, fit.covariance, THOROUGH.steps, 1e-3)
 
 

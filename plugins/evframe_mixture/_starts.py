@@ -43,6 +43,7 @@ class Starts:
         )
         found = [k_means(np.ascontiguousarray(view), c, self.random, n_init) for view in views]
         found.append(np.eye(c)[fcluster(self.tree, c, "maxclust") - 1].T)
+        # A row's key is the first row of its cluster, whatever the cluster's number.
         distinct = [*{(guess.argmax(axis=1) @ guess).tobytes(): guess for guess in found}.values()]
         return distinct if self.rows.allowed is None else _named(distinct, self.rows.allowed)
 

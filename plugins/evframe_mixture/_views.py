@@ -33,17 +33,18 @@ def cluster_counts(estimator: EvidentialMixture, dataset: Dataset) -> Listing:
         return Listing(title, {"Clusters": [1, *others], "Verdict": verdicts}, caption)
     caption = f"{chosen} clusters give the best balance of fit and separation."
     if len(counts) > 1:
-        close = scores[1] >= CLOSE_CALL * scores[0]
         lesser = "fit the rows less well"
         if table["fit"][best[1]] >= table["fit"][best[0]]:
-            lesser = "overlap more"
-        caption += f" The runner-up is {counts[1]}{', a close call' * int(close)}: they {lesser}."
+            lesser = "are less well separated"
+        caption += f" The runner-up is {counts[1]} clusters, which {lesser}."
+        if scores[1] >= CLOSE_CALL * scores[0]:
+            caption += " It is a close call."
     caption += (
         " Fit is the gain over a single group, where 1 is the most that any number gained. "
         "Separation is 1 for groups far apart. The score is their product."
     )
     columns: dict[str, Any] = {"Clusters": counts}
-    columns |= {name.title(): table[name][best].round(2) for name in ("fit", "separation", "score")}
+    columns |= {name.title(): table[name][best].round(3) for name in ("fit", "separation", "score")}
     columns["Verdict"] = ["chosen", *["runner-up"] * (len(counts) - 1)]
     return Listing(title, columns, caption)
 
@@ -58,7 +59,7 @@ def column_evidence(estimator: EvidentialMixture, dataset: Dataset, row: int) ->
         "Value": [dataset.cell(row, k) for k in order],
         "Points to": [_favored(said[k], names) for k in order],
     }
-    columns |= {f"Chance of {name}": said[order, k].round(2) for k, name in enumerate(names)}
+    columns |= {f"Chance of {name}": said[order, k].round(3) for k, name in enumerate(names)}
     caption = (
         "Each line is what that column alone says of this row, the most telling first. "
         "A blank says nothing."

@@ -26,12 +26,9 @@ from evframe_mixture._labels import name_clusters, read_labels
 from evframe_mixture._model import Mixture, distances, log_by_column, log_joint, normalized
 from evframe_mixture._outliers import Yardstick
 from evframe_mixture._rows import Array, Encoding, Rows
+from evframe_mixture._search import ROWS_PER_CLUSTER, START_ROWS
 
-COUNTING_ROWS = 1200
-SEARCH_ROWS = 2000
 FITTING_ROWS = 20_000
-ROWS_PER_CLUSTER = 3
-"""Counts that would leave fewer are not tried."""
 BLOCK_CELLS = 2**19
 
 
@@ -139,7 +136,7 @@ class EvidentialMixture(EvidentialClusterer):
             self.temperature_ = _calibration.temperature(fit, rows, random)
             self.frame_, order = name_clusters(names, fit.memberships)
             model = fit.model.reordered(order)
-            few = replace(rows.head(SEARCH_ROWS), allowed=None)
+            few = replace(few, allowed=None)
             self.encoding_, self.model_ = encoding._asdict(), model._asdict()
             self.yardstick_ = Yardstick.of(model, few, random)._asdict()
             self.focal_sets_ = _masses.focal_sets(self._probabilities(log_joint(model, few), few))
@@ -179,7 +176,7 @@ class EvidentialMixture(EvidentialClusterer):
         table = np.nan_to_num(table, nan=np.inf)  # so that one blank equals another
         if self.n_clusters == "auto":
             least = max(n_names, 1)
-            distinct = len(np.unique(table[:COUNTING_ROWS], axis=0))
+            distinct = len(np.unique(table[:START_ROWS], axis=0))
             most = max(min(self.max_clusters, distinct, len(table) // ROWS_PER_CLUSTER), least)
         elif n_names > self.n_clusters:
             text = f"The labels name {n_names:,} classes, but n_clusters is {self.n_clusters}."
@@ -193,17 +190,15 @@ class EvidentialMixture(EvidentialClusterer):
     def _choose(
         self, rows: Rows, counts: range, random: np.random.RandomState
     ) -> tuple[_em.Fit, Rows]:
-        """Choose the count on few rows, and the start on more. Give the fit and those rows."""
-        d, c, hints = rows.numbers.shape[1], counts[0], []
+        """Choose the count, the covariance and the start on few rows. Give the fit and those."""
+        d = rows.numbers.shape[1]
         kinds = _search.affordable(d) if self.covariance == "auto" else [self.covariance]
-        self.candidates_ = None
+        search = _search.Search.of(rows, kinds, counts[-1], random)
+        c, found, self.candidates_ = counts[0], [], None
         if self.n_clusters == "auto":
-            few = rows.head(max(COUNTING_ROWS, ROWS_PER_CLUSTER * counts[-1]))
-            choice = _count.choose(_search.Search(few, kinds, counts[-1], random), counts)
-            self.candidates_, c, hints = choice.table, len(choice.fit.memberships), [choice.fit]
-        search = _search.Search(rows.head(max(SEARCH_ROWS, ROWS_PER_CLUSTER * c)), kinds, c, random)
-        best = search.best([*search.fits(c, _search.THOROUGH), *map(search.resumed, hints)])
-        return best, search.rows
+            fit, self.candidates_ = _count.choose(search.narrowed(), counts)
+            c, found = len(fit.memberships), [search.resumed(fit)]
+        return search.best([*search.fits(c, _search.THOROUGH), *found]), search.rows
 
     def _probabilities(self, logs: Array, rows: Rows) -> Array:
         """n x c. A row that holds nothing does not even take a side by the clusters' sizes."""
@@ -261,6 +256,6 @@ def _sample(n_rows: int, allowed: Array | None, random: np.random.RandomState) -
     """
     order = random.permutation(n_rows)
     if allowed is not None:
-        early = np.flatnonzero(np.any(allowed[order], axis=1))[: COUNTING_ROWS // 4]
+        early = np.flatnonzero(np.any(allowed[order], axis=1))[: START_ROWS // 4]
         order = np.concatenate([order[early], np.delete(order, early)])
     return order[:FITTING_ROWS]
