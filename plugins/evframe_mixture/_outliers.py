@@ -13,7 +13,10 @@ from scipy.special import expit
 from evframe_mixture._model import Distances, Mixture, distances, log_joint
 from evframe_mixture._rows import Array, Rows
 
-LANDMARKS = 256
+LANDMARKS = 1024
+FEWER_LANDMARKS = 256
+"""For a large table, where the scores take most of the time."""
+LARGE_TABLE = 50_000
 CACHED_ROWS = 128
 FENCE = 3.0
 """Tukey's far fence, in interquartile ranges of the log score above its upper quartile."""
@@ -37,13 +40,17 @@ class Yardstick(NamedTuple):
     """Their interquartile range."""
 
     @classmethod
-    def of(cls, model: Mixture, rows: Rows, random: np.random.RandomState) -> Yardstick:
+    def of(
+        cls, model: Mixture, rows: Rows, n_rows: int, random: np.random.RandomState
+    ) -> Yardstick:
+        """From ``rows``, which are a sample of a table of ``n_rows``."""
         found = distances(model, rows)
         nearest = log_joint(model, rows, found).argmax(axis=0)
         stretch, variances = _stretch(model)
         points = _points(model, rows, found, nearest, stretch)
         step = max(12 * variances.sum() / max(len(variances), 1), 4 * (len(rows.owners) > 0), 1e-6)
-        landmarks = points[random.permutation(len(rows))[:LANDMARKS]]
+        count = LANDMARKS if n_rows <= LARGE_TABLE else FEWER_LANDMARKS
+        landmarks = points[random.permutation(len(rows))[:count]]
         logs = np.log(_remoteness(points, landmarks, step))
         everyone = _spread(logs)
         members = (logs[nearest == k] for k in range(len(model.weights)))

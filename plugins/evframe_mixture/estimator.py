@@ -138,7 +138,7 @@ class EvidentialMixture(EvidentialClusterer):
             model = fit.model.reordered(order)
             few = replace(few, allowed=None)
             self.encoding_, self.model_ = encoding._asdict(), model._asdict()
-            self.yardstick_ = Yardstick.of(model, few, random)._asdict()
+            self.yardstick_ = Yardstick.of(model, few, len(table), random)._asdict()
             self.focal_sets_ = _masses.focal_sets(self._probabilities(log_joint(model, few), few))
             if allowed is not None:
                 allowed = np.pad(allowed, [(0, 0), (0, len(order) - len(names))])[:, order]
