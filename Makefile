@@ -7,10 +7,10 @@ READY := .venv/ready
 
 run: qt
 	@if [ "$$(uname)" != Linux ] || [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ]; then \
-		$(BIN)/evframe-gui example:four-groups; \
+		$(BIN)/evframe-gui example:customers; \
 	else \
 		echo "There is no display, so the example runs on the command line."; \
-		mkdir -p build && $(BIN)/evframe run ecm example:four-groups --report "$(CURDIR)/build/report.html"; \
+		mkdir -p build && $(BIN)/evframe cluster example:customers --report "$(CURDIR)/build/report.html"; \
 	fi
 
 test: qt

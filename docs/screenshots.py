@@ -34,18 +34,27 @@ def take_pictures(session: Session, folder: Path) -> None:
 
     appearance().choose("light")
     picture("welcome")
-    session.open("example:four-groups")
-    settle()
+    bench = window.workbench
+    session.open("example:customers")
+    picture("groups")
+    bench.tabs.setCurrentWidget(bench.scatter)
     sets, which = session.runner.findings.assignment
     session.document.select(np.flatnonzero([len(sets[j]) == 2 for j in which])[:1])
-    picture("workbench")
-    window.go("Fuse")
-    picture("fuse")
+    picture("rows")
+    bench.tabs.setCurrentWidget(bench.columns)
+    session.open("example:loans")
+    picture("classes")
+    bench.tabs.setCurrentWidget(bench.columns)
+    picture("columns")
+    session.open("example:graders")
+    picture("verdicts")
+    window.go("One Case")
+    picture("one-case")
 
     appearance().choose("dark")
     session.open("example:three-gaussians")
     settle()
-    window.workbench.tabs.setCurrentWidget(window.workbench.maps)
+    bench.tabs.setCurrentWidget(bench.maps)
     session.document.select([3])
     picture("maps")
 

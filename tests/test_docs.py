@@ -1,5 +1,7 @@
 """The manual's code runs, its site builds, and it names only files that exist."""
 
+import doctest
+import importlib
 import re
 import shlex
 import subprocess
@@ -56,3 +58,18 @@ def test_the_site_builds_without_warnings(tmp_path):
     built = subprocess.run(command, capture_output=True, text=True)
     assert built.returncode == 0, built.stderr
     assert "discount_contextually" in (tmp_path / "api.html").read_text("utf-8")
+
+
+MODULES = [
+    ".".join(path.relative_to(top).with_suffix("").parts).removesuffix(".__init__")
+    for top, pattern in ((ROOT, "evframe/**/*.py"), (ROOT / "plugins", "**/*.py"))
+    for path in sorted(top.glob(pattern))
+    if ">>> " in path.read_text("utf-8")
+]
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_the_examples_in_docstrings_run(module, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    assert doctest.testmod(importlib.import_module(module), optionflags=flags).failed == 0

@@ -26,8 +26,8 @@ def look():
         timer.stop()
         bench = window.workbench
         bench.tabs.setCurrentWidget(bench.details)
-        window.go("Fuse")
-        lists = (bench.method.choice, window.fusion.rule)
+        window.go("One Case")
+        lists = (bench.method.choice, window.one_case.rule)
         print(window.problem.text(), bench.headline.text(), *window.welcome.cards)
         print(*(choice.itemText(k) for choice in lists for k in range(choice.count())))
         print(*(exhibit.title for exhibit in bench.details.exhibits))
@@ -82,7 +82,9 @@ class Environment:
 def assert_it_works(environment, blobs_csv):
     assert "certain" in environment.evframe(f"run ecm {blobs_csv} --report report.html")
     assert "Decide tree" in environment.evframe("combine example:road-scene")
-    assert "ambiguous" in environment.app("example:four-groups")
+    for line in ("cluster example:customers", "classify example:loans", "fuse example:graders"):
+        assert "At most 5% of the certain" in environment.evframe(f"{line} --out result.xlsx")
+    assert "ambiguous" in environment.app("example:customers")
 
 
 def test_from_a_wheel_with_other_peoples_plugins(tmp_path, blobs_csv):
@@ -95,7 +97,7 @@ def test_from_a_wheel_with_other_peoples_plugins(tmp_path, blobs_csv):
     environment.install(ROOT / "docs" / "example_plugin", tmp_path / "fresh")
     for plugin in ("fresh", "bands"):
         assert "Every check passed" in environment.evframe(f"check-plugin {plugin}")
-    assert "algorithm bands; rule most_precise; example heights" in environment.evframe("plugins")
+    assert "algorithm bands; algorithm tallies; rule most_precise" in environment.evframe("plugins")
     environment.evframe("run bands example:heights --report bands.html")
     assert "Doubt along the bands" in (tmp_path / "bands.html").read_text()
     assert "rule most_precise" in environment.evframe(

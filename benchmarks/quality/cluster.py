@@ -26,6 +26,11 @@ def measure(data: Path) -> Iterator[Figure]:
     print_lines("Adjusted Rand index against the classes, and shares of rows", lines)
     mean = lines.mean()
     peers = ", ".join(f"{name} {mean[name]:.3f}" for name in ("k-means", "kmodes", "StepMix"))
+    fitted = lines[lines["StepMix"] != 0]  # on the others its fit collapses to one cluster
+    peers += (
+        f" ({fitted['StepMix'].mean():.3f} against our {fitted['ours'].mean():.3f} on the "
+        f"{len(fitted)} where it does not collapse)"
+    )
     yield Figure("cluster, 30 tables, c given: mean ARI", mean["ours"], at_least=0.47, detail=peers)
     detail = f"k-means with the silhouette {mean['k-means, c free']:.3f}"
     yield Figure(
@@ -80,7 +85,8 @@ def _peers(X: pd.DataFrame, count: int) -> dict[str, Any]:
     from stepmix.utils import get_mixed_descriptor
 
     numbers = X.select_dtypes("number").loc[:, lambda part: part.nunique() > 1]
-    codes = X.drop(columns=X.select_dtypes("number").columns).apply(lambda c: pd.factorize(c)[0])
+    categories = X.select_dtypes(exclude="number")
+    codes = pd.DataFrame({name: pd.factorize(X[name])[0] for name in categories}, X.index)
     # kmodes takes categories alone, so numbers are cut at their quintiles.
     binned = numbers.apply(lambda column: pd.qcut(column, 5, labels=False, duplicates="drop"))
     cells = pd.concat([binned.fillna(-1), codes], axis=1).to_numpy(int)

@@ -34,7 +34,8 @@ def measure(data: Path) -> Iterator[Figure]:
         total["certain"] / total["cases"],
         at_least=0.5,
     )
-    detail = f"{total['certain, told'] / total['cases, told']:.0%} are certain; mean accuracy {mean['ours, told']:.3f}"
+    share = total["certain, told"] / total["cases, told"]
+    detail = f"{share:.0%} are certain; mean accuracy {mean['ours, told']:.3f}"
     work = "fuse, a fifth of the truths given: error of the other certain cases, pooled"
     yield Figure(work, total["wrong, told"] / total["certain, told"], at_most=0.06, detail=detail)
 

@@ -219,7 +219,7 @@ class Frame:
 
 
 class _Product(Frame):
-    """Its tuples are listed only if someone asks for them all. A position follows from the items."""
+    """Its tuples are listed only if all are asked for. A position follows from the items."""
 
     def __init__(self, factors: tuple[Frame, ...]) -> None:
         self._factors, self._name = factors, None

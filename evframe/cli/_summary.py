@@ -32,7 +32,8 @@ def summarize(findings: Findings, extras: Iterable[Plot | Listing] = ()) -> None
         say(with_flags(note))
     if result.choices:
         say(
-            f"Chosen from the data: {listed(f'{k}={format_cell(v)}' for k, v in result.choices.items())}."
+            "Chosen from the data: "
+            f"{listed(f'{k}={format_cell(v)}' for k, v in result.choices.items())}."
         )
     if result.spec.job:
         _summarize_job(findings)
@@ -74,7 +75,8 @@ def _summarize_method(findings: Findings) -> None:
     if result.model and (unused or findings.tally.advice()):
         say()
         say(
-            f"evframe {findings.task.command} uses categories too, and chooses settings that suit the table."
+            f"evframe {findings.task.command} uses categories too, and chooses settings that "
+            "suit the table."
         )
 
 

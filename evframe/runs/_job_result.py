@@ -59,7 +59,7 @@ class JobResult(RunResult):
         return self.masses.pignistic(on_undefined="vacuous") if stored is None else stored
 
     def to_pandas(self) -> Any:
-        """The user's own columns, then the answers, then the masses. A DataFrame keeps its index."""
+        """The user's own columns, the answers, and the masses. A DataFrame keeps its index."""
         return job_frame(self.findings, self._source)
 
     def at_risk(self, risk: float, *, per_class: bool | None = None) -> JobResult:

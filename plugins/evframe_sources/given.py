@@ -89,7 +89,7 @@ class GivenSources(BaseEstimator):
             names = _listed([*map(answers.case_name, sorted(undefined))])
             cases_named = f"case {names}" if len(undefined) == 1 else f"cases {names}"
             message = Message(
-                f"The sources are in total conflict on {cases_named}, so there is no verdict there.",
+                f"The sources are in total conflict on {cases_named}, so there is no verdict.",
                 Remedy("Trust every source a little less", parameters={"reliabilities": 0.9}),
             )
             warnings.warn(message, EvframeWarning, stacklevel=2)

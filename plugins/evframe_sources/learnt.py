@@ -196,7 +196,8 @@ def _why_unlearnt(panel: Panel, known: Array, names: Sequence[str]) -> str:
     if (known[panel.case] >= 0).any():
         return ""
     if (panel.source == panel.source[0]).all():
-        return f"There is only one source, {names[panel.source[0]]!r}, so its reliability is presumed, not learnt."
+        name = names[panel.source[0]]
+        return f"There is only one source, {name!r}, so its reliability is presumed, not learnt."
     compared = np.count_nonzero(panel.n_voices > 1)
     if compared == 0:
         return "No two sources answered the same case, so reliability is presumed, not learnt."

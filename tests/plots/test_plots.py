@@ -6,12 +6,12 @@ from sklearn.decomposition import PCA
 
 from evframe import CredalPartition, Frame, InputError
 from evframe.plots import Line, Plane, Points, draw, partition_plot, profile_plot, render
+from evframe.plots._fonts import families_for
 from evframe.plots._theme import LIGHT
 
 FRAME = Frame(["_a", "$b^{$"])
 MASSES = CredalPartition.logical(FRAME, ["_a", "_a", "_a", FRAME.omega, "$b^{$", ()])
 X = np.array([[0, 0], [1, 0], [0, 1], [2, 2], [4, 4], [9, 0.0]])
-from evframe.plots._fonts import families_for
 
 
 def test_shape_tells_the_kinds_of_row_apart():

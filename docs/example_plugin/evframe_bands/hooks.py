@@ -12,7 +12,16 @@ from evframe.plugin import Algorithm, CombinationRule, Dataset, DatasetSource, h
 
 @hookimpl
 def evframe_algorithms() -> list[Algorithm]:
-    return [Algorithm("bands", "Bands", "clustering", "evframe_bands.estimator:Bands")]
+    return [
+        Algorithm("bands", "Bands", "clustering", "evframe_bands.estimator:Bands"),
+        Algorithm(
+            "tallies",
+            "Tallies of categories",
+            "classification",
+            "evframe_bands.tallies:Tallies",
+            recommended={"caution": 5.0},
+        ),
+    ]
 
 
 @hookimpl

@@ -112,7 +112,7 @@ class Constructors(Masses[Value]):
     def from_likelihoods(
         cls, frame: Frame, likelihoods: ArrayLike | Mapping[Any, float], *, relative: bool = False
     ) -> Self:
-        """Smets's generalised Bayesian theorem, normalised: each is evidence against its hypothesis.
+        """Smets's generalised Bayesian theorem, normalised: each counts against its hypothesis.
 
         A likelihood is the plausibility of what was seen, if that hypothesis holds. Densities may
         pass 1, so give those as ``relative``: each row is then divided by its largest.

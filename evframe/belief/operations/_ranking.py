@@ -25,8 +25,9 @@ def rank_alternatives(
 
     >>> from evframe import Frame
     >>> grades = Frame(["poor", "good"])
-    >>> cars = {"van": MassFunction.simple(grades, "poor", 0.75), "coupe": MassFunction.simple(grades, "good", 0.5)}
-    >>> rank_alternatives(cars, {"poor": 0, "good": 1})[0]
+    >>> van = MassFunction.simple(grades, "poor", 0.75)
+    >>> coupe = MassFunction.simple(grades, "good", 0.5)
+    >>> rank_alternatives({"van": van, "coupe": coupe}, {"poor": 0, "good": 1})[0]
     RankedAlternative(name='coupe', lowest=0.5, highest=1.0, surely_beats=('van',))
     """
     intervals = {name: m.expected_utility(utilities) for name, m in alternatives.items()}

@@ -128,7 +128,7 @@ class Model:
         return self._answer(self.estimator(registry), features).masses
 
     def at_risk(self, risk: float | None, *, per_class: bool | None = None) -> Model:
-        """A job's model with another promise; ``None`` keeps what it has. Nothing is fitted again."""
+        """A job's model with another promise, and no refit. ``None`` keeps what it has."""
         if self._judge is None:
             raise InputError("Only a model from cluster, classify or fuse has a risk to set.")
         return replace(self, _judge=self._judge.at_risk(risk, per_class))

@@ -180,7 +180,7 @@ class _Reader:
         return len(self.said) - 1
 
     def _continued(self, name: str) -> tuple[Array, Array]:
-        """Each row's position among the column's values. In a long sheet a blank continues the last."""
+        """Each row's position among the column's values. In a long sheet, blanks repeat."""
         import pandas as pd
 
         which, names = distinct_cells(self.table[name])
@@ -204,14 +204,14 @@ class _Reader:
             if len(torn := np.unique(self.cases[known[truth[self.cases[known]] != names[known]]])):
                 truth[torn] = ""
                 self.warnings.append(
-                    f"A case with two truths is taken to have none: {listed(self.case_names[torn])}."
+                    f"A case with two truths counts as unknown: {listed(self.case_names[torn])}."
                 )
         for row, labels in self.spec.row_labels.items():
             truth[self.cases[row]] = plain_label(labels[0]) if labels else ""
         return truth
 
     def _spellings(self, counts: Array, place_of: Callable[[int], str]) -> dict[str, str]:
-        """Each label as it counts. Those that differ in case alone are merged on request, or named."""
+        """Each label as it counts. Those that differ in case alone are merged or named."""
         uses: Counter[str] = Counter()
         first: dict[str, int] = {}
         for j, said in enumerate(self.said):

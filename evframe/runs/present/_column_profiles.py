@@ -106,7 +106,8 @@ def _profile(feature: Feature, left_out: str) -> ColumnProfile:
     distinct, counts = np.unique(sample, return_counts=True)
     if len(distinct) > _BARS:
         counts = np.histogram(np.clip(sample, *np.quantile(sample, [0.005, 0.995])), _BARS)[0]
-    summary = f"{feature.text(values.min())} to {feature.text(values.max())}, median {feature.text(np.median(sample))}"
+    least, most, median = map(feature.text, (values.min(), values.max(), np.median(sample)))
+    summary = f"{least} to {most}, median {median}"
     names = [*map(feature.text, distinct[:200])]
     return ColumnProfile(
         feature.kind,

@@ -98,7 +98,7 @@ class Portraits:
         return found
 
     def unusual(self, rows: Array, among: Sequence[str]) -> list[list[Oddity]]:
-        """For each row, the columns in which it is far from its group; if none, the three least near."""
+        """For each row, the columns in which it is far from its group; or else the farthest."""
         names = set(among)
         places = [k for k, feature in enumerate(self.features) if feature.name in names]
         gaps = np.zeros((len(rows), len(places)))
@@ -198,7 +198,8 @@ def _category_trait(feature: Feature, own: Array, rest: Array) -> Trait:
     gaps = (inside - outside) / np.sqrt(np.maximum(overall * (1 - overall), 0.1)) * rest.any()
     k = int((gaps * (inside >= 0.3)).argmax())
     how = "mostly" if inside[k] > 0.5 else "often"
-    phrase = f"{how} {feature.name} = {feature.categories[k]} ({inside[k]:.0%}, against {outside[k]:.0%} in the rest)"
+    shares = f"{inside[k]:.0%}, against {outside[k]:.0%} in the rest"
+    phrase = f"{how} {feature.name} = {feature.categories[k]} ({shares})"
     typical = f"{feature.categories[order[0]]} ({inside[order[0]]:.0%})"
     listed = {feature.categories[k]: float(inside[k]) for k in order}
     return Trait(feature.name, typical, listed, float(gaps[k]) * bool(inside[k] >= 0.3), phrase)

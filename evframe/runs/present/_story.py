@@ -24,8 +24,8 @@ def story(findings: Findings) -> Iterator[str]:
         yield f"The {rows} fall into {counted(width, task.noun)}."
     elif "accuracy of always the commonest class" in scores:
         yield (
-            f"The best answer is right for {scores['accuracy']:.1%} of the {task.unit}s with a known "
-            f"answer. Always giving the commonest would be right for "
+            f"The best answer is right for {scores['accuracy']:.1%} of the {task.unit}s with a "
+            "known answer. Always giving the commonest would be right for "
             f"{scores['accuracy of always the commonest class']:.1%}."
         )
     yield from task.remarks(result)
@@ -52,10 +52,13 @@ def promise(findings: Findings) -> str:
     scope = ", class by class" if kept.per_class else ""
     claim = f"At most {percent(kept.risk)} of the certain {unit}s should be wrong{scope}."
     if kept.truth is None:
-        return f"{claim} That is estimated from the fitted model, and not checked against known answers."
+        return (
+            f"{claim} That is estimated from the fitted model, and not checked against known "
+            "answers."
+        )
     return (
-        f"{claim} That is measured on {counted(len(kept.truth), f'held-out {unit}')}, and holds for "
-        f"new {unit}s that resemble them."
+        f"{claim} That is measured on {counted(len(kept.truth), f'held-out {unit}')}, and holds "
+        f"for new {unit}s that resemble them."
     )
 
 

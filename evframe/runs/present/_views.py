@@ -35,7 +35,7 @@ class Viewer:
     >>> from evframe.runs import load_example, run
     >>> table, spec = load_example("two-moons")
     >>> Viewer(table, run(table, spec)).view("neighbors", row=0).title
-    'Neighbours'
+    'Neighbours of 1'
     """
 
     def __init__(

@@ -172,7 +172,7 @@ def _calibrated(problem: Problem) -> Outcome:
 
 
 def _held_out(problem: Problem, fitted: Fitted, judge: Judge, truth: Array) -> Array | None:
-    """Probabilities for the rows with a class, from the method's own held-out masses or by folds."""
+    """Probabilities for the rows with a class, from the method's held-out masses or by folds."""
 
     def discount(fit: Fitted, masses: MassArray, rows: Array) -> Array:
         preparation = fit.preparation if isinstance(fit.preparation, Preparation) else None
@@ -225,6 +225,6 @@ def _check_target(problem: Problem) -> Sequence[str]:
     for feature in () if problem.dissimilarities else problem.features_of(rows):
         if gives_away(feature.take(slice(20_000)), codes[:20_000]):
             remedy = Remedy("Leave it out", spec={"ignore": [feature.name]})
-            text = f"Column {feature.name!r} alone tells every row's class, so it may give the target away."
+            text = f"Column {feature.name!r} alone tells every class, so it may give them away."
             found.append(Message(text, remedy))
     return found

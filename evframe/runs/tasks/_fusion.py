@@ -69,8 +69,8 @@ class Fusion(Task):
         else:
             if len(known) and spec.folds:
                 sheet.notes.append(
-                    f"It takes {rows_needed(spec.risk)} known truths to measure this risk, and there "
-                    f"are {len(known)}."
+                    f"It takes {rows_needed(spec.risk)} known truths to measure this risk, and "
+                    f"there are {len(known)}."
                 )
             if algorithm.probabilistic:
                 judge = replace(
@@ -154,10 +154,8 @@ class Fusion(Task):
         if (sheet.truth != "").any():
             extras[TRUTH] = sheet.truth
         judged = Judged(masses, labels, replace(verdicts, outlier_score=conflict, extras=extras))
-        sheet.notes.insert(
-            0,
-            f"{counted(len(answers), 'answer')} from {counted(len(answers.source_names), 'source')}.",
-        )
+        panel = counted(len(answers.source_names), "source")
+        sheet.notes.insert(0, f"{counted(len(answers), 'answer')} from {panel}.")
         return self.result(
             sheet.spec,
             registry,
@@ -165,7 +163,7 @@ class Fusion(Task):
             judged,
             plots=source_exhibits(estimator, answers, agreed),
             notes=tuple(sheet.notes),
-            warnings=(*sheet.warnings, *conflict_warnings(answers, conflict, agreed)),
+            warnings=(*sheet.warnings, *conflict_warnings(estimator, answers, conflict, agreed)),
             left_out=sheet.left_out,
         )
 

@@ -13,7 +13,7 @@ from evframe.plots import Bars, Listing, Plot
 
 SOURCES, CONFUSIONS = "Sources", "What each source says, for each truth"
 HIGH_CONFLICT = 0.5
-_NARROW_MAJORITY = 0.6
+_CLEAR_MAJORITY = 5 / 8
 _MOST_BARS = 30
 _MOST_CONFUSION_CELLS = 1_000_000
 
@@ -42,10 +42,14 @@ def dissenters(answers: Answers, labels: Array) -> tuple[Array, Array]:
     return names, agreed
 
 
-def conflict_warnings(answers: Answers, conflict: Array, agreed: Array) -> list[str]:
-    """Names the cases of high conflict, and those whose verdict has a narrow majority or none."""
-    counts, backing = (np.bincount(answers.case, w, answers.n_cases) for w in (None, agreed))
-    narrow = (counts > 1) & (backing <= _NARROW_MAJORITY * counts)
+def conflict_warnings(
+    estimator: Any, answers: Answers, conflict: Array, agreed: Array
+) -> list[str]:
+    """Names the cases of high conflict, and those where reliable sources are narrowly split."""
+    reliability = _learnt(estimator, answers, "reliabilities_", 1.0)
+    say = np.ones(len(answers)) if reliability is None else reliability[answers.source]
+    total, backing = (np.bincount(answers.case, w, answers.n_cases) for w in (say, say * agreed))
+    narrow = backing < _CLEAR_MAJORITY * total
     torn = np.flatnonzero(narrow | (conflict >= HIGH_CONFLICT))
     if not len(torn):
         return []
@@ -61,19 +65,8 @@ def source_exhibits(estimator: Any, answers: Answers, agreed: Array) -> tuple[Pl
     names = np.array(answers.source_names, dtype=object)
     counts = np.bincount(answers.source, minlength=len(names))
     agreement = np.bincount(answers.source, agreed, len(names)) / np.where(counts, counts, np.nan)
-    fitted = {name: k for k, name in enumerate(getattr(estimator, "source_names_", names))}
-    places = np.array([fitted.get(name, -1) for name in names])
-
-    def learnt(attribute: str, unseen: Any) -> Array | None:
-        values = getattr(estimator, attribute, None)
-        if values is None:
-            return None
-        values = np.asarray(values, dtype=object if unseen == "" else float)
-        return np.concatenate([values, np.full((1, *values.shape[1:]), unseen, values.dtype)])[
-            places
-        ]
-
-    reliability, remarks = learnt("reliabilities_", np.nan), learnt("remarks_", "")
+    reliability = _learnt(estimator, answers, "reliabilities_", np.nan)
+    remarks = _learnt(estimator, answers, "remarks_", "")
     measure = "agreement with the verdicts" if reliability is None else "reliability"
     values = agreement if reliability is None else reliability
     order = np.argsort(-values, kind="stable")
@@ -102,7 +95,7 @@ def source_exhibits(estimator: Any, answers: Answers, agreed: Array) -> tuple[Pl
         y_ticks=names[busiest].tolist(),
         x_range=(0, 1),
     )
-    confusions = learnt("confusions_", np.nan)
+    confusions = _learnt(estimator, answers, "confusions_", np.nan)
     if confusions is None or confusions.size > _MOST_CONFUSION_CELLS:
         return listing, chart
     labels = np.array([*map(str, answers.frame)], dtype=object)
@@ -113,3 +106,14 @@ def source_exhibits(estimator: Any, answers: Answers, agreed: Array) -> tuple[Pl
         **{f"says {label}": column for label, column in zip(labels, shares, strict=True)},
     }
     return listing, chart, Listing(CONFUSIONS, table)
+
+
+def _learnt(estimator: Any, answers: Answers, attribute: str, unseen: Any) -> Array | None:
+    """The attribute's entry for each source of these answers, if the method has it."""
+    if (values := getattr(estimator, attribute, None)) is None:
+        return None
+    names = answers.source_names
+    fitted = {name: k for k, name in enumerate(getattr(estimator, "source_names_", names))}
+    values = np.asarray(values, dtype=object if unseen == "" else float)
+    padded = np.concatenate([values, np.full((1, *values.shape[1:]), unseen, values.dtype)])
+    return padded[[fitted.get(name, -1) for name in names]]

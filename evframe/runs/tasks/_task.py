@@ -31,7 +31,7 @@ Evaluation: TypeAlias = tuple[dict[str, float], list[Plot | Listing]]
 
 
 class Task(ABC):
-    """It reads the target, fits, scores and words the result. Nothing else asks what the task is."""
+    """It reads the target, fits, scores and words the result. Nothing else branches on it."""
 
     name: TaskName
     command: str

@@ -114,7 +114,7 @@ class Document(QObject):
         return next(iter(self.columns(role)), None)
 
     def with_role(self, names: Sequence[str], role: str) -> dict[str, Any]:
-        """The roles after that change. A column that loses a single role gets its usual one back."""
+        """The roles after that change. A column that loses a single role gets back its usual."""
         roles: dict[str, Any] = dict(self.project.roles)
         if role in SINGLE_ROLES:
             names = names[:1]

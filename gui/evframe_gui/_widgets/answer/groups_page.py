@@ -28,7 +28,10 @@ from evframe_gui._widgets.shared.parts import (
 )
 
 _LINES = 5
-_STABILITY = "How well it comes back when the rows are resampled: 1 is always, and below 0.6 it may be an accident."
+_STABILITY = (
+    "How well it comes back when the rows are resampled: 1 is always, and below 0.6 it may be an "
+    "accident."
+)
 
 
 class _Shares(QWidget):

@@ -26,9 +26,12 @@ from evframe_gui._widgets.shared.parts import (
 )
 
 _PURPOSES = {
-    "clustering": "Segment customers, patients or samples. See what sets each group apart, and who lies between two.",
-    "classification": "Learn from rows with a known answer. Let the model take the sure cases, and hand the rest to a person.",
-    "fusion": "Get one verdict a case from several graders, doctors or sensors, and learn how far to trust each.",
+    "clustering": "Segment customers, patients or samples. See what sets each group apart, and "
+    "who lies between two.",
+    "classification": "Learn from rows with a known answer. Let the model take the sure cases, "
+    "and hand the rest to a person.",
+    "fusion": "Get one verdict a case from several graders, doctors or sensors, and learn how "
+    "far to trust each.",
 }
 _ROAD_SCENE = (
     "Five sensors speak of one patch of an image. Drag their reliabilities, and watch the "

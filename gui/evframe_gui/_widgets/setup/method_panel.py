@@ -50,7 +50,8 @@ _RUN_OPTIONS = {
         name="run.scale", label="Standardise", default=True, kinds=("bool",), advanced=True,
     ),
     "status_rule": ParameterInfo(
-        "What makes a row certain, where no risk is promised. Largest mass is bolder: it accepts weak evidence.",
+        "What makes a row certain, where no risk is promised. Largest mass is bolder: it accepts "
+        "weak evidence.",
         name="run.status_rule", label="Status rule", default="interval_dominance",
         choices=("interval_dominance", "largest_mass"), advanced=True,
     ),

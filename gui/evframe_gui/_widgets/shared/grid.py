@@ -25,6 +25,8 @@ Role = Qt.ItemDataRole
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _MOST_COPIED = 100_000
+_NARROW_COLUMNS = 3
+"""What a narrow panel shows of a wide listing. Ctrl+C copies all of it."""
 
 
 @dataclass(frozen=True)
@@ -190,8 +192,10 @@ class Grid(QTableView):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         header, fields = self.horizontalHeader(), self._model.fields
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        for k in range(len(fields)):
+        fields = fields[: _NARROW_COLUMNS if len(fields) > _NARROW_COLUMNS + 1 else None]
+        for k in range(self._model.columnCount()):
             self.setColumnWidth(k, self.columnWidth(k) - 6)
+            self.setColumnHidden(k, k >= len(fields))
         if texts := [k for k, field in enumerate(fields) if not field.numeric]:
             header.setSectionResizeMode(
                 max(texts, key=self.columnWidth), QHeaderView.ResizeMode.Stretch

@@ -30,7 +30,10 @@ from PySide6.QtWidgets import (
 from evframe._frontend import remedies_of
 
 STRETCH = object()
-TABLE_FILTER = "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xls *.ods *.arff *.npy *.parquet *.sav *.dta *.sas7bdat *.xpt)"
+TABLE_FILTER = (
+    "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xls *.ods *.arff *.npy *.parquet *.sav *.dta "
+    "*.sas7bdat *.xpt)"
+)
 
 
 class Label(QLabel):
@@ -50,7 +53,7 @@ class Label(QLabel):
 
 
 class Elided(Label):
-    """One line that ends in dots where it has no room, and then shows all of itself as a tooltip."""
+    """One line that ends in dots where it has no room, and then shows itself as a tooltip."""
 
     def __init__(self, text: str = "", kind: str = "") -> None:
         super().__init__(text, kind)
