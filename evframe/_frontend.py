@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from evframe.belief.combining._combination import BUILT_IN_RULES
 from evframe.files import Source, SourceTable
 from evframe.files._atomic import refuse_overwriting, write_text
 from evframe.files.archive._container import archive_kind
+from evframe.files.tables._features import Feature
 from evframe.files.tables._set_notation import in_set_notation
 from evframe.files.tables._writer import as_text
 from evframe.learning._progress import describe_progress
@@ -65,6 +67,18 @@ def job_parameters(algorithm: Algorithm) -> tuple[ParameterInfo, ...]:
         return replace(info, default=algorithm.recommended.get(info.name, info.default))
 
     return tuple(map(in_a_job, algorithm.parameters()))
+
+
+def columns_of(findings: Findings, *, with_ignored: bool = False) -> Sequence[Feature]:
+    """The columns that the run used, in the user's units; none for opinions or dissimilarities."""
+    if not findings.has_columns:
+        return ()
+    return findings._portraits.features if with_ignored else findings._columns
+
+
+def points_of(findings: Findings) -> Array:
+    """The rows as the method saw them, for a projection."""
+    return findings._points
 
 
 def handled_at(findings: Findings, risk: float, per_class: bool) -> tuple[int, int | None]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import reduce
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from evtools.combinations import dempster as evtools_dempster
 from evtools.dsvector import DSVector
 
 from benchmarks.harness import Figure, cost, speedup, take_turns
-from evframe import Frame, MassArray, MassFunction, combine
+from evframe import Frame, MassArray, MassFunction, combine, marginal
 
 
 def _frame(size: int) -> Frame:
@@ -110,5 +111,32 @@ def _small() -> Figure:
     )
 
 
+def _two_labels() -> Figure:
+    frame, rng = _frame(2), np.random.default_rng(0)
+    a, b = rng.dirichlet(np.ones(3), (2, 1_000_000))
+    sources = [MassArray(frame, ["e0", "e1", frame.omega], masses) for masses in (a, b)]
+
+    def by_hand() -> Any:
+        first = a[:, 0] * (b[:, 0] + b[:, 2]) + a[:, 2] * b[:, 0]
+        second = a[:, 1] * (b[:, 1] + b[:, 2]) + a[:, 2] * b[:, 1]
+        rest = a[:, 2] * b[:, 2]
+        kept = first + second + rest
+        return np.column_stack([first / kept, second / kept, rest / kept])
+
+    np.testing.assert_allclose(combine(sources).masses, by_hand())
+    times = take_turns(lambda: combine(sources), by_hand, repeats=15)
+    return cost("Dempster, 1,000,000 pairs, 2 labels: NumPy written for that case", *times, 1.2)
+
+
+def _chain(length: int) -> Callable[[], Any]:
+    variables = [Frame(["no", "yes"], f"v{k}") for k in range(length)]
+    frames = (Frame.product(*pair) for pair in pairwise(variables))
+    rules = [MassFunction.simple(both, {("no", "no"), ("yes", "yes")}, 0.999) for both in frames]
+    sources = [MassFunction.logical(variables[0], "yes"), *rules]
+    return lambda: marginal(sources, f"v{length - 1}")
+
+
 def measure() -> Iterator[Figure]:
-    yield from (_sparse(), _dense(), _many_simple(), _rows(), _small())
+    yield from (_sparse(), _dense(), _many_simple(), _rows(), _small(), _two_labels())
+    times = take_turns(_chain(1000), _chain(100))
+    yield cost("`marginal` on a chain of 1,000 variables, against 100", *times, 12)

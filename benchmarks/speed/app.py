@@ -18,7 +18,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from benchmarks.harness import Figure, cost, take_turns, write_numbers
+from benchmarks.harness import Figure, cost, take_turns
+from benchmarks.mixed import mixed_table
+from evframe.files import write_table
 from evframe_gui._app import SWITCH_INTERVAL
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.window.main_window import MainWindow
@@ -90,8 +92,8 @@ def _stall_of_a_new_app(path: Path) -> float:
 
 def _stalls(path: Path) -> Figure:
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        stalls = 1e3 * np.array([*pool.map(_stall_of_a_new_app, [path] * 9)])
-    work = "App, the longest stall while 1,000,000 x 8 are loaded and fitted"
+        stalls = 1e3 * np.array([*pool.map(_stall_of_a_new_app, [path] * 5)])
+    work = "App, the longest stall while 1,000,000 x 8 mixed cells are loaded and fitted"
     detail = f"the median of {len(stalls)} starts, from {stalls.min():.0f} to {stalls.max():.0f} ms"
     return Figure(work, float(np.median(stalls)), at_most=100, unit="ms", detail=detail)
 
@@ -100,6 +102,7 @@ def _drawing(path: Path) -> Iterator[Figure]:
     window, _ = _fitted(path)
     session, page = window.session, window.workbench.scatter
     wait = partial(_longest_stall, session)
+    wait(lambda: window.workbench.tabs.setCurrentWidget(page))
     session.document.mark_saved(session.document.project, None)  # no recovery copy while timing
 
     def recolor(index: int) -> None:
@@ -122,7 +125,7 @@ def _drawing(path: Path) -> Iterator[Figure]:
         bare.addItem(pg.ScatterPlotItem(*points, pen=None, brush="r", size=3))
         bare.grab()
 
-    works = partial(recolor, 2), partial(recolor, 0), select
+    works = partial(recolor, page.color.findText("Mass on A")), partial(recolor, 0), select
     shaded, drawn, selected = take_turns(*works)
     (baseline,) = take_turns(plain, repeats=2)
     yield cost("App, drawing 1,000,000 rows: a plain pyqtgraph scatter", drawn, baseline, 0.2)
@@ -138,6 +141,7 @@ def measure() -> Iterator[Figure]:
         os.environ["EVFRAME_HOME"] = folder
         ours, bare = np.transpose([[*map(_time_to_window, (_OURS, _BARE))] for _ in range(7)])
         yield cost("App, start to a usable window: a bare window with one plot", ours, bare, 2)
-        path = write_numbers(Path(folder, "large.csv"), 1_000_000, 8)
+        columns = ["x0", "x3", "x4", "x5", "x6", "c0", "c1", "c2"]
+        write_table(path := Path(folder, "large.csv"), mixed_table(1_000_000)[columns])
         yield _stalls(path)
         yield from _drawing(path)

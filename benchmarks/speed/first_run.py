@@ -1,4 +1,4 @@
-"""What compiling adds to the first run of each clusterer after installing."""
+"""What compiling adds to the first run of each method and job after installing."""
 
 import os
 import subprocess
@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Figure, cost, elapsed, write_numbers
+from benchmarks.harness import Figure, cost, elapsed
+from benchmarks.mixed import crowd, mixed_table
+from evframe.plugin import discover
 
-METHODS = ("ecm", "secm", "cecm", "fcm", "evclus", "eknnclus", "bootstrap")
 
-
-def first_and_second(method: str, path: Path) -> tuple[float, float]:
-    command = [sys.executable, "-m", "evframe", "run", method, str(path)]
+def first_and_second(line: str, path: Path) -> tuple[float, float]:
+    command = [sys.executable, "-m", "evframe", *line.split(), str(path)]
     with tempfile.TemporaryDirectory() as cache:
         variables = os.environ | {"NUMBA_CACHE_DIR": cache}
         run = partial(subprocess.run, command, env=variables, check=True, capture_output=True)
@@ -25,8 +25,16 @@ def first_and_second(method: str, path: Path) -> tuple[float, float]:
 
 def measure() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
-        path = write_numbers(Path(folder, "small.csv"), 300, 4)
-        for method in METHODS:
-            first, second = np.transpose([first_and_second(method, path) for _ in range(3)])
-            work = f"First `evframe run {method}` on 300 rows, whole process, against the second"
+        numbers, mixed, sheet = (Path(folder, f"{name}.csv") for name in "abc")
+        mixed_table(400).filter(["x3", "x4", "x5", "x6", "group"]).dropna()[:300].to_csv(
+            numbers, index=False
+        )
+        mixed_table(300).to_csv(mixed, index=False)
+        crowd(1500).to_csv(sheet, index=False)
+        methods = (each.name for each in discover().algorithms.values() if each.task != "fusion")
+        lines = {f"run {name} --target group": numbers for name in methods}
+        lines |= {"cluster --target group": mixed, "classify --target group": mixed, "fuse": sheet}
+        for line, path in lines.items():
+            first, second = np.transpose([first_and_second(line, path) for _ in range(3)])
+            work = f"First `evframe {line.partition(' --')[0]}` on 300 rows, against the second"
             yield cost(work, first, second, 1.5)

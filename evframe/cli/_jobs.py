@@ -220,7 +220,7 @@ def _open(file: str, given: Mapping[str, Any], spec: RunSpec) -> tuple[Table, Ru
     if not file.startswith(EXAMPLE_PREFIX):
         return read_table(file, **o.read_options(given)), spec
     table, example = runs.load_example(file.removeprefix(EXAMPLE_PREFIX))
-    ignore = [*spec.ignore, *({example.labels} - {None, spec.labels})]
+    ignore = [*spec.ignore, *filter(None, {example.labels} - {spec.labels})]
     return table, replace(
         spec, id=spec.id or example.id, target=spec.target or example.target, ignore=ignore
     )

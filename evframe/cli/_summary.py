@@ -42,7 +42,7 @@ def summarize(findings: Findings, extras: Iterable[Plot | Listing] = ()) -> None
     for item in (*result.plots, *extras):
         if isinstance(item, Listing) and item.title != CONFUSIONS:
             show(item, 15)
-    for listing in findings.to_check(5) if result.spec.job else ():
+    for listing in findings._to_check(5) if result.spec.job else ():
         show(listing)
     warn(findings.warnings())
 

@@ -174,8 +174,8 @@ def with_truth(table: Table, spec: RunSpec, truth: Any) -> RunSpec:
     if truth is None or (isinstance(truth, str) and not is_path):
         return replace(spec, target=truth or spec.target)
     if isinstance(truth, Mapping) or getattr(truth, "ndim", 2) == 1:
-        pairs = dict(truth)
-        truth = {"case": [*pairs], "truth": [*pairs.values()]}
+        by_case = dict(truth)
+        truth = {"case": [*by_case], "truth": [*by_case.values()]}
     known, case = as_table(truth), resolve_sheet(table, spec)[0].id
     if case is None or len(known.columns) != 2:
         raise InputError(

@@ -108,7 +108,7 @@ class _Part:
 
     def problem(self, spec: RunSpec) -> Problem | None:
         table = self.read()
-        return table and Problem.of(table, spec, discover().algorithm(spec.algorithm))
+        return Problem.of(table, spec, discover().algorithm(spec.algorithm)) if table else None
 
     def sample(self, rows_per_byte: float, seed: int) -> Table | None:
         if (table := self.read()) is None:
@@ -169,7 +169,7 @@ def _predict(
     part: _Part, model: Model, choices: Mapping[str, Any], folder: Path | None, first: int
 ) -> _Counts | None:
     table = part.read()
-    return table and _finish(part, table, predict(model, table, **choices), folder, first)
+    return _finish(part, table, predict(model, table, **choices), folder, first) if table else None
 
 
 def _fit_on_all(client: Any, parts: list[_Part], spec: RunSpec, out: Path | None) -> PartsResult:
@@ -221,7 +221,7 @@ def _fit_on_all(client: Any, parts: list[_Part], spec: RunSpec, out: Path | None
 
 def _resolved(part: _Part, spec: RunSpec) -> tuple[RunSpec, Sequence[str]] | None:
     problem = part.problem(spec)
-    return problem and (problem.spec, problem.notes)
+    return (problem.spec, problem.notes) if problem else None
 
 
 def _survey(part: _Part, spec: RunSpec) -> tuple[int, int, Any, Array] | None:

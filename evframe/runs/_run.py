@@ -72,7 +72,7 @@ def _spec_for(
         id = model.id if model.id in table.names else next(guessed, None)
     if missing == "impute" and model._missing == "refuse":
         raise InputError("This model has no medians to fill blanks with. Drop those rows instead.")
-    roles = {
+    roles: dict[str, Any] = {
         name: {k: v for k, v in value.items() if k in table.names}
         if isinstance(value, dict)
         else value

@@ -76,10 +76,12 @@ def _directly(tables: Sequence[MassTable], width: int) -> Conjunction | None:
     survival, conflict = survivors.sum(axis=1), product.column(0)
     if survival.min(initial=1) < SAFE_SURVIVAL:
         return None
+    # In place, unless they are a source's own: on many rows, fresh memory is the main cost.
+    survivors = np.divide(survivors, survival[:, None], out=survivors if len(tables) > 1 else None)
     total = survival + conflict
-    return Conjunction(
-        MassTable(masks, survivors / survival[:, None]), survival / total, conflict / total
-    )
+    survival /= total
+    conflict /= total
+    return Conjunction(MassTable(masks, survivors), survival, conflict)
 
 
 def _in_logs(tables: Sequence[MassTable], logs: Sequence[MassTable], width: int) -> Conjunction:

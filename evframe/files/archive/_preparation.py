@@ -204,11 +204,7 @@ class Preparation:
 
     def columns(self) -> list[tuple[str, str]]:
         """The name of each column that the estimator sees, and of the user's column behind it."""
-        return [
-            (name, coding.name)
-            for coding in self.codings
-            for name in (coding.column_names() if self._expands(coding) else [coding.name])
-        ]
+        return [(name, coding.name) for coding in self.codings for name in self._names(coding)]
 
     def owners(self) -> Array:
         """For each column of :meth:`points`, the position of its coding."""
@@ -223,9 +219,14 @@ class Preparation:
             if isinstance(coding, NumberCoding):
                 columns[coding.name] = coding.undo(points[:, 0])
                 continue
-            codes = coding.nearest(points) if self._expands(coding) else points[:, 0].astype(int)
+            codes = (
+                coding.nearest(points)
+                if self.form == "matrix"
+                else np.nan_to_num(points[:, 0]).astype(int)
+            )
             names = np.array(coding.levels, dtype=object)[codes]
-            columns[coding.name] = np.where(np.isnan(points[:, 0]), None, names)
+            names[np.isnan(points[:, 0])] = None
+            columns[coding.name] = names
         return columns
 
     def points(self, features: Sequence[Feature]) -> Array:
@@ -262,8 +263,10 @@ class Preparation:
             columns[coding.name] = pd.Categorical.from_codes(codes, levels, coding.ordered)
         return pd.DataFrame(columns, copy=False)
 
-    def _expands(self, coding: NumberCoding | CategoryCoding) -> bool:
-        return isinstance(coding, CategoryCoding) and self.form == "matrix"
+    def _names(self, coding: NumberCoding | CategoryCoding) -> list[str]:
+        if isinstance(coding, CategoryCoding) and self.form == "matrix":
+            return coding.column_names()
+        return [coding.name]
 
     def _paired(
         self, features: Sequence[Feature]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ YEAR_FIRST, DAY_FIRST, MONTH_FIRST = "year first", "day first", "month first"
 _TWO_SMALL_NUMBERS = re.compile(r"(\d\d?)([-/.])(\d\d?)\2\d")
 
 
-def date_format(texts: Sequence[str]) -> str | None:
+def date_format(texts: Iterable[str]) -> str | None:
     """Which part comes first. ``None`` if no date settles whether 01/02 is in January."""
     matches = [match for text in texts if (match := _TWO_SMALL_NUMBERS.match(text))]
     if not matches:
@@ -40,5 +40,7 @@ def days_of(column: str, texts: Sequence[str], order: str) -> Array:
     if (others := np.isnan(days)).any():
         days[others] = parsed(cells[others], format="mixed", dayfirst=order == DAY_FIRST)
     if (unread := np.isnan(days)).any():
-        raise InputError(f"Column {column!r} holds dates, but {texts[unread.argmax()]!r} is none.")
+        raise InputError(
+            f"Column {column!r} holds dates, but {texts[int(unread.argmax())]!r} is none."
+        )
     return days

@@ -5,13 +5,20 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate, pairwise, zip_longest
+from itertools import pairwise, zip_longest
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from evframe._errors import InputError
-from evframe.files.tables._numbers import cell_text, is_missing, is_number, read_number, unmarked
+from evframe.files.tables._numbers import (
+    cell_text,
+    continued,
+    is_missing,
+    is_number,
+    read_number,
+    unmarked,
+)
 
 Row: TypeAlias = Sequence[Any]
 
@@ -55,7 +62,7 @@ def find_layout(rows: Sequence[Row], header_row: int | None) -> Layout:
 def _joined(header_rows: Sequence[Row]) -> list[Any]:
     """Names such as "Leaf width". A heading holds for the blank cells to its right."""
     *upper, lowest = ([*map(cell_text, row)] for row in header_rows)
-    spread = [[*accumulate(row, lambda left, cell: cell or left)] for row in upper]
+    spread = [continued(row) for row in upper]
     columns = zip_longest(*spread, lowest, fillvalue="")
     return [" ".join(dict.fromkeys(filter(None, parts))) for parts in columns]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import math
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -123,3 +124,9 @@ def cell_text(cell: Any) -> str:
     if isinstance(cell, float):
         return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
     return str(cell).strip()
+
+
+def continued(texts: Iterable[str]) -> list[str]:
+    """Each empty cell takes the text of the one before it."""
+    last = ""
+    return [last := text or last for text in texts]

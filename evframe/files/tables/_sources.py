@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from evframe.belief import Frame, MassFunction
 from evframe.belief._frame import mentioned_labels
 from evframe.belief._validation import RESCALE_ADVICE, SUM_TOLERANCE
 from evframe.files._atomic import PathLike
+from evframe.files.tables._numbers import continued
 from evframe.files.tables._reader import as_table
 from evframe.files.tables._set_notation import in_set_notation, normal_form
 from evframe.files.tables._table import Table
@@ -130,12 +130,12 @@ def read_sources(data: Any, labels: Iterable[str] = ()) -> SourceTable:
 
 def _refuse_several_cases(table: Table) -> None:
     """A further column that splits one source's rows into groups tells cases apart."""
-    sources = [*accumulate(table["source"].text, lambda above, name: name or above)]
+    sources = continued(table["source"].text)
     masses = np.nan_to_num(table.numbers(["mass"])[:, 0])
     for column in table:
         if column.name.casefold() in ("source", "set", "mass", "reliability"):
             continue
-        cases = [*accumulate(column.text, lambda above, name: name or above)]
+        cases = continued(column.text)
         totals: dict[tuple[str, str], float] = defaultdict(float)
         for key, mass in zip(zip(cases, sources, strict=True), masses, strict=True):
             totals[key] += mass

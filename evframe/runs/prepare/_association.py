@@ -35,7 +35,7 @@ def gives_away(feature: Feature, labels: Array) -> bool:
     pairs = np.unique(which * (labels.max() + 1) + labels)
     if len(pairs) > len(distinct):
         return False
-    changes = np.count_nonzero(np.diff(pairs % (labels.max() + 1)))
+    changes = int(np.count_nonzero(np.diff(pairs % (labels.max() + 1))))
     return len(distinct) <= len(values) / 5 or (not feature.is_categorical and changes < n_labels)
 
 

@@ -134,7 +134,7 @@ def _category_coding(feature: Feature) -> CategoryCoding:
         seen = pd.unique(codes)
         order = seen[np.argsort(-counts[seen], kind="stable")]
         n_common = np.count_nonzero(counts >= max(2, RARE_SHARE * len(codes)))
-        n_kept = min(n_common, MOST_LEVELS - 1)
+        n_kept = min(int(n_common), MOST_LEVELS - 1)
         if n_kept + 1 >= len(order):  # a pool of one would only hide its name
             n_kept = len(order)
     names = [feature.categories[k] for k in order.tolist()]

@@ -67,6 +67,7 @@ class _Reader:
 
     def __post_init__(self) -> None:
         rows = np.arange(len(self.table))
+        self.cases: Array
         self.cases, self.case_names = (
             (rows, self.table.file_rows.astype(str).astype(object))
             if self.spec.id is None
@@ -87,9 +88,8 @@ class _Reader:
             others = f" So are {len(self.faults) - 3:,} more." if len(self.faults) > 3 else ""
             self.warnings.append(f"The answer of {place_of(j)} is left out: {fault}.{others}")
         spellings = self._spellings(np.bincount(which, minlength=len(self.said)), place_of)
-        frame = frame or Frame(
-            sorted({*spellings.values(), *self.truth} - {""}, key=_natural) or [""]
-        )
+        labels = sorted({*spellings.values(), *self.truth} - {""}, key=_natural)
+        frame = frame or Frame(labels or [""])
         places = dict(
             zip(spellings, positions_among(spellings.values(), [*map(str, frame)]), strict=True)
         )

@@ -33,7 +33,7 @@ def answer_columns(findings: Findings) -> dict[str, Array]:
         columns |= {"action": actions[best], "expected_cost": expected}
     if findings.has_columns and len(outliers := np.flatnonzero(verdicts.sizes == 0)):
         columns["unusual_in"] = np.full(len(which), "", dtype=object)
-        unusual = findings.portraits.unusual(outliers, result.spec.features or ())
+        unusual = findings._portraits.unusual(outliers, result.spec.features or ())
         columns["unusual_in"][outliers] = [
             "|".join(oddity.feature.name for oddity in each) for each in unusual
         ]

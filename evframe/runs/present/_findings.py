@@ -109,7 +109,7 @@ class Findings:
         """The run's own, and any that the promise calls for."""
         return [*self.result.warnings, *_story.cautions(self)]
 
-    def roles(self) -> dict[str, list[str]]:
+    def _roles(self) -> dict[str, list[str]]:
         """The table's columns by the part that they played. Every column is named."""
         spec = self.result.spec
         used = [*filter(None, (spec.source, spec.answer)), *(spec.features or ())]
@@ -136,7 +136,11 @@ class Findings:
     def row_story(self, row: int) -> list[str]:
         """That sentence; and what makes an outlier one, who dissents, and what the truth is."""
         sentences, result, (sets, which) = [self.sentence(row)], self.result, self.assignment
-        if not sets[which[row]] and self.has_columns and (odd := self.oddities(np.array([row]))[0]):
+        if (
+            not sets[which[row]]
+            and self.has_columns
+            and (odd := self._oddities(np.array([row]))[0])
+        ):
             sentences.append(f"What makes it one: {odd}.")
         if "dissenting" in self.answers and (dissent := self.answers["dissenting"][row]):
             sentences.append(f"Dissenting: {dissent.replace('|', ', ')}.")
@@ -144,11 +148,11 @@ class Findings:
             sentences.append(self.task.truth_sentence(self.classes, result, row))
         return sentences
 
-    def oddities(self, rows: Array) -> list[str]:
+    def _oddities(self, rows: Array) -> list[str]:
         """For each of these rows, the values that are far from those of its own group."""
         texts = []
         for row, found in zip(
-            rows, self.portraits.unusual(rows, self.result.spec.features or ()), strict=True
+            rows, self._portraits.unusual(rows, self.result.spec.features or ()), strict=True
         ):
             values = "; ".join(
                 f"{f.name} is {f.text(f.values[row])} (usually {usual})" for f, usual, _ in found
@@ -166,7 +170,7 @@ class Findings:
         sizes = np.bincount(result.labels[members], minlength=len(result.masses.frame))
         groups = []
         for k in np.flatnonzero(sizes)[:_MOST_GROUPS].tolist():
-            traits = self.portraits.traits(k) if self.has_columns else []
+            traits = self._portraits.traits(k) if self.has_columns else []
             stability = np.nan if result.stability is None else float(result.stability[k])
             sentence = described(traits) if traits and np.count_nonzero(sizes) > 1 else ""
             name, size = str(result.masses.frame.labels[k]), int(sizes[k])
@@ -206,7 +210,7 @@ class Findings:
         """The given labels that held-out models found least likely."""
         return _row_lists.suspects(self, count)
 
-    def to_check(self, count: int = 15) -> list[Listing]:
+    def _to_check(self, count: int = 15) -> list[Listing]:
         """Of the doubtful or disputed rows, the outliers and the labels that look wrong, any."""
         found = (self.disputed(count), self.outliers(count), self.suspects(count))
         return [listing for listing in found if listing]
@@ -214,16 +218,16 @@ class Findings:
     # The columns, and plots of them
 
     @cached_property
-    def columns(self) -> list[Feature]:
+    def _columns(self) -> list[Feature]:
         """The features, as they were read."""
         spec, rows = self.result.spec, self.result.rows
         features = (read_column(self.table, name, spec) for name in spec.features or ())
         return [f if len(rows) == len(self.table) else f.take(rows) for f in features]
 
     @cached_property
-    def portraits(self) -> Portraits:
+    def _portraits(self) -> Portraits:
         """Of every column that can describe a group, used or not."""
-        spec, found = self.result.spec, {feature.name: feature for feature in self.columns}
+        spec, found = self.result.spec, {feature.name: feature for feature in self._columns}
         skipped = {spec.id, spec.labels, spec.target if self.task.learns_classes else None}
         for name in self.table.names:
             with suppress(InputError):  # a column that the run did not need may have bad cells
@@ -241,13 +245,13 @@ class Findings:
     @cached_property
     def features(self) -> Array:
         """The features in the table's own units, with blanks filled in. Categories are codes."""
-        X = matrix_of(self.columns).astype(float, copy=False)
+        X = matrix_of(self._columns).astype(float, copy=False)
         return X if self.result.spec.missing in ("refuse", "drop") else filled(X)
 
     @cached_property
-    def points(self) -> Array:
+    def _points(self) -> Array:
         """The rows as a job prepares them, for projections."""
-        return fit_preparation(self.columns, scale=self.result.spec.scale)._encode(self.columns)
+        return fit_preparation(self._columns, scale=self.result.spec.scale)._encode(self._columns)
 
     @cached_property
     def plane(self) -> Plane:
@@ -263,8 +267,8 @@ class Findings:
             )
         if result.dissimilarities:
             return Plane.of_dissimilarities(self.features)
-        if result.spec.job and (len(names) > 2 or any(f.kind != "number" for f in self.columns)):
-            return Plane.separating(self.points, result.labels)
+        if result.spec.job and (len(names) > 2 or any(f.kind != "number" for f in self._columns)):
+            return Plane.separating(self._points, result.labels)
         return Plane.of_features(self.features, names, result.centers, scale=result.spec.scale)
 
     def scatter(self, plane: Plane | None = None, **options: Any) -> Plot:
@@ -276,12 +280,12 @@ class Findings:
     def profiles(self) -> Plot | None:
         """What sets each group apart, among the columns of numbers."""
         numbers = (
-            [k for k, f in enumerate(self.columns) if f.kind == "number"]
+            [k for k, f in enumerate(self._columns) if f.kind == "number"]
             if self.has_columns
             else []
         )
         if not numbers:
             return None
-        X = self.features if len(numbers) == len(self.columns) else self.features[:, numbers]
-        names = [self.columns[k].name for k in numbers]
+        X = self.features if len(numbers) == len(self._columns) else self.features[:, numbers]
+        names = [self._columns[k].name for k in numbers]
         return profile_plot(X, names, self.result.labels, self.result.masses.frame.labels)

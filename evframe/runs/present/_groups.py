@@ -130,7 +130,7 @@ class Portraits:
     @cached_property
     def _scores(self) -> list[Array | None]:
         pairs = zip(self._codings, self._sampled, strict=True)
-        return [coding and coding.scores(feature.values, fill=False) for coding, feature in pairs]
+        return [coding.scores(f.values, fill=False) if coding else None for coding, f in pairs]
 
     def _gaps(self, k: int, inside: Array, rows: Array) -> tuple[Array, str]:
         """In standard deviations; for a category, those of a normal value that is as rare."""
@@ -145,7 +145,7 @@ class Portraits:
         if coding is None or scores is None:
             counts = np.bincount(sample.values[own], minlength=len(sample.categories)) + 0.5
             rarity = np.sqrt(2 * np.log(counts.max() / counts))[feature.values]
-            return np.where(feature.blank, 0, rarity), sample.categories[counts.argmax()]
+            return np.where(feature.blank, 0, rarity), sample.categories[int(counts.argmax())]
         gaps = np.abs(coding.scores(feature.values, fill=False) - np.median(scores[own]))
         return np.nan_to_num(gaps / max(scores[own].std(), 0.1)), sample.text(
             np.median(sample.values[own])
@@ -198,8 +198,8 @@ def _category_trait(feature: Feature, own: Array, rest: Array) -> Trait:
     gaps = (inside - outside) / np.sqrt(np.maximum(overall * (1 - overall), 0.1)) * rest.any()
     k = int((gaps * (inside >= 0.3)).argmax())
     how = "mostly" if inside[k] > 0.5 else "often"
-    shares = f"{inside[k]:.0%}, against {outside[k]:.0%} in the rest"
-    phrase = f"{how} {feature.name} = {feature.categories[k]} ({shares})"
+    contrast = f"{inside[k]:.0%}, against {outside[k]:.0%} in the rest"
+    phrase = f"{how} {feature.name} = {feature.categories[k]} ({contrast})"
     typical = f"{feature.categories[order[0]]} ({inside[order[0]]:.0%})"
     listed = {feature.categories[k]: float(inside[k]) for k in order}
     return Trait(feature.name, typical, listed, float(gaps[k]) * bool(inside[k] >= 0.3), phrase)

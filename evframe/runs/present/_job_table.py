@@ -61,11 +61,12 @@ def job_sheets(findings: Findings) -> dict[str, dict[str, Array]]:
     names = {key: own[key]} if key in own else {"row": np.arange(1, len(answers["label"]) + 1)}
     used = dict.fromkeys(spec.features or (), "Used.")
     used |= {name: f"Not used: {why}." for name, why in findings.result.left_out.items()}
-    used |= {
+    roles = {
         spec.id: "It names the rows.",
         spec.target: "The true answer.",
         spec.labels: "Known labels.",
     }
+    used |= {name: meaning for name, meaning in roles.items() if name}
     meanings = {name: f"Your own column. {used.get(name, 'Not used.')}" for name in own}
     meanings |= {name: MEANINGS[name] for name in answers}
     meanings["status"] += f" {findings.promise()}"

@@ -59,7 +59,7 @@ def outliers(findings: Findings, count: int) -> Listing | None:
         return None
     rows = np.flatnonzero(verdicts.sizes == 0)
     rows = rows[np.argsort(-verdicts.outlier_score[rows], kind="stable")][:count]
-    columns = {"nearest": _labels(findings, rows), "what makes it one": findings.oddities(rows)}
+    columns = {"nearest": _labels(findings, rows), "what makes it one": findings._oddities(rows)}
     return _listing(findings, "Outliers", rows, columns, "The strangest come first.")
 
 

@@ -6,3 +6,5 @@ from evframe.runs.tasks._fusion import Fusion
 from evframe.runs.tasks._task import Task
 
 TASKS: dict[str, Task] = {task.name: task for task in (Clustering(), Classification(), Fusion())}
+
+__all__ = ["TASKS", "Classification", "Clustering", "Fusion", "Task"]

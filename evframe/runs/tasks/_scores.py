@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -128,7 +129,7 @@ def _by_class(frame: Frame, truth: Array, labels: Array, certain: Array) -> List
         count(truth, truth == labels),
         count(labels, labels >= 0),
     )
-    columns = {
+    columns: dict[str, Any] = {
         "class": list(frame),
         "rows": sizes,
         "recall": hits / np.where(sizes, sizes, np.nan),
@@ -173,7 +174,7 @@ def _by_risk(verdicts: Verdicts, right: Array) -> Listing:
     assert verdicts.promise
     risks = sorted({*RISKS, verdicts.promise.risk})
     certain = [verdicts.under(replace(verdicts.promise, risk=risk)).sizes == 1 for risk in risks]
-    columns = {
+    columns: dict[str, Any] = {
         "risk": [*map(percent, risks)],
         "handled automatically": [f"{rows.mean():.0%}" for rows in certain],
         "wrong among them": [

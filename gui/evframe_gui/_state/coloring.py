@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evframe._frontend import columns_of, points_of
 from evframe.plots import Plane, Plot, Points
 from evframe.runs import Findings
 
@@ -30,14 +31,14 @@ class Look(NamedTuple):
 
 def planes(findings: Findings) -> list[tuple[str, str]]:
     """The first is the one that the report shows."""
-    count = len(findings.columns) if findings.has_columns else 0
+    count = len(columns_of(findings))
     if count < 2:
         return [("The usual plane", "usual")]
     columns = [("Two columns", "columns")]
     projections = [("Groups apart", "separating"), ("Principal components", "components")]
     if not findings.result.spec.job:
         projections.reverse()
-    if count == 2 and all(feature.kind == "number" for feature in findings.columns):
+    if count == 2 and all(feature.kind == "number" for feature in columns_of(findings)):
         return columns
     return [*projections, ("Nonlinear map", "map"), *columns]
 
@@ -49,8 +50,9 @@ def colorings(findings: Findings) -> list[tuple[str, Any]]:
         choices.append(("Confidence", "confidence"))
     if findings.classes is not None:
         choices.append(("True class", "class"))
-    if findings.has_columns:
-        choices += [(feature.name, Column(feature.name)) for feature in findings.portraits.features]
+    choices += [
+        (feature.name, Column(feature.name)) for feature in columns_of(findings, with_ignored=True)
+    ]
     if result.masses.n_focal_sets <= _MOST_SETS:
         sets = sorted(result.masses.focal_sets, key=lambda members: len(members) or len(frame) + 1)
     else:
@@ -80,11 +82,11 @@ def _plane(
         if wanted in ("usual", planes(findings)[0][1]):
             return findings.plane, {}
         if wanted == "separating":
-            return Plane.separating(findings.points, result.labels), {}
+            return Plane.separating(points_of(findings), result.labels), {}
         return Plane.of_features(
-            findings.points, ["first direction", "second direction"], scale=False
+            points_of(findings), ["first direction", "second direction"], scale=False
         ), {}
-    names = [feature.name for feature in findings.columns]
+    names = [feature.name for feature in columns_of(findings)]
     places = [*map(names.index, wanted)]
     plane, ticks = (
         Plane.of_columns(findings.features, names, places[0], places[1], result.centers),
@@ -92,12 +94,13 @@ def _plane(
     )
     for seed, (axis, place) in enumerate(zip("xy", places, strict=True)):
         if (
-            feature := findings.columns[place]
+            feature := columns_of(findings)[place]
         ).is_categorical:  # spread out, or they would all coincide
             shifts = np.random.default_rng(seed).uniform(-_JITTER, _JITTER, len(result.rows))
-            plane = replace(
-                plane, **{axis: np.where(feature.blank, np.nan, feature.values + shifts)}
-            )
+            spread: dict[str, Any] = {
+                axis: np.where(feature.blank, np.nan, feature.values + shifts)
+            }
+            plane = replace(plane, **spread)
             ticks[f"{axis}_ticks"] = feature.categories[:40]
     return plane, ticks
 
@@ -105,7 +108,9 @@ def _plane(
 def _color(findings: Findings, color: Any) -> dict[str, Any]:
     result = findings.result
     if isinstance(color, Column):
-        feature = next(each for each in findings.portraits.features if each.name == color.name)
+        feature = next(
+            each for each in columns_of(findings, with_ignored=True) if each.name == color.name
+        )
         if feature.is_categorical:
             return {"groups": np.array([*feature.categories, ""], dtype=object)[feature.values]}
         low, high = np.nanquantile(feature.values, [0.02, 0.98])

@@ -10,7 +10,15 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from evframe._frontend import TASKS, Task, at_risk, column_profiles, likely_target, with_costs
+from evframe._frontend import (
+    TASKS,
+    Task,
+    at_risk,
+    column_profiles,
+    columns_of,
+    likely_target,
+    with_costs,
+)
 from evframe.files import Table
 from evframe.plugin import Algorithm, View
 from evframe.runs import Findings, RunResult, RunSpec, Sweep, run, sweep
@@ -262,5 +270,5 @@ def _read(table: Table, result: RunResult) -> Findings:
     """Work out now, off the main thread, whatever the widgets will ask for."""
     findings = Findings(table, result, file_rows=True)
     _ = findings.tally, findings.intervals, findings.plane, findings.classes, findings.row_names[0]
-    _ = findings.answers, findings.truth, findings.has_columns and findings.portraits
+    _ = findings.answers, findings.truth, columns_of(findings, with_ignored=True)
     return findings

@@ -86,7 +86,7 @@ class Session(QObject):
                 **{"risk": shown.spec.risk, "per_class": shown.spec.per_class, **remedy.spec}
             )
             return
-        again = runner.start if shown or runner.attempted else lambda: None
+        again: Callable[[], Any] = runner.start if shown or runner.attempted else lambda: None
         if remedy.options:
             if self.reader is None and (table := document.table) and table.path:
                 self.reader = partial(read_table, table.path)
@@ -170,7 +170,8 @@ class Session(QObject):
     def inputs(self, saving: bool = False) -> list[str | Path]:
         """The files that no export may land on. Only saving may replace the project."""
         table, project = self.document.table, self.document.path
-        return [*filter(None, [table and table.path, None if saving else project])]
+        paths = (table.path if table else None, None if saving else project)
+        return [path for path in paths if path]
 
     def load_input(self, keyword: str, kind: str, path: Path) -> None:
         document = self.document

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QFrame, QListWidget
 
-from evframe._frontend import format_cell, format_score, with_values
+from evframe._frontend import columns_of, format_cell, format_score, with_values
 from evframe.plots import Listing, Plot
 from evframe.plugin import View
 from evframe.runs import Findings
@@ -93,7 +93,7 @@ class DetailsPage(Gallery):
         result = findings.result
         scored = [Exhibit("Scores", partial(_scores, findings))] if result.scores else []
         numeric = findings.has_columns and any(
-            feature.kind == "number" for feature in findings.columns
+            feature.kind == "number" for feature in columns_of(findings)
         )
         profiles = [Exhibit("Profiles", findings.profiles)] if numeric else []
         typical = (

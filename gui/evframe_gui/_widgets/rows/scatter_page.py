@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QSplitter, QTabWidget
 
-from evframe._frontend import with_values
+from evframe._frontend import columns_of, points_of, with_values
 from evframe.plots import Listing, Plane, Plot
 from evframe.runs import Findings
 from evframe_gui._state import coloring
@@ -74,7 +74,7 @@ class ScatterPage(Page):
             self.figure.draw(None)
             self._drawn = None
             return
-        names = [feature.name for feature in findings.columns] if findings.has_columns else []
+        names = [feature.name for feature in columns_of(findings)]
         for k, choice in enumerate((self.across, self.up)):
             earlier = choice.value
             choice.offer((name, name) for name in names)
@@ -102,7 +102,7 @@ class ScatterPage(Page):
         elif view == "map":
             if not (self._map and self._map[0] is findings):
                 self.figure.wait("Drawing the map…")
-                call = partial(Plane.nonlinear, findings.points)
+                call = partial(Plane.nonlinear, points_of(findings))
                 self.session.engine.in_worker(
                     self, call, partial(self._take_map, findings), self.figure.fail
                 )

@@ -39,8 +39,8 @@ class PurposePanel(QWidget):
         for key, choice in self.questions.items():
             self._form.addRow(Label(), choice)
             choice.activated.connect(partial(self._answer, key))
-        for name, choice in self.purposes.items():
-            choice.clicked.connect(partial(self._choose, name))
+        for name, option in self.purposes.items():
+            option.clicked.connect(partial(self._choose, name))
         self.setLayout(
             column(
                 row((self.name, 1), self.size_label), *self.purposes.values(), self._form, spacing=4
@@ -66,9 +66,9 @@ class PurposePanel(QWidget):
         self.name.setToolTip(tip(table.path if table else ""))
         self.size_label.setText(f"{len(table):,} rows" if table else "")
         offered = {each.task for each in self._session.catalog.registry.algorithms.values()}
-        for name, choice in self.purposes.items():
-            choice.setEnabled(name in offered)
-            choice.setChecked(bool(algorithm and algorithm.task == name))
+        for name, option in self.purposes.items():
+            option.setEnabled(name in offered)
+            option.setChecked(bool(algorithm and algorithm.task == name))
         asked = {
             key: texts for key, *texts in _QUESTIONS.get(algorithm.task if algorithm else "", ())
         }

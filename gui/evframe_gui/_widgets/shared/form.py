@@ -125,7 +125,7 @@ def in_words(info: ParameterInfo, value: Any) -> str:
 
 
 def _offered(info: ParameterInfo) -> list[Any]:
-    values = {"none": [None], "bool": [True, False]}
+    values: dict[str, list[Any]] = {"none": [None], "bool": [True, False]}
     return [*info.choices, *(value for kind in info.kinds for value in values.get(kind, ()))]
 
 
