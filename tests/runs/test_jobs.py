@@ -160,7 +160,7 @@ def test_flipped_labels_head_the_list_of_suspects():
     [
         (lambda f: f.assign(segment=f["segment"].mask(f.index == 0, "pirate")), "'pirate'"),
         (lambda f: f.assign(leak=f["segment"].str.upper()), "'leak'"),
-        (lambda f: f[:24], "rows with known answers, and there are"),
+        (lambda f: f[:20], "rows with known answers, and there are"),
     ],
     ids=["a class of one row", "a column that gives the target away", "too few rows"],
 )

@@ -16,7 +16,7 @@ from evframe.belief._sets import Array
 
 LEAST_CONFIDENCE = 0.7
 """Below this a row's own answer is near a toss-up, however easy the rest of the table is."""
-ASSURANCE = 0.8
+ASSURANCE = 0.7
 """A measured error rate is held to the risk at its upper bound of this confidence."""
 _ALWAYS_LISTED = 0.25
 _MOST_ROWS = 50_000
