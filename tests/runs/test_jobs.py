@@ -7,7 +7,9 @@ from pytest import approx
 from sklearn import metrics
 
 from evframe import InputError, runs
+from evframe.files import read_table
 from evframe.runs._jobs import methods_for
+from evframe.runs.prepare._costs import read_costs
 from tests.tables import graders, shoppers
 
 
@@ -248,3 +250,28 @@ def test_two_spellings_and_a_lone_source_are_named():
     sheet = graders(40).drop(columns="truth")
     assert "'Pass'" in said(runs.fuse(sheet.assign(g1=sheet["g1"].replace("pass", "Pass"))))
     assert "'g1'" in said(runs.fuse(sheet[["essay", "g1"]]))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "truth,0,1,ask\n0,0,1,0.5\n1,8,0,0.5\n",
+        ",0,1,ask\n0,0,1,0.5\n1,8,0,0.5\n",
+        "Our costs\n\nask;1;truth;0;remark\n0,5;1;0;0;agreed\n0,5;0;1;8;a guess\n",
+        "truth,action,cost\n0,0,0\n0,1,1\n0,ask,0.5\n1,0,8\n1,1,0\n1,ask,0.5\n",
+    ],
+    ids=["plain", "bare corner", "titled and reordered", "long"],
+)
+def test_costs_are_read_in_every_usual_layout(tmp_path, text):
+    (tmp_path / "costs.csv").write_text(text)
+    expected = {"0": {"0": 0, "1": 1, "ask": 0.5}, "1": {"0": 8, "1": 0, "ask": 0.5}}
+    assert read_costs(tmp_path / "costs.csv") == expected
+
+
+@pytest.mark.parametrize("typed", ["WEB", "web.", "\uff57\uff45\uff42"])
+def test_another_spelling_of_a_category_is_named_and_can_be_merged(tmp_path, typed):
+    frame = shoppers(60)
+    frame.loc[0, "channel"] = typed
+    frame.to_csv(path := tmp_path / "shop.csv", index=False)
+    assert repr(typed) in said(runs.cluster(path, 2))
+    assert read_table(path, merge_case=True)["channel"].text[0] == "web"

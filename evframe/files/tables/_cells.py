@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ import numpy as np
 
 from evframe.belief._sets import Array
 from evframe.files.tables._numbers import cell_text, is_missing, is_number, read_number, unmarked
+from evframe.files.tables._set_notation import normal_form, spelling_key
 from evframe.files.tables._table import ReadOptions
 
 
@@ -133,9 +133,9 @@ def _missing_word(cell: Any, words: Sequence[str]) -> str:
 def _in_commonest_case(texts: list[str], counts: Array) -> list[str]:
     spellings: Counter[str] = Counter()
     for text, count in zip(texts, counts.tolist(), strict=True):
-        spellings[unicodedata.normalize("NFC", text)] += count
-    usual = {text.casefold(): text for text, _ in reversed(spellings.most_common())}
-    return [usual[unicodedata.normalize("NFC", text).casefold()] for text in texts]
+        spellings[normal_form(text)] += count
+    usual = {spelling_key(text): text for text, _ in reversed(spellings.most_common())}
+    return [usual[spelling_key(text)] for text in texts]
 
 
 def _without_marks(distinct: Sequence[Any]) -> dict[int, str]:

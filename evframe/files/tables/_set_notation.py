@@ -14,6 +14,11 @@ def normal_form(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def spelling_key(text: str) -> str:
+    """Equal for words that differ only in letter case, letter width or a final full stop."""
+    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+
+
 def in_set_notation(texts: Iterable[str], labels: Collection[str] = ()) -> dict[str, str]:
     """Each text as ``a|b``, or as ``*`` for Θ or Ω. One of ``labels`` stays as it is.
 

@@ -108,7 +108,7 @@ def read_sources(data: Any, labels: Iterable[str] = ()) -> SourceTable:
     mentioned: dict[str, None] = {}
     name = ""
     for i, row in enumerate(table.file_rows):
-        name, text = from_text(names[i]) or name, spelt[sets[i]]
+        name, text = normal_form(from_text(names[i])) or name, spelt[sets[i]]
         for column, blank in (
             ("source", not name),
             ("set", not text),

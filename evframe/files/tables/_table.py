@@ -32,7 +32,7 @@ class ReadOptions:
     missing_words: tuple[str, ...] = ()
     """Further cell texts that mean "blank", in every column."""
     merge_case: bool = field(default=False, metadata=FORMAT_2)
-    """Whether words that differ only in letter case take their commonest spelling."""
+    """Whether words that differ in case, width or a full stop take their commonest spelling."""
 
     def describe(self) -> str:
         """The settings in words."""

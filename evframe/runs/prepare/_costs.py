@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -19,6 +18,7 @@ from evframe.files.tables._numbers import cell_text
 Costs: TypeAlias = Mapping[str, Mapping[str, float]]
 
 ASK = "ask"
+_TRUTH = ("truth", "true class", "actual", "class")
 _ASKING = (ASK, "ask a person", "person", "human", "review", "refer", "reject", "abstain", "defer")
 
 
@@ -38,18 +38,18 @@ def read_costs(data: Any) -> Costs:
         and hasattr(data, "columns")
     ):
         data = data.rename_axis("true class").reset_index()
-    table = (
-        as_table(data)
-        if not isinstance(data, str | os.PathLike)
-        else read_table(data, header_row=1)
-    )
-    first, *others = table.columns
+    table = as_table(data)
+    if table.options.header_row == 0:  # classes that are numbers make the header look like data
+        table = read_table(data, header_row=1)
+    texts = [column for column in table if column.kind == "text" and column.remark != "empty"]
+    first = next((c for c in table if c.name.casefold() in _TRUTH), (texts or table.columns)[0])
+    others = [column for column in table if column is not first and column.remark != "empty"]
     costs: dict[str, dict[str, float]] = {}
     if len(others) == 2 and others[1].name.casefold() == "cost":
         cells = zip(first.text, others[0].text, table.numbers([others[1].name])[:, 0], strict=True)
     else:
-        numbers = table.numbers([column.name for column in others if column.remark != "empty"])
-        actions = [column.name for column in others if column.remark != "empty"]
+        actions = [column.name for column in others if column.kind != "text"]
+        numbers = table.numbers(actions)
         cells = zip(
             first.text.repeat(len(actions)), actions * len(table), numbers.ravel(), strict=True
         )

@@ -12,6 +12,7 @@ from evframe._messages import Message, Remedy
 from evframe.belief._sets import Array
 from evframe.files.tables._features import BLANK_CATEGORIES, Feature
 from evframe.files.tables._numbers import cell_text
+from evframe.files.tables._set_notation import spelling_key
 from evframe.files.tables._table import Table
 
 _MOST_CODES = 6
@@ -71,11 +72,11 @@ def wild_cells(table: Table, feature: Feature, id: str | None) -> list[Message]:
 def two_spellings(column: str, names: Iterable[str]) -> list[Message]:
     alike = defaultdict(list)
     for name in names:
-        alike[name.casefold()].append(repr(name))
+        alike[spelling_key(name)].append(repr(name))
     if not (pairs := [" and ".join(group) for group in alike.values() if len(group) > 1]):
         return []
     sentence = f"In column {column!r}, {listed(pairs, 3)} count as different values."
-    return [Message(sentence, Remedy("Ignore letter case", options={"merge_case": True}))]
+    return [Message(sentence, Remedy("Merge such spellings", options={"merge_case": True}))]
 
 
 def _distinct(feature: Feature) -> Array:

@@ -18,7 +18,7 @@ from evframe.files import Table
 from evframe.files.archive._records import RunSpec
 from evframe.files.tables._features import Feature, distinct_cells, positions_among
 from evframe.files.tables._numbers import read_number
-from evframe.files.tables._set_notation import in_set_notation
+from evframe.files.tables._set_notation import in_set_notation, spelling_key
 from evframe.learning._answers import Answers
 from evframe.runs.prepare._answer_cells import Said, plain_label, read_answer, with_masses
 from evframe.runs.prepare._sheet_layout import CONFIDENCE, confidence_of, named, resolve_sheet
@@ -211,25 +211,27 @@ class _Reader:
         return truth
 
     def _spellings(self, counts: Array, place_of: Callable[[int], str]) -> dict[str, str]:
-        """Each label as it counts. Those that differ in case alone are merged or named."""
+        """Each label as it counts. Two spellings of one word are merged or named."""
         uses: Counter[str] = Counter()
         first: dict[str, int] = {}
         for j, said in enumerate(self.said):
             for label in (label for labels, _ in said for label in labels):
                 uses[label] += counts[j]
                 first.setdefault(label, j)
-        usual = {label.casefold(): label for label, _ in reversed(uses.most_common())}
-        known = {name: usual.get(name.casefold(), name) for name in set(self.truth) - uses.keys()}
+        usual = {spelling_key(label): label for label, _ in reversed(uses.most_common())}
+        known = {
+            name: usual.get(spelling_key(name), name) for name in set(self.truth) - uses.keys()
+        }
         self.truth = np.array([known.get(name, name) for name in self.truth], dtype=object)
         if self.table.options.merge_case:
-            return {label: usual[label.casefold()] for label in uses}
-        for label in [label for label in uses if label != usual[label.casefold()]][:3]:
+            return {label: usual[spelling_key(label)] for label in uses}
+        for label in [label for label in uses if label != usual[spelling_key(label)]][:3]:
             text = (
                 f"{label!r}, as given by {place_of(first[label])}, counts as another answer than "
-                f"{usual[label.casefold()]!r}."
+                f"{usual[spelling_key(label)]!r}."
             )
             self.warnings.append(
-                Message(text, Remedy("Ignore letter case", options={"merge_case": True}))
+                Message(text, Remedy("Merge such spellings", options={"merge_case": True}))
             )
         return {label: label for label in uses}
 
