@@ -47,7 +47,7 @@ def test_a_sources_repeated_answers_count_once_as_their_mean():
 @pytest.mark.parametrize("rule", ["dempster", "conjunctive"])
 def test_total_conflict_costs_only_its_own_case(rule):
     answers = Answers.of_labels([0, 0, 1, 1, 2, 2, 3], [*"xyxyxyx"], [*"aaabbbb"])
-    with pytest.warns(EvframeWarning, match="total conflict on case 2 "):
+    with pytest.warns(EvframeWarning, match="total conflict on case 2,"):
         masses = GivenSources(rule, reliabilities=1).fit(answers).predict_mass(answers)
     assert masses.singletons().tolist() == [[1, 0], [0, 0], [0, 1], [0, 1]]
     assert masses[1].is_vacuous()
