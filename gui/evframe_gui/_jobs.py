@@ -44,6 +44,11 @@ def ask(
     return _viewers[key].maps() if view is None else _viewers[key].view(view, **arguments)
 
 
+def views(table: Table, result: RunResult, names: list[str]) -> list[Any]:
+    viewer = Viewer(table, result, file_rows=True)
+    return [viewer.view(name) for name in names]
+
+
 class Fused(NamedTuple):
     fusion: Combination
     disagreement: Listing | None

@@ -36,7 +36,9 @@ def test_a_purpose_and_run_lead_to_a_report_in_four_clicks(user, shop, tmp_path)
     assert user.document.runs[0].masses == runs.cluster(shop).masses
     user.answer(tmp_path / "report.html")
     user.click(user.bench.report_button)
-    assert "fall into 3 clusters" in (tmp_path / "report.html").read_text("utf-8")
+    report = (tmp_path / "report.html").read_text("utf-8")
+    assert "fall into 3 clusters" in report
+    assert "runner-up" in report
 
 
 def test_every_column_shows_its_kind_and_blanks_and_can_be_changed(user, shop):

@@ -71,8 +71,10 @@ QHeaderView::section {{
     border: 0; border-bottom: 1px solid {line};
 }}
 QCheckBox::indicator:unchecked {{ border: 1px solid {off}; background: {base}; }}
-QLineEdit {{ border: 1px solid {line}; border-radius: 2px; padding: 2px; background: {base}; }}
-QLineEdit:focus {{ border-color: {accent}; }}
+QLineEdit, QPlainTextEdit {{
+    border: 1px solid {line}; border-radius: 2px; padding: 2px; background: {base};
+}}
+QLineEdit:focus, QPlainTextEdit:focus {{ border-color: {accent}; }}
 QAbstractSpinBox QLineEdit, QComboBox QLineEdit {{ border: 0; padding: 0; }}
 QListWidget::item, QTreeWidget::item {{ padding: 4px; }}
 QListWidget::item:selected, QTreeWidget::item:selected {{ background: {selected}; color: {ink}; }}

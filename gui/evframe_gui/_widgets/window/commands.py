@@ -95,10 +95,26 @@ class Commands:
             )
 
     def export_report(self) -> None:
+        session, findings = self._session, self._session.runner.findings
+        if not (
+            findings and (path := self._ask("Save the report", " report", ("Web page", "html")))
+        ):
+            return
         texts = {name: self._document.setting(name, "") for name in ("title", "notes")}
-        self._export(
-            partial(runs.write_report, **texts), "Save the report", " report", ("Web page", "html")
-        )
+        table, result = findings.table, findings.result
+
+        def write(extras: list[Any]) -> None:
+            session.write(
+                path, lambda path: runs.write_report(path, table, result, extras, **texts)
+            )
+
+        # A method's own summaries come from the worker. Without them, the report is still whole.
+        names = [view.name for view in session.runner.views(None) if view.in_summary]
+        if names and not session.runner.busy:
+            call = partial(_jobs.views, table, result, names)
+            session.engine.in_worker(object(), call, write, lambda *_: write([]))
+        else:
+            write([])
 
     def export_script(self) -> None:
         write = partial(runs.write_script, spare=self._session.inputs())
