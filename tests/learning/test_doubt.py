@@ -78,7 +78,7 @@ def test_rows_unlike_training_are_outliers(models):
 
 def test_too_few_rows_are_told_the_risk_that_they_can_keep():
     X, y = (part[::2] for part in load_iris(return_X_y=True))
-    with pytest.warns(EvframeWarning, match=r"at least 120 rows.*A risk of \d+% can be kept"):
+    with pytest.warns(EvframeWarning, match=r"at least 161 rows.*A risk of \d+% can be kept"):
         model = CalibratedClassifier(GaussianNB(), risk=0.01).fit(X, y)
     assert "certain" not in model.predict_status(X)
     with pytest.raises(InputError, match="risk must lie"):
@@ -96,3 +96,15 @@ def test_a_pipeline_with_a_sparse_encoder_gives_held_out_masses():
     pipeline = make_pipeline(OneHotEncoder(handle_unknown="ignore"), DSLogit())
     masses = cross_val_masses(pipeline, X[:, :2].round(), y)
     assert (masses.pignistic().argmax(axis=1) == y).mean() > 0.7
+
+
+def test_columns_that_are_rarely_set_do_not_hide_a_new_class():
+    rng = np.random.default_rng(0)
+
+    def table(n_rows, shift):
+        spikes = (rng.random((n_rows, 30)) < 0.005) * rng.random((n_rows, 30))
+        return np.hstack([rng.normal(shift, 1, (n_rows, 8)), spikes])
+
+    X = table(600, 0)
+    model = CalibratedClassifier(LogisticRegression()).fit(X, X[:, 0] > 0)
+    assert (model.predict_status(table(200, 4)) == "outlier").mean() > 0.9

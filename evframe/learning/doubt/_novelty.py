@@ -15,6 +15,8 @@ _NEIGHBORS = 3
 _MOST_ROWS = 2000
 _LEAST_REACH = 0.2
 """Of the rows' spread. Where rows are dense or repeat, a small step is not yet strange."""
+_WIDEST = 3
+"""No column spans more. One that is rarely non-zero has huge scores, which would drown the rest."""
 _CACHE_CELLS = 2**18
 
 
@@ -28,6 +30,7 @@ class Novelty:
     rows: Array
     center: Array
     reach: float = 1.0
+    weights: Array | float = 1.0
 
     @classmethod
     def fit(cls, X: Array, groups: Array) -> tuple[Novelty, Array]:
@@ -35,7 +38,9 @@ class Novelty:
         chosen = _sample(groups)
         present = ~np.isnan(X[chosen])
         center = np.nansum(X[chosen], axis=0) / np.maximum(present.sum(axis=0), 1)
-        novelty = cls(np.nan_to_num(X[chosen] - center).astype(np.float32), center)
+        weights = _WIDEST / np.fmax(np.fmax.reduce(X) - np.fmin.reduce(X), _WIDEST)
+        rows = np.nan_to_num(weights * (X[chosen] - center)).astype(np.float32)
+        novelty = cls(rows, center, weights=weights)
         own = np.full(len(X), -1)
         own[chosen] = np.arange(len(chosen))
         distances = novelty.scores(X, own)
@@ -52,7 +57,7 @@ class Novelty:
         factors = np.vstack([-2 * self.rows.T, squares.sum(axis=1)])
         for block in row_blocks(len(X), len(self.rows), _CACHE_CELLS):
             report_progress(0)
-            points = np.clip(X[block] - self.center, -1e15, 1e15)
+            points = np.clip(self.weights * (X[block] - self.center), -1e15, 1e15)
             blank, rows = np.isnan(points), np.arange(len(points))
             padded = np.ones((len(points), len(factors)), np.float32)
             padded[:, :-1] = np.where(blank, 0, points)

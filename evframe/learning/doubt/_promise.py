@@ -16,8 +16,11 @@ from evframe.belief._sets import Array
 
 LEAST_CONFIDENCE = 0.7
 """Below this a row's own answer is near a toss-up, however easy the rest of the table is."""
-ASSURANCE = 0.7
-"""A measured error rate is held to the risk at its upper bound of this confidence."""
+ASSURANCE, ASSURANCE_OF_MANY, MANY_ROWS = 0.8, 0.6, 250
+"""A measured error rate is held to the risk at its upper bound of this confidence.
+
+Among few rows, a short run of right answers is often luck, so those must show more.
+"""
 _ALWAYS_LISTED = 0.25
 _MOST_ROWS = 50_000
 
@@ -149,7 +152,8 @@ class Promise:
         from scipy.special import betaincinv
 
         # Clopper and Pearson's upper bound.
-        bounds = betaincinv(errors + 1, np.maximum(counts - errors, 1e-9), ASSURANCE)
+        assurance = ASSURANCE if len(self.truth) < MANY_ROWS else ASSURANCE_OF_MANY
+        bounds = betaincinv(errors + 1, np.maximum(counts - errors, 1e-9), assurance)
         return confidence[last], bounds
 
     @cached_property
