@@ -26,7 +26,10 @@ class MassTable(NamedTuple):
     values: Array
 
     def column(self, mask: int) -> Array:
-        return self.values[:, self.masks == mask].sum(axis=1)
+        places = np.flatnonzero(self.masks == mask)
+        if len(places) == 1:
+            return self.values[:, places[0]].copy()
+        return self.values[:, places].sum(axis=1)
 
     def without(self, mask: int) -> MassTable:
         kept = self.masks != mask
@@ -48,10 +51,10 @@ class MassTable(NamedTuple):
         return MassTable(self.masks ^ full, self.values)
 
     def pruned(self) -> MassTable:
-        used = self.values.any(axis=0)
-        if used.all() or not len(self.values):
+        if self.values[:1].all():  # spares a pass over every row
             return self
-        return MassTable(self.masks[used], self.values[:, used])
+        used = self.values.any(axis=0)
+        return self if used.all() else MassTable(self.masks[used], self.values[:, used])
 
     def over_power_set(self, width: int) -> Array:
         check_cells(len(self.values), 2**width)

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from queue import SimpleQueue
-from threading import Thread, current_thread
+from threading import current_thread
 from typing import TypeVar
 
 from joblib import effective_n_jobs
@@ -17,56 +15,25 @@ from evframe.learning._progress import reporting_as
 
 Result = TypeVar("Result")
 
-_CORES = os.cpu_count() or 1
+_NAME = "evframe-blocks"
 
 
 def on_threads(works: Sequence[Callable[[], Result]], n_jobs: int | None) -> Iterator[Result]:
     """The results of the works in order, from ``n_jobs`` threads (``None`` for all cores).
 
-    The calling thread is one of them. If it only waited, it would take a core and the GIL from
-    the others for each result. joblib polls every 10 ms, which is a pass over a million rows.
+    joblib would poll every 10 ms, which is a pass over a million rows.
     """
-    n_threads = count_threads(n_jobs) if len(works) > 1 else 1
+    caller = current_thread()
+    nested = caller.name.startswith(_NAME)  # it would wait for the threads that it occupies
+    n_threads = 1 if nested or len(works) < 2 else count_threads(n_jobs)
     if n_threads == 1:
-        yield from (work() for work in works)
-        return
-    waiting = deque(enumerate(works))
-    results: dict[int, Result] = {}
-    errors: dict[int, BaseException] = {}
-    news: SimpleQueue[None] = SimpleQueue()
+        return (work() for work in works)
 
-    def do_next() -> bool:
-        try:
-            position, work = waiting.popleft()
-        except IndexError:
-            return False
-        try:
-            results[position] = work()
-        except BaseException as error:  # raised in its turn, so the earliest error is reported
-            waiting.clear()
-            errors[position] = error
-        return True
-
-    def help_out(caller: Thread) -> None:
+    def do(work: Callable[[], Result]) -> Result:
         with reporting_as(caller):
-            while do_next():
-                news.put(None)
+            return work()
 
-    pool, n_helpers = _pool(max(n_threads, _CORES)), min(n_threads, len(works)) - 1
-    helpers = [pool.submit(help_out, current_thread()) for _ in range(n_helpers)]
-    try:
-        for position in range(len(works)):
-            while position not in results:
-                if position in errors:
-                    raise errors.pop(position)
-                if not do_next():
-                    news.get()
-            yield results.pop(position)
-    finally:
-        waiting.clear()
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+    return _pool(n_threads).map(do, works)
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -76,8 +43,8 @@ def count_threads(n_jobs: int | None) -> int:
 
 @cache
 def _pool(size: int) -> ThreadPoolExecutor:
-    """Threads start as they are needed, and are kept: a new one costs a pass 0.5 ms."""
-    return ThreadPoolExecutor(size, "evframe")
+    """Threads start as they are needed, and are kept: new ones would slow a fit by a fifth."""
+    return ThreadPoolExecutor(size, _NAME)
 
 
 if hasattr(os, "register_at_fork"):

@@ -35,8 +35,17 @@ SAFE_SURVIVAL = 1e-30
 class Conjunction(NamedTuple):
     survivors: MassTable
     """The non-empty sets, summing to 1, or to 0 in a row of total conflict."""
-    survival: Array
-    conflict: Array
+    kept: Array
+    lost: Array
+    """What fell on those sets, and on the empty one. Rounding keeps their sum from being 1."""
+
+    @property
+    def survival(self) -> Array:
+        return self.kept / (self.kept + self.lost)
+
+    @property
+    def conflict(self) -> Array:
+        return self.lost / (self.kept + self.lost)
 
     def unnormalized(self) -> MassTable:
         masks, values = self.survivors
@@ -78,9 +87,6 @@ def _directly(tables: Sequence[MassTable], width: int) -> Conjunction | None:
         return None
     # In place, unless they are a source's own: on many rows, fresh memory is the main cost.
     survivors = np.divide(survivors, survival[:, None], out=survivors if len(tables) > 1 else None)
-    total = survival + conflict
-    survival /= total
-    conflict /= total
     return Conjunction(MassTable(masks, survivors), survival, conflict)
 
 
@@ -266,6 +272,6 @@ def _from_logs(logs: MassTable) -> Conjunction:
     scaled = np.exp(values - peak)
     sums = scaled.sum(axis=1, keepdims=True)
     survival = (sums * np.exp(peak))[:, 0]
-    total = survival + (conflict := MassTable(logs.masks, np.exp(logs.values)).column(0))
+    conflict = MassTable(logs.masks, np.exp(logs.values)).column(0)
     survivors = MassTable(masks, scaled / np.where(sums > 0, sums, 1))
-    return Conjunction(survivors, survival / total, conflict / total)
+    return Conjunction(survivors, survival, conflict)

@@ -32,9 +32,7 @@ def to_utf8(name: str, data: bytes, encoding: str | None) -> tuple[bytes, str]:
 
     named = (
         encoding
-        or chardet.detect(
-            data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS, prefer_superset=True
-        )["encoding"]
+        or chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
     )
     if named is None:
         raise InputError(
