@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from functools import cache
-from threading import current_thread
+from threading import Thread, current_thread
 from typing import TypeVar
 
 from joblib import effective_n_jobs
@@ -29,11 +30,32 @@ def on_threads(works: Sequence[Callable[[], Result]], n_jobs: int | None) -> Ite
     if n_threads == 1:
         return (work() for work in works)
 
-    def do(work: Callable[[], Result]) -> Result:
-        with reporting_as(caller):
-            return work()
+    return _in_order(works, _pool(n_threads), caller)
 
-    return _pool(n_threads).map(do, works)
+
+def _in_order(
+    works: Sequence[Callable[[], Result]], pool: ThreadPoolExecutor, caller: Thread
+) -> Iterator[Result]:
+    """Like ``pool.map``, but an error stops the later works, and passes once none is running."""
+    failed: list[int] = []
+
+    def do(position: int) -> Result:
+        if failed and position > min(failed):
+            raise CancelledError
+        try:
+            with reporting_as(caller):
+                return works[position]()
+        except BaseException:
+            failed.append(position)
+            raise
+
+    futures = deque(pool.submit(do, position) for position in range(len(works)))
+    try:
+        while futures:
+            yield futures[0].result()
+            futures.popleft()
+    finally:
+        wait([future for future in futures if not future.cancel()])
 
 
 def count_threads(n_jobs: int | None) -> int:
