@@ -42,6 +42,7 @@ def _cluster(limit: int) -> Iterator[Any]:
 
 def _job() -> Iterator[Figure]:
     """The parts are links to a few files, which spares the disk and not the reader."""
+    Path("/proc/self/clear_refs").write_text("5")  # forget the peak of earlier benchmarks
     with tempfile.TemporaryDirectory() as folder, _cluster(JOB_LIMIT) as client:
         (parts := Path(folder, "parts")).mkdir()
         for k in range(PARTS):
@@ -51,6 +52,7 @@ def _job() -> Iterator[Figure]:
                 (parts / f"{k}.parquet").hardlink_to(parts / f"{k % DISTINCT_PARTS}.parquet")
         spec, start = job_spec("clustering", None, {}, target="group"), time.perf_counter()
         found = run_parts(client, parts, spec, {}, None)
+        own_peak = _peak()
         elapsed, peak = time.perf_counter() - start, max(client.run(_peak).values())
     n_rows = sum(found.tally.sizes.values())
     work, size = f"`cluster` on Dask, {n_rows:,} x 20 mixed", 8 * 20 * n_rows
@@ -63,6 +65,13 @@ def _job() -> Iterator[Figure]:
         f"{work}: data against all workers' memory", ratio, at_least=3, unit="x", detail=detail
     )
     yield Figure(f"{work}: a worker's peak memory", peak / 1e6, at_most=JOB_LIMIT / 1e6, unit="MB")
+    yield Figure(
+        f"{work}: peak memory of the client and scheduler, against the data",
+        own_peak / size,
+        at_most=0.25,
+        unit="x",
+        detail=f"{own_peak / 1e6:,.0f} MB",
+    )
 
 
 def _ecm() -> Iterator[Figure]:

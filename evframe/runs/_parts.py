@@ -159,14 +159,21 @@ def predict_parts(
     firsts = (np.cumsum(lengths) - lengths).tolist()
     with _new_folder(out) as draft:
         pairs = zip(parts, firsts, strict=True)
-        counts = _each(
-            client, [partial(_predict, p, model, choices, draft, first) for p, first in pairs]
-        )
+        works = [partial(_predict, part, choices, draft, first) for part, first in pairs]
+        counts = _each(client, works, _sent_once(client, model))
     return _summed(folder, counts, model, {}, (), ())
 
 
+def _sent_once(client: Any, model: Model) -> Any:
+    """As a task's result, which unlike scattered data outlives the workers that hold it."""
+    import dask
+
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+        return client.submit(lambda: model, pure=False)
+
+
 def _predict(
-    part: _Part, model: Model, choices: Mapping[str, Any], folder: Path | None, first: int
+    part: _Part, choices: Mapping[str, Any], folder: Path | None, first: int, model: Model
 ) -> _Counts | None:
     table = part.read()
     return _finish(part, table, predict(model, table, **choices), folder, first) if table else None
@@ -289,11 +296,11 @@ def _summed(
     return PartsResult(len(found), tally, scores, notes, [*raised][:20], model, details)
 
 
-def _each(client: Any, works: Sequence[Callable[[], Any]]) -> list[Any]:
+def _each(client: Any, works: Sequence[Callable[..., Any]], *shared: Any) -> list[Any]:
     """A work whose worker dies is done again on another."""
     from distributed import as_completed
 
-    futures = [client.submit(work, pure=False) for work in works]
+    futures = [client.submit(work, *shared, pure=False) for work in works]
     results = {}
     for future, result in as_completed(futures, with_results=True):
         results[future.key] = result

@@ -3,8 +3,10 @@ import signal
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
@@ -111,3 +113,23 @@ def test_a_worker_killed_midway_loses_no_row(shop_parts, tmp_path):
             predict_parts(client, model, shop_parts, {}, tmp_path / "out")
     assert len(alive) == 1
     assert gathered(tmp_path / "out")["status"].tolist() == expected.tolist()
+
+
+@pytest.mark.filterwarnings("error:Sending large graph")
+def test_a_large_model_is_sent_once_however_many_parts_there_are(shop_parts):
+    from distributed import Client
+
+    class Ballast:
+        times_sent = 0
+
+        def __reduce__(self):
+            Ballast.times_sent += 1
+            return np.array, (np.zeros(2_000_000),)
+
+    model = runs.cluster(shoppers(300), 3, ignore="segment").model
+    model = replace(model, state={**model.state, "ballast_": Ballast()})
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with Client(n_workers=1, threads_per_worker=1, **options) as client:
+        found = predict_parts(client, model, shop_parts, {}, None)
+    assert found.n_parts == 14
+    assert 1 <= Ballast.times_sent < found.n_parts
