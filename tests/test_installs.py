@@ -97,7 +97,7 @@ def test_from_a_wheel_with_other_peoples_plugins(tmp_path, blobs_csv):
     environment.install(ROOT / "docs" / "example_plugin", tmp_path / "fresh")
     for plugin in ("fresh", "bands"):
         assert "Every check passed" in environment.evframe(f"check-plugin {plugin}")
-    assert "algorithm bands; algorithm tallies; rule most_precise" in environment.evframe("plugins")
+    assert "algorithm bands, tallies; rule most_precise" in environment.evframe("plugins")
     environment.evframe("run bands example:heights --report bands.html")
     assert "Doubt along the bands" in (tmp_path / "bands.html").read_text()
     assert "rule most_precise" in environment.evframe(
