@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from evframe import EvframeError, InputError, TooLargeError
 from evframe.files import as_table, parse_table, read_table
-from evframe.files.tables import _delimited
+from evframe.files.tables import _dataframes, _delimited
 
 XY = [[1.5, 2.25], [-3, 4], [0.5, 1200.5]]
 
@@ -308,3 +308,12 @@ def test_a_large_file_keeps_digits_identifiers_and_row_numbers(read):
     lines[10_000] = "10001,1.5,n/k"
     with pytest.raises(InputError, match="row 10002 has 'n/k'"):
         features(read("\n".join(["id,x,y", *lines])))
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_texts_keep_their_rows_across_blocks(monkeypatch, dtype):
+    monkeypatch.setattr(_dataframes, "_BLOCK_ROWS", 3)
+    towns = ["Ash", "Birch", None, None, None, None, "Cedar", "Birch", "Ash", None, "Dale"]
+    frame = pd.DataFrame({"town": pd.array(towns, dtype), "x": range(len(towns))})
+    found = as_table(frame).to_pandas()["town"]
+    assert [town if pd.notna(town) and town else None for town in found] == towns

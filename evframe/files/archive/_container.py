@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import math
 import zipfile
@@ -29,9 +30,11 @@ def write_archive(path: PathLike, kind: str, value: Any, records: Mapping[str, t
         plain = encoder.encode(value)
         if encoder.format > 1:  # remedies alone are not worth shutting older releases out
             plain = (encoder := Encoder(records, keeps_remedies=True)).encode(value)
-        content = json.dumps(plain, allow_nan=False)
     except InputError as error:
         raise InputError(f"This {kind} cannot be saved: {error}.") from None
+    # dumps is faster, but on a million texts it stops every other thread, and so the app's window.
+    json.dump(plain, text := io.StringIO(), allow_nan=False)
+    content = text.getvalue()
     size = len(content) + sum(array.nbytes for array in encoder.arrays)
     check_bytes(f"This {kind}", size, MAX_ARCHIVE_BYTES)  # never write what cannot be read back
     check_bytes(f"The text of this {kind}", len(content), MAX_JSON_BYTES)

@@ -14,6 +14,9 @@ from evframe.files.tables._columns import build_table
 from evframe.files.tables._numbers import cell_text
 from evframe.files.tables._table import ReadOptions, Table
 
+_BLOCK_ROWS = 100_000
+"""Other threads, such as the app's window, wait while pandas sorts out one block of texts."""
+
 
 def table_from_data(name: str, data: Any, options: ReadOptions) -> Table:
     """From a DataFrame, a dictionary of columns or a two-dimensional array."""
@@ -43,9 +46,14 @@ def factorized(column: Any, **about: Any) -> Cells:
     """Cells of one type, of which only the distinct ones then need to be looked at."""
     import pandas as pd
 
-    which, distinct = pd.factorize(column)
-    cells = np.fromiter([*distinct.tolist(), ""], object)
-    return Cells(cells, which=np.where(which < 0, len(distinct), which), **about)
+    which = np.empty(len(column), np.intp)
+    places: dict[Any, int] = {}
+    for rows in np.array_split(np.arange(len(column)), len(column) // _BLOCK_ROWS + 1):
+        codes, distinct = pd.factorize(column.take(rows))
+        known = [places.setdefault(cell, len(places)) for cell in distinct.tolist()]
+        which[rows] = np.array([*known, -1])[codes]
+    cells = np.fromiter([*places, ""], object)
+    return Cells(cells, which=np.where(which < 0, len(places), which), **about)
 
 
 def _cells(column: Any) -> Cells:
