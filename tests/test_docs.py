@@ -23,6 +23,7 @@ def blocks(page):
 
 
 @pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: page.stem)
+@pytest.mark.slow
 def test_a_pages_code_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "page", module := types.ModuleType("page"))

@@ -25,6 +25,7 @@ def tables(tmp_path):
 
 
 @pytest.mark.parametrize("job", LINES)
+@pytest.mark.slow
 def test_a_job_writes_its_table_report_model_and_script(evframe, job):
     line, source = LINES[job], LINES[job].split()[1]
     printed = evframe(f"{line} --out r.csv --report r.html --save-model m --script s.py")
@@ -116,6 +117,7 @@ def test_bad_input_is_refused_with_its_cause(evframe, line, cause):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+@pytest.mark.slow
 def test_methods_are_ranked_on_the_same_folds(evframe):
     table = evframe(f"{LINES['classify']} --compare").partition("same folds")[2]
     assert all(name in table for name in ("pool", "eknn", "dslogit", "enn"))

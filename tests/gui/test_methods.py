@@ -18,6 +18,8 @@ from evframe.plots import Image, Line
 from evframe_gui._widgets.window.dialogs import PluginsDialog, PredictionDialog, RenameDialog
 from tests.gui.user import LEFT, PLAIN, cells, legend
 
+pytestmark = pytest.mark.slow
+
 Answer = QMessageBox.StandardButton
 CONTROL = Qt.KeyboardModifier.ControlModifier
 

@@ -7,6 +7,7 @@ from tests.sample_plugins import Plain, hooks, plugin_of
 
 
 @pytest.mark.parametrize("name", [p.name for p in discover().plugins if p.package == "evframe"])
+@pytest.mark.slow
 def test_every_bundled_plugin_passes(name):
     passed = {check.name for check in check_plugin(name)}
     assert passed >= {
