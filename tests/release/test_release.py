@@ -13,11 +13,12 @@ import pytest
 from evframe import MassArray
 from evframe.files import load_model, read_table
 from evframe.runs import RunSpec, run, write_result
-from tests.release.record import through_its_class
+from tests.release.methods import through_its_class
 from tests.test_public_api import surface
 
-RELEASE = Path(__file__).parent / "0.1.0"
-METHODS = sorted(path.parent.name for path in RELEASE.glob("*/run.csv"))
+RELEASES = [Path(__file__).parent / version for version in ("0.1.0", "0.2.0")]
+METHODS = {path.parent.name: each for each in RELEASES for path in sorted(each.glob("*/run.csv"))}
+"""Each method, with the release that brought it."""
 # An optimiser that stops at a tolerance ends elsewhere within it on another SciPy or processor.
 TOLERANCES = dict.fromkeys(METHODS, 1e-6) | {"dslogit": 1e-3, "eknn": 1e-3, "enn": 1e-2}
 
@@ -58,8 +59,9 @@ def broken_names(released, present):
     return sorted(broken)
 
 
-def test_the_public_names_only_grow():
-    released = (RELEASE / "names.txt").read_text("utf-8").splitlines()
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_the_public_names_only_grow(release):
+    released = (release / "names.txt").read_text("utf-8").splitlines()
     assert broken_names(released, list(surface())) == []
 
 
@@ -90,40 +92,40 @@ def assert_same_table(found, expected, tolerance):
     pd.testing.assert_frame_equal(pd.read_csv(found), pd.read_csv(expected), rtol=0, atol=tolerance)
 
 
-def test_all_ten_methods_are_recorded():
-    assert len(METHODS) == 10
+def test_all_twelve_methods_on_rows_are_recorded():
+    assert len(METHODS) == 12
 
 
 @pytest.mark.parametrize("name", METHODS)
 def test_a_class_gives_its_released_masses(name):
-    found = through_its_class(name, read_table(RELEASE / "trees.csv"))
-    assert_same_masses(found, RELEASE / name / "class.json", TOLERANCES[name])
+    found = through_its_class(name, read_table(METHODS[name] / "trees.csv"))
+    assert_same_masses(found, METHODS[name] / name / "class.json", TOLERANCES[name])
 
 
 @pytest.mark.parametrize("name", METHODS)
 def test_a_run_gives_its_released_table_and_scores(name, tmp_path):
-    table = read_table(RELEASE / "trees.csv")
+    table = read_table(METHODS[name] / "trees.csv")
     result = run(table, RunSpec(name, target="kind"))
     write_result(tmp_path / "run.csv", table, result)
-    assert_same_table(tmp_path / "run.csv", RELEASE / name / "run.csv", TOLERANCES[name])
-    scores = pd.read_csv(RELEASE / name / "scores.csv").iloc[0].to_dict()
+    assert_same_table(tmp_path / "run.csv", METHODS[name] / name / "run.csv", TOLERANCES[name])
+    scores = pd.read_csv(METHODS[name] / name / "scores.csv").iloc[0].to_dict()
     assert result.scores == pytest.approx(scores)
 
 
 @pytest.mark.parametrize("name", METHODS)
 def test_a_released_model_opens_and_gives_its_released_answers(name):
     model, predicted = (
-        load_model(RELEASE / name / "model.evmodel"),
-        RELEASE / name / "predicted.json",
+        load_model(METHODS[name] / name / "model.evmodel"),
+        METHODS[name] / name / "predicted.json",
     )
     assert model.estimator().n_features_in_ == 3
     assert model.predicts == predicted.exists()
     if model.predicts:
-        assert_same_masses(model.predict_mass(RELEASE / "new_trees.csv"), predicted, 1e-6)
+        assert_same_masses(model.predict_mass(METHODS[name] / "new_trees.csv"), predicted, 1e-6)
 
 
 def test_an_exported_script_gives_its_released_table(tmp_path):
     for name in ("exported.py", "exported_data.evframe"):
-        shutil.copy(RELEASE / name, tmp_path)
+        shutil.copy(RELEASES[0] / name, tmp_path)
     runpy.run_path(str(tmp_path / "exported.py"))
-    assert_same_table(tmp_path / "exported_result.csv", RELEASE / "exported_expected.csv", 1e-6)
+    assert_same_table(tmp_path / "exported_result.csv", RELEASES[0] / "exported_expected.csv", 1e-6)
