@@ -10,12 +10,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from evframe import __version__
+from evframe_gui._streams import make_printing_safe
 
 SWITCH_INTERVAL = 0.001
 """Background work hands the interpreter back this often, before a frame is lost."""
 
 
 def start(arguments: Sequence[str] | None) -> int:
+    make_printing_safe()
     parser = argparse.ArgumentParser(prog="evframe-gui", description="The evframe desktop app.")
     parser.add_argument("file", nargs="?", help="a table, a project, or example:NAME")
     parser.add_argument("--version", action="version", version=f"evframe {__version__}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import pickle
 import queue
@@ -12,7 +13,7 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, BinaryIO
 
 from evframe.files import Table
 
@@ -144,9 +145,13 @@ class _Process:
             [sys.executable, "-P", "-m", "evframe.runs.worker._server"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=environment,
+            # Never inherited: under pythonw, subprocess would hand on a pipe with no reader.
+            stderr=subprocess.PIPE,
+            env={**environment, "PYTHONIOENCODING": "utf-8:backslashreplace"},
             **options,
         )
+        self._echo = threading.Thread(target=_echo, args=(self.child.stderr,), daemon=True)
+        self._echo.start()
         # A fit stuck in compiled code cannot notice that the app is gone, so a shell waits on a
         # pipe from the app, and ends the whole group when that closes.
         self.watch = None
@@ -187,6 +192,7 @@ class _Process:
         else:
             subprocess.run(
                 ["taskkill", "/F", "/T", "/PID", str(self.child.pid)],
+                stdin=subprocess.DEVNULL,
                 capture_output=True,
                 creationflags=_NO_WINDOW,
             )
@@ -198,6 +204,7 @@ class _Process:
             for pipe in filter(None, (process.stdin, process.stdout)):
                 with suppress(OSError):
                     pipe.close()
+        self._echo.join(1)  # a process that left the group may still hold the pipe
 
     def cause_of_death(self) -> str:
         with suppress(subprocess.TimeoutExpired):
@@ -210,3 +217,12 @@ class _Process:
             else f"ended with code {code}"
         )
         return f"The method's process {cause}. Your table and earlier runs are safe."
+
+
+def _echo(printed: BinaryIO) -> None:
+    """Pass on what the worker prints, if there is anywhere to show it."""
+    with io.TextIOWrapper(printed, "utf-8", "backslashreplace") as lines:
+        for line in lines:
+            if sys.stderr:
+                with suppress(OSError, ValueError):
+                    sys.stderr.write(line)

@@ -7,6 +7,7 @@ import logging
 import os
 import pickle
 import queue
+import sys
 import threading
 import time
 from typing import Any, BinaryIO
@@ -76,12 +77,9 @@ class _Server(logging.Handler):
 def main() -> None:
     # The pipes move to private descriptors, so that a plugin may print or read as it likes.
     server = _Server(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
-    nothing = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nothing, 0)
-    try:
-        os.dup2(2, 1)
-    except OSError:  # a windowed program has no standard error
-        os.dup2(nothing, 1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr  # which is flushed line by line, and this process ends by being killed
     logger = logging.getLogger("evframe")
     logger.setLevel(logging.INFO)
     logger.addHandler(server)
