@@ -1,11 +1,16 @@
-"""Keeping BLAS and OpenMP to one thread for a while, safely from several threads at once."""
+"""Keeping BLAS and OpenMP to one thread for a while, safely from several threads at once.
+
+Some libraries have a limit for each thread, and some one for the whole process, which
+threadpoolctl lets only the thread that set it restore. Fits start and end on any thread, so the
+limits of the process are set and restored by a thread that does nothing else.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from threading import Event, Thread
 
 from threadpoolctl import ThreadpoolController
 
@@ -22,7 +27,8 @@ def single_threaded() -> Iterator[None]:
     >>> with single_threaded():
     ...     pass
     """
-    with _ONE_BLAS_THREAD, _limited("openmp"):
+    # By the last of these the process's limits are 1, so it changes only this thread's own.
+    with LIMITS_KEPT, _ONE_THREAD, _pools().limit(limits=1):
         yield
 
 
@@ -34,8 +40,25 @@ def _pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _limited(library: str) -> AbstractContextManager[Any]:
-    return _pools().select(user_api=library).limit(limits=1)
+@contextmanager
+def _held_apart(limit: int | None) -> Iterator[None]:
+    pools, held, done = _pools(), Event(), Event()
+
+    def hold() -> None:
+        with pools.limit(limits=limit):
+            held.set()
+            done.wait()
+
+    keeper = Thread(target=hold, name="evframe-limits", daemon=True)
+    keeper.start()
+    try:
+        held.wait()
+        yield
+    finally:
+        done.set()
+        keeper.join()
 
 
-_ONE_BLAS_THREAD = Shared(lambda: _limited("blas"))
+LIMITS_KEPT = Shared(lambda: _held_apart(None))
+"""Sets no limit. When the last thread leaves, the process has those that the first one found."""
+_ONE_THREAD = Shared(lambda: _held_apart(1))

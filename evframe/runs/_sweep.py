@@ -68,7 +68,8 @@ def sweep(
     ``n_jobs`` and ``joblib.parallel_config`` spread them over threads, processes or a cluster.
     """
     from joblib import Parallel, delayed
-    from threadpoolctl import threadpool_limits
+
+    from evframe.learning._thread_limits import LIMITS_KEPT
 
     table = as_table(data)
     values = [value.item() if isinstance(value, np.generic) else value for value in values]
@@ -78,7 +79,7 @@ def sweep(
     for each in specs:  # refuse a bad value before any work
         make_estimator((registry or discover()).algorithm(spec.algorithm), each)
     # scikit-learn sets and restores process-wide state, which its calls on two threads can mix up.
-    with threadpool_limits(None), collecting_warnings():
+    with LIMITS_KEPT, collecting_warnings():
         points = Parallel(n_jobs, prefer="threads")(
             delayed(_point)(table, each, parameter, n_resamples, registry) for each in specs
         )
