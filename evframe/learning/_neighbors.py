@@ -204,7 +204,7 @@ class NeighborIndex:
             return distances, self._order.take(places, mode="clip")
         if self._scan is None:
             table = X if self._among is None else X[:, self._among]
-            neighbors = self._positions(np.argpartition(table, count - 1, axis=1)[:, :count])
+            neighbors = self._positions(_smallest(table, count))
             return _in_order(np.take_along_axis(X, neighbors, axis=1), neighbors)
         # On several OpenMP threads, ties would fall by the number of threads.
         with single_threaded(), as_input_errors():
@@ -234,6 +234,17 @@ def _check_extent(values: Array) -> None:
 def _by_place(X: Array) -> Array:
     """An order that keeps near rows together, so that a search finds them in the cache."""
     return np.asarray(KDTree(X, 128, compact_nodes=False).indices)
+
+
+def _smallest(table: Array, count: int) -> Array:
+    """The columns of each row's least values. ``argpartition`` breaks ties by the processor."""
+    last = np.partition(table, count - 1, axis=1)[:, count - 1, None]
+    chosen = table <= last
+    crowded = np.flatnonzero(np.count_nonzero(chosen, axis=1) > count)
+    tied = table[crowded] == last[crowded]
+    places_left = count - np.count_nonzero(chosen[crowded] & ~tied, axis=1)
+    chosen[crowded] &= ~tied | (tied.cumsum(axis=1) <= places_left[:, None])
+    return np.flatnonzero(chosen).reshape(-1, count) % table.shape[1]
 
 
 def _in_order(distances: Array, neighbors: Array) -> tuple[Array, Array]:

@@ -17,6 +17,9 @@ from evframe import Frame, MassArray
 
 Array: TypeAlias = NDArray[Any]
 
+_ROUNDING = 1e-12
+"""Sums this close, relatively, are equal: their last bits vary with the order and the processor."""
+
 
 class Neighborhoods(NamedTuple):
     """Tables with a row for each query: positions among the training rows, and squared distances.
@@ -51,7 +54,8 @@ class Evidence(ABC):
 
     def scores(self, gamma: Array, around: Neighborhoods) -> Array:
         """The log plausibility of each class (n x c), up to a constant in each row."""
-        return np.concatenate([self._scores(gamma, around.part(r)) for r in self._blocks(around)])
+        blocks = (self._scores(gamma, around.part(rows)) for rows in self._blocks(around))
+        return np.concatenate([*map(_level_ties, blocks)])
 
     def cost(self, gamma: Array, around: Neighborhoods, judged: Judged) -> tuple[float, Array]:
         """The mean cost of judging each training row by its neighbours, and d cost / d ln gamma."""
@@ -190,7 +194,7 @@ def disagreement(scores: Array, contours: Array, parts: Array) -> tuple[float, A
 
 def most_plausible(contours: Array) -> Array:
     """Which classes each label finds most plausible, as booleans."""
-    return contours >= contours.max(axis=1, keepdims=True) - 1e-12
+    return contours >= contours.max(axis=1, keepdims=True) - _ROUNDING
 
 
 def error_curves(
@@ -205,10 +209,16 @@ def error_curves(
         for neighbors, shares in zip(place.neighbors.T, place.shares.T, strict=True):
             voters = np.flatnonzero(shares)
             votes[voters] += shares[voters, None] * likeliest[neighbors[voters]]
-        answers = scores.argmax(axis=1), votes.round(9).argmax(axis=1)
+        answers = (_level_ties(totals).argmax(axis=1) for totals in (scores, votes))
         errors.append([judged.parts @ ~likeliest[judged.rows, best] for best in answers])
     by_evidence, by_vote = np.transpose(errors)
     return by_evidence, by_vote
+
+
+def _level_ties(scores: Array) -> Array:
+    """Classes that tie for a row's best score get the very same one, so that the first wins."""
+    best = scores.max(axis=1, keepdims=True)
+    return np.where(scores >= best - _ROUNDING * np.abs(best), best, scores)
 
 
 def _softmax(scores: Array) -> tuple[Array, Array]:

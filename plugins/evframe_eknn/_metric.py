@@ -11,7 +11,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from evframe_eknn._evidence import Array, disagreement
+from evframe_eknn._evidence import Array, disagreement, most_plausible
 from evframe_eknn._solver import Solution, descend
 
 MOST_ROWS = 600
@@ -31,7 +31,7 @@ def learn_metric(
     X: Array, contours: Array, alpha: float, rank: int, max_iter: int, tol: float
 ) -> Solution:
     """A map of at most ``rank`` rows, in the units of ``X``, for labels with these contours."""
-    rows = _sample(contours.argmax(axis=1))
+    rows = _sample(most_plausible(contours).argmax(axis=1))
     points = X[rows] - X[0]  # so that a constant column has a spread of exactly 0
     points -= points.mean(axis=0)
     spread = points.std(axis=0)

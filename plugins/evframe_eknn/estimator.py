@@ -29,6 +29,7 @@ from evframe_eknn._evidence import (
     Neighborhoods,
     SoftLabels,
     error_curves,
+    most_plausible,
 )
 from evframe_eknn._labels import read_soft_labels
 from evframe_eknn._metric import learn_metric
@@ -168,7 +169,8 @@ class EKNN(EvidentialClassifier):
             self.classes_, self.y_train_ = check_classes(self, X, y)
         else:
             self.classes_, self.y_train_ = read_soft_labels(soft_labels, y, len(X))
-        codes = self.y_train_ if soft_labels is None else self.y_train_.argmax(axis=1)
+        labels = self.y_train_
+        codes = labels if soft_labels is None else most_plausible(labels).argmax(axis=1)
         count, evidence, given = self._neighbor_count(len(X)), self._evidence(), self._given_gamma()
         solutions: list[Solution] = []
 

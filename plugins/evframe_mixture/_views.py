@@ -71,5 +71,6 @@ def column_evidence(estimator: EvidentialMixture, dataset: Dataset, row: int) ->
 
 def _favored(chances: Any, names: list[str]) -> str:
     """The clusters that are at least half as likely as the likeliest, unless all of them are."""
-    kept = [names[k] for k in np.argsort(-chances) if chances[k] >= chances.max() / 2]
+    order = np.argsort(-chances, kind="stable")
+    kept = [names[k] for k in order if chances[k] >= chances.max() / 2]
     return "none in particular" if len(kept) == len(names) else " or ".join(kept)

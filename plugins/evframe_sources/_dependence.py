@@ -100,7 +100,8 @@ def closest_pairs(panel: Panel) -> tuple[Array, Array, Array]:
         chance = shared * (1 - habits[rows] @ habits[columns].T)
         closeness = dependence(observed, chance)
         closeness[(agreed < _MIN_AGREED) | (rows[:, None] == columns)] = 0
-        top = np.argpartition(-closeness, min(n_partners, len(columns)) - 1)[:, :n_partners]
+        # Copies tie, and only a stable sort picks the same ones on every processor.
+        top = np.argsort(-closeness, kind="stable")[:, :n_partners]
         i, rank = np.nonzero(np.take_along_axis(closeness, top, axis=1))
         j = top[i, rank]
         found.append(np.column_stack([rows[i], columns[j], observed[i, j], chance[i, j]]))

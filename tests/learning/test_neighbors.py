@@ -171,3 +171,9 @@ def test_a_search_among_some_rows_keeps_the_variances_of_all(n_columns):
     table = np.linalg.norm(scaled[:, None] - scaled[among], axis=2)
     np.testing.assert_array_equal(neighbors, among[table.argsort(axis=1)[:, :4]])
     np.testing.assert_allclose(distances, np.sort(table)[:, :4], atol=1e-12)
+
+
+def test_precomputed_ties_go_to_the_first_rows():
+    table = np.random.default_rng(0).integers(1, 4, (30, 400)).astype(float)
+    _, found = NeighborIndex(np.empty((400, 0)), "precomputed").query(table, 150)
+    assert found.tolist() == [sorted(range(400), key=row.__getitem__)[:150] for row in table]

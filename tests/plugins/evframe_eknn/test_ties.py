@@ -68,3 +68,15 @@ def test_row_order_changes_nothing(metric, soft):
     orders = np.argsort(y), np.random.default_rng(0).permutation(len(y))
     for one, other in zip(*map(fitted, orders), strict=True):
         np.testing.assert_allclose(one, other, atol=1e-5)
+
+
+@pytest.mark.parametrize("soft", [False, True])
+def test_classes_with_equal_evidence_go_to_the_first(soft):
+    """Class 1 mirrors class 0, so each place between them is a tie that rounding must not break."""
+    rng = np.random.default_rng(0)
+    half = rng.integers(1, 4, (40, 3)) * 0.1
+    X, y = np.vstack([half, half * [-1, 1, 1]]), np.repeat([0, 1], 40)
+    between = rng.integers(0, 9, (300, 3)) * [0, 0.05, 0.05]
+    model = EKNN(9, gamma=3.0).fit(X, y, soft_labels=[{k} for k in y] if soft else None)
+    assert not model.predict(between).any()
+    assert not model.predict_proba(between).argmax(axis=1).any()
