@@ -17,7 +17,7 @@ from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.figure import Figure
 from evframe_gui._widgets.shared.form import Form
 from evframe_gui._widgets.shared.page import Page
-from evframe_gui._widgets.shared.parts import column, empty, row
+from evframe_gui._widgets.shared.parts import column, empty, relist, row
 
 
 class Exhibit(NamedTuple):
@@ -56,8 +56,7 @@ class Gallery(Page):
         place = titles.index(kept.text()) if kept and kept.text() in titles else 0
         self.exhibits = exhibits
         with QSignalBlocker(self.list):
-            self.list.clear()
-            self.list.addItems(titles)
+            relist(self.list.model(), titles)
             self.list.setCurrentRow(place)
         self._choose()
 

@@ -6,6 +6,7 @@ import re
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import QStringListModel
 from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
 from evframe import MassArray
@@ -13,7 +14,7 @@ from evframe.plots import Listing
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.figure import Figure
 from evframe_gui._widgets.shared.page import Page
-from evframe_gui._widgets.shared.parts import button, column, empty, panel, row, tip
+from evframe_gui._widgets.shared.parts import button, column, empty, panel, relist, row, tip
 
 _MOST_LISTED = 5000
 
@@ -27,6 +28,8 @@ class Teacher(QWidget):
         self.entry = QLineEdit(placeholderText="Your label")
         self.entry.setAccessibleName("Label for the selected rows")
         self.entry.setToolTip(tip('A class name, or several joined by "or" if you are not sure.'))
+        self._suggestions = QStringListModel(self)
+        self.entry.setCompleter(QCompleter(self._suggestions, self.entry))
         self.entry.returnPressed.connect(self._label)
         self.set_button = button("Label", self._label)
         self.clear_button = button("Clear", partial(self._document.label_selection, ()))
@@ -43,6 +46,7 @@ class Teacher(QWidget):
         )
         self._document.selection_changed.connect(self._follow)
         self._document.changed.connect(self._follow)
+        session.runner.shown.connect(lambda: relist(self._suggestions, self._known()))
         self._follow()
 
     def _known(self) -> list[str]:
@@ -66,7 +70,7 @@ class Teacher(QWidget):
             return
         given = {tuple(labels.get(line, ())) for line in selection[:1000].tolist()}
         self.entry.setText(" or ".join(given.pop()) if len(given) == 1 else "")
-        self.entry.setCompleter(QCompleter(self._known(), self.entry))
+        relist(self._suggestions, self._known())
         empty(self._links)
         inputs = self._session.catalog.inputs("pairs") if len(selection) == 2 else {}
         for keyword, entry in inputs.items():

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QListWidget, QWidget
 
 from evframe._frontend import TASKS, counted, format_score, listed, percent
 from evframe.runs import RunResult
@@ -14,7 +14,7 @@ from evframe_gui._state.catalog import Catalog
 from evframe_gui._state.session import Session
 from evframe_gui._state.specs import project_for
 from evframe_gui._widgets.shared.form import in_words
-from evframe_gui._widgets.shared.parts import Label, column, tip
+from evframe_gui._widgets.shared.parts import Label, column, relist, tip
 
 _BLANKS = {"keep": "", "refuse": "", "drop": "rows with blanks dropped", "impute": "blanks filled"}
 
@@ -92,25 +92,23 @@ class History(QWidget):
         self._follow()
 
     def _follow(self) -> None:
+        texts = [self._describe(k, result) for k, result in enumerate(self._document.runs)]
         with QSignalBlocker(self.list):
-            self.list.clear()
-            for k, result in enumerate(self._document.runs):
-                score = [
-                    f"{name} {format_score(value, name)}" for name, value in result.scores.items()
-                ][:1]
-                detail = ", ".join(
-                    [run_settings(result, self._document.runs, self._catalog), *score]
-                )
-                item = QListWidgetItem(f"{run_title(k, result)}\n{detail}")
-                item.setToolTip(tip(item.text()))
-                self.list.addItem(item)
+            relist(self.list.model(), texts)
             self.list.setCurrentRow(self._runner.index)
+        for k, text in enumerate(texts):
+            self.list.item(k).setToolTip(tip(text))
         self.setVisible(bool(self._document.runs))
         self.list.setFixedHeight(
             min(self.list.count(), 3) * max(self.list.sizeHintForRow(0), 0) + 4
         )
         for action in (self.reuse, self.remove):
             action.setEnabled(self._runner.findings is not None)
+
+    def _describe(self, index: int, result: RunResult) -> str:
+        scores = [f"{name} {format_score(value, name)}" for name, value in result.scores.items()]
+        settings = run_settings(result, self._document.runs, self._catalog)
+        return f"{run_title(index, result)}\n{', '.join([settings, *scores[:1]])}"
 
     def _reuse(self) -> None:
         if findings := self._runner.findings:

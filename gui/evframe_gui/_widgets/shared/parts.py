@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QMetaMethod, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QAbstractItemModel, QMetaMethod, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -153,8 +153,7 @@ class Choice(QComboBox):
         kept, pairs = self.value, list(items)
         with QSignalBlocker(self):
             self._values = [value for _, value in pairs]
-            self.clear()
-            self.addItems([text for text, _ in pairs])
+            relist(self.model(), [text for text, _ in pairs])
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 30, 520))
         self.choose(kept)
 
@@ -225,9 +224,27 @@ def scrolling(content: QWidget, *, plain: bool = False) -> QScrollArea:
     return area
 
 
+def relist(model: QAbstractItemModel, texts: Sequence[str]) -> None:
+    """Make a list show these texts, and keep the items that it has.
+
+    A change reaches every widget at once, even the one whose click or key is still being handled.
+    Qt then goes on with whatever it was holding, so that must not have been destroyed.
+    """
+    count = model.rowCount()
+    if count > len(texts):
+        model.removeRows(len(texts), count - len(texts))
+    elif count < len(texts):
+        model.insertRows(count, len(texts) - count)
+    for k, text in enumerate(texts):
+        if (index := model.index(k, 0)).data() != text:
+            model.setData(index, text)
+
+
 def empty(layout: QLayout) -> None:
+    """Take the widgets away. They outlive the click or key that is being handled, in silence."""
     while item := layout.takeAt(0):
         if widget := item.widget():
+            widget.blockSignals(True)  # an editor commits when it loses the focus
             widget.hide()
             widget.deleteLater()
 

@@ -215,10 +215,11 @@ class ColumnsPage(Page):
 
     def _order(self, row: int) -> None:
         prompt, known = "From least to most, one on each line:", self._model.profile(row).categories
+        name = self._model.names[row]  # another table may arrive while the dialog is open
         text, accepted = QInputDialog.getMultiLineText(
             self, "Order the categories", prompt, "\n".join(known)
         )
         if accepted and (
             order := [*dict.fromkeys(filter(None, map(str.strip, text.splitlines())))]
         ):
-            self.document.set_kind([self._model.names[row]], "ordered", order)
+            self.document.set_kind([name], "ordered", order)

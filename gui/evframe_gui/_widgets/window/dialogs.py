@@ -114,32 +114,29 @@ class PluginsDialog(_Dialog):
         )
         self.setLayout(column(hint, (self.tree, 1), self.cause, self.buttons, margin=12))
         self.tree.currentItemChanged.connect(self._explain)
-        self.tree.itemChanged.connect(self._switch, Qt.ConnectionType.QueuedConnection)
+        self.tree.itemChanged.connect(self._switch)
         self.resize(860, 460)
+        plugins = sorted(self._catalog.registry.plugins, key=lambda p: p.state != "failed")
+        self._items = {plugin.name: QTreeWidgetItem(self.tree) for plugin in plugins}
         self._fill()
+        if first := self.tree.topLevelItem(0):
+            self.tree.setCurrentItem(first)
 
-    def _fill(self, current: str = "") -> None:
-        self._plugins = sorted(self._catalog.registry.plugins, key=lambda p: p.state != "failed")
+    def _fill(self) -> None:
+        """In place, since the item that was ticked is still being handled."""
+        self._plugins = {plugin.name: plugin for plugin in self._catalog.registry.plugins}
         with QSignalBlocker(self.tree):
-            self.tree.clear()
-            for plugin in self._plugins:
+            for name, item in self._items.items():
+                plugin = self._plugins[name]
                 provided = ", ".join(self._title(*entry) for entry in plugin.provides)
-                texts = [
-                    plugin.name,
-                    plugin.package,
-                    plugin.version,
-                    plugin.state,
-                    provided or plugin.cause,
-                ]
-                item = QTreeWidgetItem(self.tree, texts)
-                if plugin.name not in self._catalog.fixed_off:
+                texts = name, plugin.package, plugin.version, plugin.state, provided or plugin.cause
+                for k, text in enumerate(texts):
+                    item.setText(k, text)
+                if name not in self._catalog.fixed_off:
                     on = plugin.state != "disabled"
                     item.setCheckState(0, Qt.CheckState.Checked if on else Qt.CheckState.Unchecked)
         for k in range(4):
             self.tree.setColumnWidth(k, max(self.tree.sizeHintForColumn(k), 60) + 24)
-        place = next((k for k, plugin in enumerate(self._plugins) if plugin.name == current), 0)
-        if first := self.tree.topLevelItem(place):
-            self.tree.setCurrentItem(first)
 
     def _title(self, kind: str, name: str) -> str:
         algorithms = self._catalog.registry.algorithms
@@ -147,12 +144,12 @@ class PluginsDialog(_Dialog):
 
     def _explain(self, item: QTreeWidgetItem | None) -> None:
         if item:
-            plugin = self._plugins[self.tree.indexOfTopLevelItem(item)]
+            plugin = self._plugins[item.text(0)]
             self.cause.say(
                 plugin.cause, plugin.traceback, "error" if plugin.state == "failed" else "info"
             )
 
     def _switch(self, item: QTreeWidgetItem) -> None:
-        name = item.text(0)
-        self._catalog.switch(name, item.checkState(0) == Qt.CheckState.Checked)
-        self._fill(name)
+        self._catalog.switch(item.text(0), item.checkState(0) == Qt.CheckState.Checked)
+        self._fill()
+        self._explain(self.tree.currentItem())
