@@ -80,15 +80,20 @@ class Commands:
         if not self._window.shows_a_run:
             self.export_listing()
             return
+        findings = self._session.runner.findings  # now, since a run may end during the question
         wanted, rows = self._which_rows()
-        if wanted:
+        if (
+            findings
+            and wanted
+            and (path := self._ask("Export the result", " result", *RESULT_KINDS))
+        ):
             write = partial(runs.write_result, rows=rows, for_excel=True)
-            self._export(write, "Export the result", " result", *RESULT_KINDS)
+            self._session.write(path, lambda path: write(path, findings.table, findings.result))
 
     def export_listing(self) -> None:
         page = self._window.page
         if (listing := page.listing() if page else None) is None:
-            self._session.failed.emit("There is no such table on this page.", "")
+            self._session.said.emit("There is no such table on this page.")
         elif path := self._ask("Export the table", f" {listing.title.lower()}", *RESULT_KINDS):
             self._session.write(
                 path, lambda path: write_table(path, listing.columns, for_excel=True)
@@ -162,7 +167,7 @@ class Commands:
     def export_plot(self) -> None:
         page = self._window.page
         if (plot := page.plot() if page else None) is None:
-            self._session.failed.emit("There is no plot on this page. Open the one to export.", "")
+            self._session.said.emit("There is no plot on this page. Open the one to export.")
         elif path := self._ask(
             "Export the plot", " plot", ("PNG", "png"), ("SVG", "svg"), ("PDF", "pdf")
         ):

@@ -48,8 +48,8 @@ class _Dialog(QDialog):
 class RenameDialog(_Dialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent, "Rename clusters", Buttons.Ok | Buttons.Cancel)
-        self._document, self._index = session.document, session.runner.index
-        self._result = self._document.runs[self._index]
+        self._document = session.document
+        self._result = self._document.runs[session.runner.index]
         self.names = [QLineEdit(str(label)) for label in self._result.masses.frame]
         form, self.problem = QFormLayout(), Notice()
         for name in self.names:
@@ -64,11 +64,13 @@ class RenameDialog(_Dialog):
                 raise InputError("Every cluster needs a name.")
             if twice := [name for name in names if names.count(name) > 1]:
                 raise InputError(f"The name {twice[0]!r} is repeated.")
+            if self._result not in self._document.runs:  # another table has arrived meanwhile
+                raise InputError("This run is no longer open.")
             renamed = self._result.renamed(names)
         except InputError as error:
             self.problem.say(str(error))
             return
-        self._document.replace_run(self._index, "renaming", renamed)
+        self._document.replace_run(self._document.runs.index(self._result), "renaming", renamed)
         super().accept()
 
 
