@@ -1,12 +1,13 @@
-"""Nothing is destroyed while it is handling a click or a key."""
+"""What a handler or a dialog is working on stays in place until it has finished."""
 
-from PySide6.QtCore import QPersistentModelIndex, Qt
+import pandas as pd
+from PySide6.QtCore import QPersistentModelIndex, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 from shiboken6 import isValid
 
 from evframe_gui._widgets.shared.parts import column, empty, panel
-from evframe_gui._widgets.window.dialogs import PluginsDialog
+from evframe_gui._widgets.window.dialogs import PluginsDialog, RenameDialog
 
 
 def test_enter_labels_a_row_while_a_suggestion_shows(user, blobs_csv):
@@ -22,6 +23,7 @@ def test_enter_labels_a_row_while_a_suggestion_shows(user, blobs_csv):
     assert completer.popup().isVisible()
     user.press(Qt.Key.Key_Return, widget=completer.popup())
     assert user.document.project.row_labels == {5: ("A",)}
+    assert user.window.message.text() == "Labelled 1 row: A"
     assert not completer.popup().isVisible()
 
     user.type(entry, "Alder", enter=True)
@@ -65,3 +67,23 @@ def test_an_editor_that_is_taken_away_commits_nothing(qtbot):
     QTest.keyClicks(editor, "half")
     empty(place)
     assert heard == []
+
+
+def test_an_export_is_of_the_run_that_was_on_show_when_it_began(user, blobs_csv, tmp_path):
+    user.open(blobs_csv)
+    user.run()
+    user.document.select([3, 4])
+    QTimer.singleShot(0, lambda: user.session.runner.show(-1))
+    user.menu("Result Table", "The 2 selected", tmp_path / "two.csv")
+    assert pd.read_csv(tmp_path / "two.csv")["name"].tolist() == ["p03", "p04"]
+
+
+def test_renaming_does_not_bring_a_run_into_another_table(user, blobs_csv):
+    user.open(blobs_csv)
+    user.run()
+    dialog = RenameDialog(user.window, user.session)
+    user.session.paste("x,y\n1,2\n3,4\n")
+    user.wait()
+    dialog.accept()
+    assert not user.document.runs
+    assert dialog.problem.text() == "This run is no longer open."

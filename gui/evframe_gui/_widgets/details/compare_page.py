@@ -153,6 +153,7 @@ class ComparePage(Page):
             [names, side("on the left", first), side("on the right", second)], len(changed)
         )
         self.select_button.setEnabled(bool(len(changed)))
+        self.grid.setVisible(bool(len(changed)))
         self._highlight()
 
     def _select(self, positions: Rows) -> None:

@@ -43,11 +43,7 @@ class SweepPage(Page):
     def refresh(self) -> None:
         algorithm, before = self.runner.algorithm, self.parameter.value
         forms = algorithm and self.session.catalog.forms.get(algorithm.name)
-        numeric = (
-            [info for info in forms.parameters if {"int", "float"} & set(info.kinds)]
-            if forms
-            else []
-        )
+        numeric = [info for info in forms.parameters if _worth_trying(info)] if forms else []
         self.parameter.offer((info.label, info) for info in numeric)
         if self.parameter.value != before:
             self._suggest()
@@ -97,6 +93,11 @@ class SweepPage(Page):
             result = sweep.results[index]
             self.document.set_parameters(result.algorithm, result.spec.parameters)
             self.runner.open(result)
+
+
+def _worth_trying(info: ParameterInfo) -> bool:
+    """The number of cores never changes a result."""
+    return bool({"int", "float"} & set(info.kinds)) and info.name != "n_jobs"
 
 
 def _allowed(info: ParameterInfo, text: str) -> bool:

@@ -10,6 +10,7 @@ from PySide6.QtCore import QStringListModel
 from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
 from evframe import MassArray
+from evframe._frontend import counted
 from evframe.plots import Listing
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.figure import Figure
@@ -60,6 +61,8 @@ class Teacher(QWidget):
         parts = [text] if text in self._known() else re.split(r"\s+or\s+|\|", text)
         if names := list(dict.fromkeys(filter(None, map(str.strip, parts)))):
             self._document.label_selection(names)
+            rows = counted(len(self._document.selection), "row")
+            self._session.said.emit(f"Labelled {rows}: {' or '.join(names)}")
 
     def _follow(self, fields: Any = None) -> None:
         if fields is not None and not fields & {"row_labels", "inputs", "table"}:

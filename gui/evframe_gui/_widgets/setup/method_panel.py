@@ -180,7 +180,7 @@ class MethodPanel(QWidget):
         if algorithm is None:
             return
         self.summary.say(algorithm.summary)
-        self.citation.setText(algorithm.citation or "The plugin gives none.")
+        self.citation.say(algorithm.citation or "")
         if forms := self._catalog.forms.get(algorithm.name):
             infos = forms.job_parameters if self._document.as_job else forms.parameters
             if self._carried:

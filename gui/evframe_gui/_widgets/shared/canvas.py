@@ -38,7 +38,7 @@ SYMBOLS: dict[str, Any] = {
 }
 MOST_MARKERS = 20_000
 """Past this many points, the larger clouds are drawn as pixels."""
-_MOST_RINGS = 2000
+_FEW_RINGS, _MOST_RINGS = 30, 2000
 _REACH = 10
 
 
@@ -142,8 +142,9 @@ class Canvas(pg.PlotWidget):
                 found = np.flatnonzero(np.isin(cloud.rows, rows, kind="table"))
                 xs.append(cloud.x[found])
                 ys.append(cloud.y[found])
-        pen = pg.mkPen(appearance().theme.ink, width=1.6 if len(rows) < 30 else 1)
-        size = 16 if len(rows) < 30 else 11
+        ink, few = QColor(appearance().theme.ink), len(rows) < _FEW_RINGS
+        ink.setAlpha(255 if few else 90)  # or a crowd of rings blots out the colours
+        pen, size = pg.mkPen(ink, width=1.6 if few else 1), 16 if few else 11
         self._rings.setData(np.concatenate(xs), np.concatenate(ys), pen=pen, brush=None, size=size)
 
     def reset_view(self) -> None:
