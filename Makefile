@@ -17,6 +17,7 @@ test: qt
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 slow: qt
+	@sh .ci/system-packages screen
 	$(BIN)/pytest -q -m slow
 
 lint: $(READY)
