@@ -9,6 +9,8 @@ from ._checks import check_dissimilarities as check_dissimilarities
 from ._checks import check_features as check_features
 from ._checks import check_pairs as check_pairs
 from ._focal_sets import choose_focal_sets as choose_focal_sets
+from ._forms import check_state as check_state
+from ._forms import restore_state as restore_state
 from ._kernel import kernel as kernel
 from ._lazy_partition import LazyPartition as LazyPartition
 from ._mass_table import tabulate_masses as tabulate_masses

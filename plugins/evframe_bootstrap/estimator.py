@@ -19,8 +19,10 @@ from evframe.learning import (
     check_features,
     check_pairs,
     check_parameters,
+    check_state,
     choose_focal_sets,
     parameters,
+    restore_state,
     single_threaded,
 )
 from evframe_bootstrap import _advice
@@ -31,6 +33,22 @@ from evframe_bootstrap._solver import Anchors, choose_anchors, interval_forms
 
 ALL_PAIRS_UP_TO = 1000
 DEFAULT_PARTNERS = 100
+
+_STATE = {
+    "fitted": {
+        "n_features_in_": "=d",
+        "partition_": "masses[n, c]",
+        "labels_": "<c[n]",
+        "cluster_centers_": "number[c, d]",
+    },
+    "rows": "number[n, p]",
+    "scaling": {"center": "number[d]", "scale": "nonnegative[d]"},
+    "refits": {
+        "weights": "share[b, c]",
+        "means": "number[b, c, p]",
+        "covariances": ("positive[b, c, p]", "covariance[b, c, p, p]"),
+    },
+}
 
 
 class BootstrapClustering(EvidentialClusterer):
@@ -210,8 +228,10 @@ class BootstrapClustering(EvidentialClusterer):
 
     def from_state(self, state: dict[str, Any]) -> Self:
         """The inverse of :meth:`to_state`."""
-        for name, value in state["fitted"].items():
-            setattr(self, name, value)
+        n_varying = check_state(state, _STATE)["p"]
+        agreement = {"scaling": {"scale": lambda scale: np.count_nonzero(scale) == n_varying}}
+        check_state(state, agreement)
+        restore_state(self, state["fitted"], {})
         self._rows = state["rows"]
         self._scaling, self._refits = Scaling(**state["scaling"]), Mixtures(**state["refits"])
         return self

@@ -10,10 +10,20 @@ import numpy as np
 from scipy import sparse
 
 from evframe import InputError
-from evframe.learning import RowBlocks
-from evframe_dslogit._layers import Array, HiddenLayer, Layer, RadialLayer, Scaler
+from evframe.learning import RowBlocks, check_state
+from evframe_dslogit._layers import ACTIVATIONS, Array, HiddenLayer, Layer, RadialLayer, Scaler
 
 _KINDS: dict[str, type[Layer]] = {"scaler": Scaler, "hidden": HiddenLayer, "radial": RadialLayer}
+_FORMS = (
+    {"kind": {"scaler"}, "offset": "number[d]", "scale": "number[d]"},
+    {
+        "kind": {"hidden"},
+        "weights": "number[d, out]",
+        "bias": "number[out]",
+        "activation": {*ACTIVATIONS},
+    },
+    {"kind": {"radial"}, "prototypes": "number[out, d]", "gamma": ("number", "number[out]")},
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +78,13 @@ class Network:
     @classmethod
     def from_state(cls, state: Sequence[Mapping[str, Any]]) -> Network:
         return cls(layers=[_KINDS[fields.pop("kind")](**fields) for fields in map(dict, state)])
+
+
+def check_layers(layers: Sequence[Mapping[str, Any]], width: int) -> int:
+    """Refuse stored layers that do not each take what the last gives. Return the final width."""
+    for layer in layers:
+        width = check_state({"layers": layer}, {"layers": _FORMS}, d=width).get("out", width)
+    return width
 
 
 def as_dense(table: Any) -> Array:

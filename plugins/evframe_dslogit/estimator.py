@@ -22,14 +22,23 @@ from evframe.learning import (
     check_classes,
     check_features,
     check_parameters,
+    check_state,
     parameters,
     report_progress,
+    restore_state,
 )
 from evframe_dslogit import _training, _wrapping
 from evframe_dslogit._evidence import Evidence, check_coefficients, degree_of_conflict
 from evframe_dslogit._layers import Array
-from evframe_dslogit._network import Network
+from evframe_dslogit._network import Network, check_layers
 from evframe_dslogit._weights import check_weights
+
+_STATE = {
+    "n_features": "=d",
+    "feature_names": (None, "text[d]"),
+    "classes": "any[c]",
+    "layers": [Mapping],
+}
 
 
 class DSLogit(EvidentialClassifier):
@@ -232,7 +241,12 @@ class DSLogit(EvidentialClassifier):
 
     def from_state(self, state: Mapping[str, Any]) -> Self:
         """Become the fitted model that :meth:`to_state` described."""
-        self.n_features_in_ = state["n_features"]
+        sizes = check_state(state, _STATE)
+        width = check_layers(state["layers"], sizes["d"])
+        evidence_form = {"means": "number[w]", "slopes": "number[w, k]", "share": "number[k]"}
+        n_scores = 1 if sizes["c"] == 2 else sizes["c"]
+        check_state(state, {"evidence": evidence_form}, w=width, k=n_scores)
+        restore_state(self, {"n_features_in_": sizes["d"]}, {})
         if state["feature_names"] is not None:
             self.feature_names_in_ = np.asarray(state["feature_names"], dtype=object)
         network, evidence = Network.from_state(state["layers"]), Evidence(**state["evidence"])

@@ -2,15 +2,28 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Mapping
 from typing import Any, Self
 
 from evframe import MassArray
-from evframe.learning import EvidentialClusterer, RowBlocks, check_parameters
+from evframe.learning import EvidentialClusterer, RowBlocks, check_parameters, restore_state
 from evframe_ecm import parameters
 from evframe_ecm._alternation import Solution
 from evframe_ecm._criterion import Criterion
 from evframe_ecm._prototypes import Array, Prototypes
 from evframe_ecm._solver import Solver
+
+_STATE = {
+    "n_features_in_": "=d",
+    "partition_": "masses[n, c]",
+    "labels_": "<c[n]",
+    "cluster_centers_": "number[c, d]",
+    "metrics_": (None, "number[c, d, d]"),
+    "beta_": (None, lambda beta: 1 < beta < math.inf),
+    "alpha_": (None, "number"),
+    "delta_": "positive",
+}
 
 
 class ECM(EvidentialClusterer):
@@ -89,6 +102,10 @@ class ECM(EvidentialClusterer):
         """Each new row's most probable cluster, as a position in the frame."""
         rows = RowBlocks.checked(self, X, reset=False)
         return self._criterion(rows).labels(self._prototypes(), rows)
+
+    def from_state(self, state: Mapping[str, Any]) -> Self:
+        """Become the model that was saved. A damaged state is refused."""
+        return restore_state(self, state, _STATE)
 
     def _prototypes(self) -> Prototypes:
         return Prototypes.at(self.cluster_centers_, self.metrics_)

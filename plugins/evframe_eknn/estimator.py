@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -20,6 +20,7 @@ from evframe.learning import (
     check_features,
     check_parameters,
     parameters,
+    restore_state,
 )
 from evframe_eknn._evidence import (
     Array,
@@ -50,6 +51,17 @@ class NeighborWeights(NamedTuple):
     neighbors: Array
     distances: Array
     weights: Array
+
+
+_STATE = {
+    "n_features_in_": "=d",
+    "classes_": "any[c]",
+    "gamma_": "positive[c]",
+    "y_train_": ("<c[n]", "share[n, c]"),
+    "loo_masses_": "masses[n, c]",
+    "loo_errors_": "share[k]",
+    "voting_errors_": "share[k]",
+}
 
 
 class EKNN(EvidentialClassifier):
@@ -249,6 +261,14 @@ class EKNN(EvidentialClassifier):
             distances = np.sqrt(around.squared)
         weights = self._evidence().weights(self.gamma_, around)
         return NeighborWeights(around.neighbors, distances, weights)
+
+    def from_state(self, state: Mapping[str, Any]) -> Self:
+        """Become the model that was saved. A damaged state is refused."""
+        rows: Any = {"X_train_": "number[n, d]"}
+        if self.metric == "precomputed":
+            rows = {"X_train_": "number[n, 0]", "n_features_in_": "=n"}
+        mapping = {"components_": "number[_, d]" if self.metric == "learn" else None}
+        return restore_state(self, state, _STATE | rows | mapping)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -22,6 +22,7 @@ from evframe.learning import (
     check_features,
     check_parameters,
     parameters,
+    restore_state,
 )
 from evframe_eknnclus._evidence import (
     Array,
@@ -37,6 +38,16 @@ _Metric = Literal["euclidean", "manhattan", "chebyshev", "cosine", "mahalanobis"
 
 _MOST_AUTOMATIC_LINKS = 20_000_000
 _LEAST_CAP = 30
+
+_STATE = {
+    "n_features_in_": "=d",
+    "partition_": "masses[n, c]",
+    "labels_": "<c[n]",
+    "n_clusters_": "=c",
+    "n_neighbors_": "<n",
+    "scale_": "positive",
+    "energy_curves_": ["limit[_]"],
+}
 
 
 class EKNNClus(EvidentialClusterer):
@@ -170,6 +181,11 @@ class EKNNClus(EvidentialClusterer):
     def predict(self, X: Any) -> Array:
         """Each new row's most plausible cluster."""
         return heaviest(self._totals(X))
+
+    def from_state(self, state: Mapping[str, Any]) -> Self:
+        """Become the model that was saved. A damaged state is refused."""
+        rows = "number[d, 0]" if self.metric == "precomputed" else "number[n, d]"
+        return restore_state(self, state, _STATE | {"X_train_": rows})
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

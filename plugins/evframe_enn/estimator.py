@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -19,10 +20,21 @@ from evframe.learning import (
     check_features,
     check_parameters,
     parameters,
+    restore_state,
     tabulate_masses,
 )
 from evframe_enn import _solver
 from evframe_enn._network import Array, Network
+
+_STATE = {
+    "n_features_in_": "=d",
+    "classes_": "any[c]",
+    "n_prototypes_": "=p",
+    "prototypes_": "number[p, d]",
+    "gamma_": "nonnegative[p]",
+    "alpha_": "share[p]",
+    "memberships_": "distribution[p, c]",
+}
 
 
 class EvidentialNetwork(EvidentialClassifier):
@@ -148,6 +160,10 @@ class EvidentialNetwork(EvidentialClassifier):
         """The class with the most evidence, even where it is too faint to move a probability."""
         best = self.predict_mass(X).singletons().argmax(axis=1)
         return self.classes_[best]
+
+    def from_state(self, state: Mapping[str, Any]) -> Self:
+        """Become the model that was saved. A damaged state is refused."""
+        return restore_state(self, state, _STATE)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

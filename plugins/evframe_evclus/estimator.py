@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -20,8 +20,10 @@ from evframe.learning import (
     check_dissimilarities,
     check_features,
     check_parameters,
+    check_state,
     choose_focal_sets,
     parameters,
+    restore_state,
     single_threaded,
 )
 from evframe_evclus._dissimilarities import Array, Dissimilarities, default_d0, wanted_conflict
@@ -29,6 +31,15 @@ from evframe_evclus._outliers import default_delta, reach, without_empty_mass
 from evframe_evclus._solver import Anchors, Fit, best_fit
 
 MAX_ANCHORS = 1000
+
+_STATE = {
+    "n_features_in_": "=d",
+    "partition_": "masses[n, c]",
+    "labels_": "<c[n]",
+    "d0_": "positive",
+    "delta_": (None, "nonnegative"),
+    "anchor_rows_": "<n[a]",
+}
 
 
 class EVCLUS(EvidentialClusterer):
@@ -166,6 +177,15 @@ class EVCLUS(EvidentialClusterer):
         """Each new row's most probable cluster; for a complete outlier, the nearest."""
         data = self._read(X, reset=False)
         return self._labels(data, self._place(data))
+
+    def from_state(self, state: Mapping[str, Any]) -> Self:
+        """Become the model that was saved. A damaged state is refused."""
+        sizes = check_state(state, _STATE)
+        masses = (None, "distribution[a, f]")
+        anchors = "<d[a]" if self.metric == "precomputed" else "number[a, d]"
+        form = {"anchors_": anchors, "anchor_masses_": masses}
+        check_state(state, form, f=state["partition_"].n_focal_sets, **sizes)
+        return restore_state(self, state, {})
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Mapping
 from typing import Any, Self
 
 from numpy.typing import NDArray
 
 from evframe import MassArray
-from evframe.learning import EvidentialClusterer, RowBlocks, check_parameters
+from evframe.learning import EvidentialClusterer, RowBlocks, check_parameters, restore_state
 from evframe_ecm import Criterion, Prototypes, Solver, parameters
+
+_STATE = {
+    "n_features_in_": "=d",
+    "partition_": "masses[n, c]",
+    "labels_": "<c[n]",
+    "cluster_centers_": "number[c, d]",
+    "metrics_": (None, "number[c, d, d]"),
+    "beta_": (None, lambda beta: 1 < beta < math.inf),
+}
 
 
 class FCM(EvidentialClusterer):
@@ -69,6 +80,10 @@ class FCM(EvidentialClusterer):
         """Each new row's nearest cluster."""
         criterion, prototypes, rows = self._fitted_for(X)
         return criterion.labels(prototypes, rows)
+
+    def from_state(self, state: Mapping[str, Any]) -> Self:
+        """Become the model that was saved. A damaged state is refused."""
+        return restore_state(self, state, _STATE)
 
     def _fitted_for(self, X: Any) -> tuple[Criterion, Prototypes, RowBlocks]:
         rows = RowBlocks.checked(self, X, reset=False)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
@@ -17,19 +17,61 @@ from evframe.learning import (
     check_cluster_count,
     check_mixed,
     check_parameters,
+    check_state,
     parameters,
     report_progress,
+    restore_state,
     single_threaded,
 )
 from evframe_mixture import _calibration, _count, _em, _guidance, _masses, _search
 from evframe_mixture._labels import name_clusters, read_labels
 from evframe_mixture._model import Mixture, distances, log_by_column, log_joint, normalized
 from evframe_mixture._outliers import Yardstick
-from evframe_mixture._rows import Array, Encoding, Rows
+from evframe_mixture._rows import MOST_LEVELS, Array, Encoding, Rows
 from evframe_mixture._search import ROWS_PER_CLUSTER, START_ROWS
 
 FITTING_ROWS = 20_000
 BLOCK_CELLS = 2**19
+
+_STATE = {
+    "n_features_in_": "=d",
+    "partition_": "masses[n, c]",
+    "labels_": "<c[n]",
+    "n_clusters_": "=c",
+    "frame_": "frame[c]",
+    "categories_": "any[d]",
+    "temperature_": "positive",
+    "focal_sets_": [["<c"]],
+    "outlier_score_": "nonnegative[n]",
+    "encoding_": {
+        "numeric": "<d[p]",
+        "centers": "number[p]",
+        "scales": "positive[p]",
+        "grain": "nonnegative[p]",
+        "categorical": "<d[q]",
+        "n_levels": "count[q]",
+        "cuts": "real[q]",
+    },
+    "model_": {
+        "weights": "distribution[c]",
+        "means": "number[c, p]",
+        "scatters": (
+            "positive[c, p]",
+            "positive[1, p]",
+            "covariance[c, p, p]",
+            "covariance[1, p, p]",
+        ),
+        "shares": "positive[c, _]",
+        "dof": "positive",
+    },
+    "yardstick_": {
+        "stretch": ("positive[p]", "number[p, p]"),
+        "landmarks": "number[_, _]",
+        "step": "positive",
+        "quartiles": "number[c]",
+        "ranges": "positive[c]",
+    },
+}
 
 
 class EvidentialMixture(EvidentialClusterer):
@@ -104,6 +146,25 @@ class EvidentialMixture(EvidentialClusterer):
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
+
+    def from_state(self, state: Mapping[str, Any]) -> Self:
+        """Become the model that was saved. A damaged state is refused."""
+        sizes = check_state(state, _STATE)
+        encoding, categories = state["encoding_"], state["categories_"]
+        check_state(state, {"categories_": [(None, "any[_]")]})
+        named = [categories[column] for column in encoding["categorical"]]
+        levels = [2 if names is None else min(len(names), MOST_LEVELS) for names in named]
+        coded = [names is not None for names in named]
+        agreement = {
+            "encoding_": {
+                "n_levels": lambda found: found.tolist() == levels,
+                "cuts": lambda cuts: np.all(np.where(coded, np.isnan(cuts), np.isfinite(cuts))),
+            },
+            "model_": {"shares": f"share[_, {sum(levels)}]"},
+            "yardstick_": {"landmarks": f"real[_, {sizes['p'] + sum(levels)}]"},
+            "focal_sets_": lambda sets: len(sets) == state["partition_"].n_focal_sets,
+        }
+        return restore_state(self, state, agreement)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

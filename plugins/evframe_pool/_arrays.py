@@ -4,32 +4,28 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias
 
-import numpy as np
 from numpy.typing import NDArray
 
-from evframe import InputError
+from evframe.learning import check_state
 
 Array: TypeAlias = NDArray[Any]
 
 
 def require(holds: Any, name: str) -> None:
-    if not holds:
-        raise InputError(f"The model is damaged: its {name} are not valid.")
+    check_state({name: holds}, {name: lambda truth: truth})
 
 
 def numbers(value: Any, name: str, *shape: int | None) -> Array:
     """Finite numbers of this shape, in which ``None`` is any length."""
-    array = np.asarray(value)
-    require(array.dtype.kind in "iuf" and array.ndim == len(shape), name)
-    require(
-        all(size in (None, found) for size, found in zip(shape, array.shape, strict=True)), name
-    )
-    require(np.isfinite(array).all(), name)
-    return array
+    check_state({name: value}, {name: f"number{_lengths(shape)}"})
+    return value
 
 
 def positions(value: Any, name: str, count: int, *shape: int | None) -> Array:
     """Whole numbers from 0 up to ``count``."""
-    array = numbers(value, name, *shape)
-    require(array.dtype.kind in "iu" and ((array >= 0) & (array < count)).all(), name)
-    return array
+    check_state({name: value}, {name: f"<count{_lengths(shape)}"}, count=count)
+    return value
+
+
+def _lengths(shape: tuple[int | None, ...]) -> list[int | str]:
+    return ["_" if length is None else int(length) for length in shape]

@@ -70,6 +70,8 @@ class Trees:
         require(
             len(roots) and np.where(leaf[:, None], children == own, children > own).all(), "trees"
         )
+        reached = np.bincount(np.concatenate([roots, children[~leaf].ravel()]), None, len(nodes))
+        require((reached == 1).all(), "trees")  # or a tree is lost, or counts twice
         positions(nodes[:, 0], "trees", n_features, None)
         positions(nodes[leaf, 1], "trees", len(values), None)
         return cls(roots.astype(np.int32), *map(np.ascontiguousarray, (nodes, values)))

@@ -21,13 +21,15 @@ from evframe.learning import (
     check_classes,
     check_mixed,
     check_parameters,
+    check_state,
     listen_to_progress,
     parameters,
     report_progress,
+    restore_state,
     single_threaded,
 )
 from evframe_pool._arrays import Array, numbers, positions, require
-from evframe_pool._encoding import Encoding
+from evframe_pool._encoding import BLANK, NUMBER, Encoding
 from evframe_pool._folds import folds, sample
 from evframe_pool._fusion import Fusion, Gaps
 from evframe_pool._members import MEMBERS, Lesson, Member, Trained
@@ -35,6 +37,14 @@ from evframe_pool._members import MEMBERS, Lesson, Member, Trained
 _THREADS_FROM = 2**16
 _CELLS_PER_BLOCK = 2**22
 _CELLS_FOR_FUSION = 2**18
+
+_STATE = {
+    "classes": "any[c]",
+    "categories": [(None, "any[_]")],
+    "encoding": {"kinds": "whole[_]"},
+    "members": dict.fromkeys(MEMBERS, Mapping),
+    "held_out": "distribution[_, _]",
+}
 
 
 class EvidentialPool(EvidentialClassifier):
@@ -127,12 +137,21 @@ class EvidentialPool(EvidentialClassifier):
 
     def from_state(self, state: Mapping[str, Any]) -> Self:
         """Become the model that :meth:`to_state` described. Damaged arrays are refused."""
-        classes, self.categories_ = np.asarray(state["classes"]), list(state["categories"])
+        check_state(state, _STATE)
+        classes, categories = np.asarray(state["classes"]), list(state["categories"])
         n_classes, n_members = len(classes), len(MEMBERS)
-        self.n_features_in_ = n_columns = len(self.categories_)
+        n_columns = len(categories)
+        columns = {"categories_": categories, "n_features_in_": n_columns}
         if state["feature_names"] is not None:
-            self.feature_names_in_ = np.asarray(state["feature_names"], dtype=object)
+            columns["feature_names_in_"] = np.asarray(state["feature_names"], dtype=object)
+        restore_state(self, columns, {})
         self._encoding = Encoding.from_state(state["encoding"], n_columns)
+        for column, kind in zip(self._encoding.columns, self._encoding.kinds, strict=True):
+            names = categories[column]
+            require(
+                kind == BLANK or (kind == NUMBER if names is None else 0 <= kind < len(names)),
+                "kinds",
+            )
         self._members = [
             kind.from_state(state["members"][name], len(self._encoding.columns), n_classes)
             for name, kind in MEMBERS.items()
@@ -145,8 +164,8 @@ class EvidentialPool(EvidentialClassifier):
         require(
             self.feature_importances_.min() >= 0 < self.feature_importances_.max(), "importances"
         )
-        self._blanks_seen = positions(state["blanks_seen"], "blanks", 2**62, n_columns)
         held_out = numbers(state["held_out"], "answers", None, n_classes + 1)
+        self._blanks_seen = positions(state["blanks_seen"], "blanks", len(held_out) + 1, n_columns)
         self._answers = positions(state["answers"], "answers", n_classes, n_members, len(held_out))
         self._chances = numbers(state["chances"], "answers", n_members, len(held_out))
         self._accuracies = numbers(state["accuracies"], "answers", n_members)

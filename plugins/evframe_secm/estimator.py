@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from evframe import EvframeWarning, InputError
-from evframe.learning import Parameter, RowBlocks, check_parameters
+from evframe.learning import Parameter, RowBlocks, check_parameters, check_state
 from evframe_ecm import ECM, Solution, Solver, parameters
 from evframe_secm import _ranking
 from evframe_secm._labels import Array, read_labels
@@ -120,6 +121,11 @@ class SECM(ECM):
         lines = np.vstack([allowed, np.zeros(len(frame), dtype=bool)])
         self.given_labels_ = rows.stack(_looked_up, lines, width=len(frame), dtype=bool)
         return self
+
+    def from_state(self, state: Mapping[str, Any]) -> Self:
+        """Become the model that was saved. A damaged state is refused."""
+        check_state(state, {"partition_": "masses[n, c]", "given_labels_": "flag[n, c]"})
+        return super().from_state(state)
 
     def _solve(self, solver: Solver, allowed: Array) -> tuple[Solution, Any]:
         if self.gamma == "auto":

@@ -12,12 +12,14 @@ from sklearn.utils.validation import check_is_fitted
 
 import evframe
 from evframe import EvframeWarning, InputError, MassArray, Message, Remedy
-from evframe.learning import Answers, Parameter, check_parameters, report_progress
+from evframe.learning import Answers, Parameter, check_parameters, report_progress, restore_state
 from evframe_sources._checks import check_answers
 from evframe_sources._panel import Array
 
 _USUAL_RELIABILITY = 0.9
 _OTHERS = "*"
+
+_STATE = {"source_names_": "text[s]", "reliabilities_": "share[s]", "typical_reliability_": "share"}
 
 
 class GivenSources(BaseEstimator):
@@ -101,6 +103,10 @@ class GivenSources(BaseEstimator):
         for cases, which, sources in self._batches(answers):
             conflicts[cases] = evframe.conflict(sources)[which]
         return conflicts
+
+    def from_state(self, state: Mapping[str, Any]) -> Self:
+        """Become the model that was saved. A damaged state is refused."""
+        return restore_state(self, state, _STATE)
 
     def _batches(self, answers: Answers) -> Iterator[tuple[Array, Array, list[MassArray]]]:
         """Cases with equally many voices, each one's row, and those rows' first, second... voices.

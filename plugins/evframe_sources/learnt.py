@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from evframe import EvframeWarning, InputError, MassArray, Message, Remedy, TooLargeError
-from evframe.learning import Answers, Parameter, check_parameters, parameters
+from evframe.learning import Answers, Parameter, check_parameters, parameters, restore_state
 from evframe_sources._checks import check_answers, check_truths
 from evframe_sources._confusions import reliabilities, shrunk_confusions
 from evframe_sources._dependence import COPYING, Pairs, common_dependence
@@ -24,6 +24,19 @@ from evframe_sources._remarks import originals, remarks
 from evframe_sources._solver import Solver
 
 _MOST_CONFUSIONS = 100_000_000
+
+_STATE = {
+    "frame_": "frame[c]",
+    "source_names_": "text[s]",
+    "remarks_": "text[s]",
+    "reliabilities_": "number[s]",
+    "confusions_": "distribution[s, c, c]",
+    "typical_confusion_": "distribution[c, c]",
+    "class_prior_": "distribution[c]",
+    "pairs_": "<s[p, 2]",
+    "dependence_": "share[p]",
+    "correlation_": "share",
+}
 
 
 class LearntSources(BaseEstimator):
@@ -164,6 +177,10 @@ class LearntSources(BaseEstimator):
         with_itself = np.bincount(panel.case, trust**2 * clash(said)[panel.which], panel.n_cases)
         n_pairs = np.maximum(n_voices * (n_voices - 1), 2)
         return np.clip((clash(pooled) - with_itself) / n_pairs, 0, 1)
+
+    def from_state(self, state: Mapping[str, Any]) -> Self:
+        """Become the model that was saved. A damaged state is refused."""
+        return restore_state(self, state, _STATE)
 
     def _applied(self, answers: Answers) -> tuple[Panel, Array, Array, Array]:
         """The panel, with confusions, prior and voices' weights in the order of these answers."""
