@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,9 @@ class Encoder:
         return {"$array": place}
 
 
-def decode(value: Any, array: Callable[[int], Array], records: Mapping[str, type]) -> Any:
+def decode(
+    value: Any, array: Callable[[int], Array], records: Mapping[str, Callable[..., Any]]
+) -> Any:
     def inner(value: Any) -> Any:
         if isinstance(value, list):
             return [item if isinstance(item, str) else inner(item) for item in value]
@@ -106,9 +109,16 @@ def decode(value: Any, array: Callable[[int], Array], records: Mapping[str, type
         "$frame": Frame._from_plain,
         "$mass_function": MassFunction.from_json,
         **_COLLECTIONS,
-        **{tag: masses._from_plain for tag, masses in _MASSES.items()},
+        **{tag: partial(_masses, kind) for tag, kind in _MASSES.items()},
     }
     return inner(value)
+
+
+def _masses(kind: type[MassArray], plain: dict[str, Any]) -> MassArray:
+    for name in plain.keys() & {"starts", "columns", "values"}:
+        if np.ndim(plain[name]) != 1:
+            raise ValueError(f"the {name} of its masses are not a list")
+    return kind._from_plain(plain)
 
 
 def check_storable(value: Any, name: str) -> None:
