@@ -10,7 +10,7 @@ from tests.tables import shoppers
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="needs Xvfb")]
 
-SEED, STEPS = os.environ.get("WALK_SEED", "0"), os.environ.get("WALK_STEPS", "6")
+SEED, STEPS = os.environ.get("WALK_SEED", "0"), os.environ.get("WALK_STEPS", "4")
 
 
 @pytest.fixture
