@@ -17,7 +17,7 @@ from evframe.files._atomic import refuse_overwriting, write_text
 from evframe.files.archive._container import archive_kind
 from evframe.files.tables._features import Feature
 from evframe.files.tables._set_notation import in_set_notation
-from evframe.files.tables._writer import as_text
+from evframe.files.tables._text_guard import as_text
 from evframe.learning._progress import describe_progress
 from evframe.plots import Listing
 from evframe.plots._theme import DARK, LIGHT, Theme, shade_of
@@ -73,7 +73,7 @@ def columns_of(findings: Findings, *, with_ignored: bool = False) -> Sequence[Fe
     """The columns that the run used, in the user's units; none for opinions or dissimilarities."""
     if not findings.has_columns:
         return ()
-    return findings._portraits.features if with_ignored else findings._columns
+    return findings._describing if with_ignored else findings._columns
 
 
 def points_of(findings: Findings) -> Array:

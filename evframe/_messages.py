@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self
 
@@ -64,6 +64,12 @@ def remedies_of(message: object) -> tuple[Remedy, ...]:
     if isinstance(message, BaseException) and message.args:
         message = message.args[0]
     return message.remedies if isinstance(message, Message) else ()
+
+
+def only_remedies(message: str, applies: Callable[[Remedy], bool]) -> str:
+    """The message, without the remedies that do not apply."""
+    remedies = remedies_of(message)
+    return Message(message, *filter(applies, remedies)) if remedies else message
 
 
 def sentence_of(error: BaseException) -> str:

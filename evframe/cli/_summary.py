@@ -94,7 +94,7 @@ def _summarize_job(findings: Findings) -> None:
             say(group.sentence, "   ")
         if len(findings.groups) <= 8:
             show(findings.typical_values(), 12)
-    _show_fit(findings.tally, {})
+    _show_tally(findings.tally)
     if result.scores:
         say()
         say(findings.scores_title())
@@ -112,10 +112,14 @@ def _show_fit(tally: Tally, details: Mapping[str, Any]) -> None:
             else ""
         )
         say(f"{state}{steps}, at the objective {details['objective']:.6g}.")
-    show(tally.listing())
-    say(tally.headline() + ".", "  ")
+    _show_tally(tally)
     if advice := tally.advice():
         say(advice, "  ")
+
+
+def _show_tally(tally: Tally) -> None:
+    show(tally.listing())
+    say(tally.headline() + ".", "  ")
 
 
 def _show_scores(title: str, scores: Mapping[str, float]) -> None:

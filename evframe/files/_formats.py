@@ -2,3 +2,4 @@
 
 FORMAT_2 = {"format": 2}
 """A field's metadata. Such a field is stored only if it is set, so most files stay in format 1."""
+FORMAT_3 = {"format": 3}

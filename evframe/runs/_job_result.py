@@ -7,13 +7,14 @@ from typing import Any
 
 from evframe._errors import InputError
 from evframe.belief._sets import Array
-from evframe.files import Table
+from evframe.files import Model, Table
 from evframe.files.archive._records import RunResult
 from evframe.learning.doubt._verdicts import Verdicts
 from evframe.runs.prepare._costs import checked_costs, read_costs
 from evframe.runs.present._findings import Findings
 from evframe.runs.present._job_table import job_frame
 from evframe.runs.present._report import summary_html
+from evframe.runs.present._story import cautions
 from evframe.runs.tasks import TASKS
 
 
@@ -31,11 +32,19 @@ class JobResult(RunResult):
 
     table: Table
     _source: Any = field(default=None, repr=False)
+    _applied: Model | None = field(default=None, repr=False)
 
     @classmethod
-    def _of(cls, result: RunResult, table: Table, source: Any = None) -> JobResult:
+    def _of(
+        cls, result: RunResult, table: Table, source: Any = None, applied: Model | None = None
+    ) -> JobResult:
         values = {each.name: getattr(result, each.name) for each in fields(RunResult)}
-        return cls(**values, table=table, _source=source if hasattr(source, "iloc") else None)
+        frame = source if hasattr(source, "iloc") else None
+        return cls(**values, table=table, _source=frame, _applied=applied)
+
+    @property
+    def _answering_model(self) -> Model | None:
+        return self.model or self._applied
 
     @property
     def findings(self) -> Findings:
@@ -64,7 +73,8 @@ class JobResult(RunResult):
 
     def at_risk(self, risk: float, *, per_class: bool | None = None) -> JobResult:
         """The same fit under another promise. Nothing is fitted again."""
-        return JobResult._of(at_risk(self.table, self, risk, per_class), self.table, self._source)
+        changed = at_risk(self.table, self, risk, per_class)
+        return JobResult._of(changed, self.table, self._source, self._applied)
 
     def summary(self) -> str:
         """The findings in plain words."""
@@ -82,6 +92,7 @@ def at_risk(
         raise InputError("This method has no probability model, so it has no risk to set.")
     per_class = verdicts.promise.per_class if per_class is None else per_class
     verdicts = verdicts.under(replace(verdicts.promise, risk=risk, per_class=per_class))
+    outdated = set(cautions(Findings(table, result)))
     changed = replace(
         result,
         spec=replace(result.spec, risk=risk, per_class=per_class),
@@ -89,8 +100,10 @@ def at_risk(
         if result.promise == "measured"
         else result.masses,
         model=result.model and result.model.at_risk(risk, per_class=per_class),
+        warnings=tuple(text for text in result.warnings if text not in outdated),
         _verdicts=verdicts,
     )
+    changed = replace(changed, warnings=tuple(Findings(table, changed).warnings()))
     return TASKS[result.task].scored(table, changed) if result.scores else changed
 
 

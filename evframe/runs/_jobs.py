@@ -13,7 +13,8 @@ import numpy as np
 from evframe._errors import InputError
 from evframe.files import Table, as_table
 from evframe.files.archive._records import RunSpec
-from evframe.files.tables._features import distinct_cells, positions_among
+from evframe.files.tables._features import distinct_cells
+from evframe.files.tables._spelling import positions_among
 from evframe.plots import Listing
 from evframe.plugin import Algorithm, Registry, discover
 from evframe.runs._job_result import JobResult

@@ -8,11 +8,14 @@ from dataclasses import replace
 from typing import Any
 
 from evframe._errors import InputError
+from evframe._messages import Remedy, only_remedies, remedies_of
 from evframe._warnings import collecting_warnings
 from evframe.files import Model, Table, as_table
 from evframe.files.archive._records import RunResult, RunSpec
 from evframe.plugin import Registry, discover
 from evframe.runs._job_result import JobResult
+from evframe.runs.prepare._target import check_classes_in
+from evframe.runs.present._findings import Findings
 from evframe.runs.tasks import TASKS
 
 
@@ -24,7 +27,7 @@ def run(data: Any, spec: RunSpec, *, registry: Registry | None = None) -> RunRes
     """
     table, found = as_table(data), registry or discover()
     algorithm = found.algorithm(spec.algorithm)
-    return _attended(lambda: TASKS[algorithm.task].solve(table, spec, algorithm, found))
+    return _attended(table, lambda: TASKS[algorithm.task].solve(table, spec, algorithm, found))
 
 
 def predict(
@@ -40,28 +43,44 @@ def predict(
 
     A job's model keeps blanks, unless ``missing`` is ``"drop"``, and gives a :class:`JobResult`.
     """
+    if getattr(data, "ndim", 0) == 1 and set(model.features) <= set(getattr(data, "index", ())):
+        data = dict(data)  # one row of a DataFrame
     table, found = as_table(data), registry or discover()
-    task, spec = (
-        TASKS[found.algorithm(model.algorithm).task],
-        _spec_for(model, table, id, target, missing),
-    )
+    task = TASKS[found.algorithm(model.algorithm).task]
     no_model = "These rows were only predicted. Save the model of the run that was fitted."
 
     def answer() -> RunResult:
+        spec = _spec_for(model, table, id, target, missing)
+        check_classes_in(table, spec)
         result = task.scored(table, task.apply(model, table, spec, found))
         return replace(result, settings=model.parameters, no_model=no_model)
 
-    result = _attended(answer)
-    return JobResult._of(result, table, data) if spec.job else result
+    try:
+        result = _attended(table, answer)
+    except InputError as error:
+        if remedies_of(error):
+            error.args = (only_remedies(error.args[0], _needs_no_refit),)
+        raise
+    result = replace(
+        result,
+        notes=tuple(only_remedies(note, _needs_no_refit) for note in result.notes),
+        warnings=tuple(only_remedies(text, _needs_no_refit) for text in result.warnings),
+    )
+    return JobResult._of(result, table, data, model) if result.spec.job else result
 
 
-def _attended(work: Callable[[], RunResult]) -> RunResult:
+def _needs_no_refit(remedy: Remedy) -> bool:
+    return not remedy.parameters and remedy.spec.keys() <= {"missing", "risk", "per_class"}
+
+
+def _attended(table: Table, work: Callable[[], RunResult]) -> RunResult:
     started = time.perf_counter()
     with collecting_warnings() as raised:
         result = work()
-    return replace(
+    result = replace(
         result, warnings=(*result.warnings, *raised), seconds=time.perf_counter() - started
     )
+    return replace(result, warnings=tuple(Findings(table, result).warnings()))
 
 
 def _spec_for(

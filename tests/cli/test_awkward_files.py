@@ -1,5 +1,6 @@
 """Generated files, saved as people really save them. Each stands for a kind of fault."""
 
+import csv
 import re
 import shutil
 from pathlib import Path
@@ -146,3 +147,97 @@ def test_rows_one_step_from_a_common_answer_are_not_outliers(evframe):
     assert answers["label"].value_counts().tolist() == [30, 30, 30]
     assert (answers["status"] == "outlier").sum() <= 2
     assert "arning" in evframe("run ecm likert_mostly_duplicates.csv", warnings=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "columns"),
+    [
+        ("answers_with_confidence.csv", ("case", "ann", "bob", "cy")),
+        ("long_grades.csv", ("case", "source", "answer")),
+    ],
+)
+def test_a_regular_table_with_a_header_is_not_split_on_spaces(evframe, name, columns):
+    assert read_table(name).names == columns
+    evframe(f"fuse {name} --out v.csv")
+    assert pd.read_csv("v.csv")["case"].tolist() == pd.read_csv(name)["case"].unique().tolist()
+
+
+def test_versions_are_codes_as_a_category_and_as_a_target(evframe):
+    line = "classify version_codes.csv --method dslogit"
+    result, _ = result_of(evframe, f"{line} --target y --category ver --out r.xlsx")
+    assert result.scores["accuracy"] == 1
+    assert set(read_table("r.xlsx")["ver"].text) == {"1.1", "1.10"}
+    assert result_of(evframe, f"{line} --target ver")[0].masses.frame.labels == ("1.1", "1.10")
+    assert "may be codes" in evframe(f"{line} --target y")
+    Path("more.csv").write_text(Path("version_codes.csv").read_text() + "1.2,0.5,a\n")
+    assert "--category ver" in evframe("classify more.csv --target y --method dslogit")
+
+
+def test_north_america_is_a_category_with_a_note(evframe):
+    line = "classify region_na.csv --target y --method dslogit"
+    result, printed = result_of(evframe, f"{line} --save-model m")
+    assert result.scores["accuracy"] == 1
+    assert "'NA' is taken as a category" in printed
+    Path("one.csv").write_text("reg,x\nNA,5\n")
+    evframe("predict m one.csv --out r.csv")
+    assert pd.read_csv("r.csv")["label"].tolist() == ["a"]
+    assert "reg" not in result_of(evframe, f"{line} --missing-code reg=NA")[0].spec.features
+
+
+def test_the_models_order_of_day_and_month_holds_everywhere(evframe):
+    evframe("classify us_dates.csv --target outcome --method dslogit --save-model m")
+    iso = Path("us_dates_one_row.csv").read_text().replace("06/04/2022", "2022-06-04")
+    Path("iso.csv").write_text(iso)
+    evframe("predict m us_dates_one_row.csv --out a.csv --report a.html")
+    evframe("predict m iso.csv --out b.csv")
+    found, expected = (pd.read_csv(name).drop(columns="joined") for name in ("a.csv", "b.csv"))
+    pd.testing.assert_frame_equal(found, expected)
+
+
+def test_a_date_that_means_open_is_pointed_out(evframe):
+    printed = evframe("cluster far_dates.csv --report r.html")
+    assert "9999-12-31 may mean open" in printed
+    assert "--missing-code valid_to=9999-12-31" in printed
+    assert "Kept 13 rows" in evframe("cluster far_dates.csv --missing-code valid_to=9999-12-31")
+
+
+def test_a_result_can_be_predicted_from_and_runs_nothing_under_either_separator(evframe):
+    evframe("cluster negative_amounts.csv --out r.csv --save-model m")
+    own = pd.read_csv("negative_amounts.csv", dtype=str)
+    written = pd.read_csv("r.csv", dtype=str)
+    assert written[["growth", "profit"]].equals(own[["growth", "profit"]])
+    for separator in ",;":
+        with Path("r.csv").open(newline="") as file:
+            cells = [cell for row in csv.reader(file, delimiter=separator) for cell in row]
+        assert not [cell for cell in cells if cell.startswith("=")]
+    assert "never saw" not in evframe("predict m r.csv --out again.csv")
+    assert pd.read_csv("again.csv")["confidence"].tolist() == approx(
+        written["confidence"].astype(float).tolist()
+    )
+
+
+def test_spss_durations_and_shared_labels():
+    assert read_table(SAMPLES / "durations.sav")["dur"].numbers.tolist() == [1, 23, 25, 49]
+    scale = read_table(SAMPLES / "shared_value_labels.sav")["q"]
+    assert scale.order == ("low", ". (2)", ". (3)", "mid", ". (5)", ". (6)", "high")
+    assert tuple(scale.text) == scale.order
+
+
+def test_a_row_of_dashes_is_no_data():
+    table = read_table(SAMPLES / "units_of_dashes.csv")
+    assert (len(table), table["id"].role) == (30, "id")
+    assert "Left out" in table.notes[0]
+
+
+@pytest.mark.parametrize("command", ["cluster", "run ecm -p n_clusters=2"])
+def test_huge_values_give_their_two_clusters(evframe, command):
+    result, printed = result_of(evframe, f"{command} huge_values.csv --target y")
+    assert result.scores["ARI"] > 0.9
+    assert "overflow" not in printed
+
+
+def test_a_repeated_identifier_is_left_out_and_blocks_of_rows_are_named(evframe):
+    result, _ = result_of(evframe, "cluster redcap.csv")
+    assert "record_id" in result.left_out
+    (warning,) = (text for text in result.warnings if "blocks" in text)
+    assert "253 rows with 'redcap_repeat_instance', 'glucose'; 120 rows with 'age'" in warning

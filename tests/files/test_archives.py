@@ -75,8 +75,8 @@ def test_a_run_outlives_its_plugin(tmp_path):
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    header = {"evframe.json": lambda _: json.dumps({"kind": "model", "format": 3, "by": "9.0"})}
-    with pytest.raises(InputError, match=r"format 3, written by evframe 9\.0.*up to format 2"):
+    header = {"evframe.json": lambda _: json.dumps({"kind": "model", "format": 4, "by": "9.0"})}
+    with pytest.raises(InputError, match=r"format 4, written by evframe 9\.0.*up to format 3"):
         load_model(rewritten(tmp_path, "plants.evmodel", header))
     with pytest.raises(InputError, match="state version 2"):
         replace(load_model(SAMPLES / "plants.evmodel"), state_version=2).estimator()

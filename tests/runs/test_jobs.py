@@ -10,6 +10,7 @@ from evframe import InputError, runs
 from evframe.files import read_table
 from evframe.runs._jobs import methods_for
 from evframe.runs.prepare._costs import read_costs
+from evframe.runs.prepare._problem import Problem
 from tests.tables import graders, shoppers
 
 
@@ -275,3 +276,67 @@ def test_another_spelling_of_a_category_is_named_and_can_be_merged(tmp_path, typ
     frame.to_csv(path := tmp_path / "shop.csv", index=False)
     assert repr(typed) in said(runs.cluster(path, 2))
     assert read_table(path, merge_case=True)["channel"].text[0] == "web"
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.normal(75, 10, 300).round(),
+        lambda rng: rng.lognormal(12, 0.4, 300).round(-3),
+        lambda rng: rng.integers(50, 104, 300),
+        lambda rng: rng.negative_binomial(1, 0.15, 300),
+        lambda rng: [*rng.normal(75, 10, 299).round().astype(int), "unknown"],
+    ],
+    ids=["weights", "prices", "evenly spread", "counts", "with a word"],
+)
+def test_amounts_are_refused_before_any_fit(draw, monkeypatch):
+    monkeypatch.setattr(Problem, "fit", lambda *_: pytest.fail("It began to fit."))
+    with pytest.raises(InputError, match=r"'it' is continuous.*amounts.*--category it"):
+        runs.classify(shoppers().assign(it=draw(np.random.default_rng(0))), "it")
+
+
+@pytest.mark.parametrize(("first", "categories"), [(0, ()), (1001, ["it"])])
+def test_many_classes_may_have_numbers_for_names(first, categories):
+    codes = np.arange(320) % 40
+    table = {"x": codes + np.random.default_rng(0).normal(0, 0.1, 320), "it": first + codes}
+    result = runs.classify(table, "it", method="eknn", categories=categories)
+    assert len(result.masses.frame) == 40
+
+
+def test_a_class_is_described_by_the_rows_that_truly_belong_to_it():
+    rng = np.random.default_rng(0)
+    overtime = rng.random(400) < 0.3
+    left = rng.random(400) < np.where(overtime, 0.7, 0.2)
+    frame = pd.DataFrame({"overtime": np.where(overtime, "on", "off"), "x": rng.normal(size=400)})
+    result = runs.classify(frame.assign(left=np.where(left, "Yes", "No")), "left", method="dslogit")
+    typical, leavers = result.findings.typical_values(), result.findings.groups[1]
+    assert (leavers.size, typical.title) == (left.sum(), "Typical values, by true class")
+    assert leavers.traits[0].shares["on"] == approx(overtime[left].mean())
+    assert result.findings.profiles().title == "Profiles, by true class"
+    new = runs.predict(result.model, frame).findings
+    assert new.typical_values().title == "Typical values, by predicted class"
+    assert new.groups[1].traits[0].shares["on"] > 0.95
+
+
+def test_a_script_sees_every_warning_and_they_follow_the_risk():
+    rng = np.random.default_rng(0)
+    rare = rng.random(1000) < 0.06
+    table = {"x": rng.normal(size=1000) + 1.5 * rare, "y": np.where(rare, "rare", "usual")}
+    result = runs.classify(table, "y", method="dslogit")
+    for each in (result, result.at_risk(0.001), result.at_risk(0.05, per_class=True)):
+        assert [*each.warnings] == each.findings.warnings()
+    assert ["of class 'rare' are certain of another" in text for text in result.warnings] == [True]
+    assert ["No row can be" in text for text in result.at_risk(0.001).warnings] == [True]
+    assert result.at_risk(0.001).at_risk(0.05).warnings == result.warnings
+
+
+def test_a_model_takes_a_record_a_list_of_them_and_a_polars_frame():
+    import polars as pl
+
+    frame = shoppers(90).assign(member=lambda f: np.where(f["age"] > 40, "yes", "no"))
+    model, new = runs.classify(frame, "segment", method="dslogit").model, frame[:3].fillna(50)
+    expected = runs.predict(model, new).confidence.tolist()
+    records = new.assign(member=new["member"] == "yes").to_dict("records")
+    for data in (records, records[0], new.iloc[0], pl.DataFrame(records)):
+        found = runs.predict(model, data).to_pandas()["confidence"].tolist()
+        assert found == approx(expected[: len(found)])

@@ -7,7 +7,7 @@ import json
 import math
 import zipfile
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +18,10 @@ from evframe._version import __version__
 from evframe.belief._sets import Array
 from evframe.files._atomic import PathLike, replacing
 from evframe.files._limits import MAX_ARCHIVE_BYTES, MAX_JSON_BYTES, check_bytes, check_file
+from evframe.files.archive._checks import checked_record
 from evframe.files.archive._codec import Encoder, decode
 
-FORMAT = 2
+FORMAT = 3
 _HEADER, _CONTENT = "evframe.json", "content.json"
 
 
@@ -106,4 +107,8 @@ def _content(archive: zipfile.ZipFile, name: str, records: Mapping[str, type]) -
             entry.seek(0)
             return npy.read_array(entry, allow_pickle=False)
 
-    return decode(json.loads(archive.read(_CONTENT)), array, records)
+    def record(kind: str, /, **fields: Any) -> Any:
+        return checked_record(kind, records[kind](**fields))
+
+    builders = {kind: partial(record, kind) for kind in records}
+    return decode(json.loads(archive.read(_CONTENT)), array, builders)

@@ -13,9 +13,11 @@ from evframe.belief import CredalPartition, Frame, MassArray
 from evframe.belief._mass_array import StatusRule
 from evframe.belief._partition import renumbered
 from evframe.belief._sets import Array, row_blocks
+from evframe.files._formats import FORMAT_3
 from evframe.files.archive._preparation import Preparation
 from evframe.files.tables._features import Feature
 from evframe.learning.doubt._correction import Correction
+from evframe.learning.doubt._fences import Fences
 from evframe.learning.doubt._novelty import Novelty
 from evframe.learning.doubt._promise import Promise
 from evframe.learning.doubt._verdicts import Calibration, Verdicts
@@ -41,6 +43,7 @@ class Judge:
     """Where each of the estimator's clusters stands in the frame."""
     status_rule: StatusRule = "interval_dominance"
     costs: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    fences: Fences | None = field(default=None, metadata=FORMAT_3)
 
     def at_risk(self, risk: float | None, per_class: bool | None = None) -> Judge:
         if self.promise is None:
@@ -66,21 +69,49 @@ class Judge:
         parts = ([feature.take(rows) for feature in features] for rows in blocks)
         return np.concatenate([self.novelty.scores(preparation.points(part)) for part in parts])
 
+    def fenced(
+        self, preparation: Preparation | None, features: Sequence[Feature], outlier_scores: Array
+    ) -> Judge:
+        """With a fence around each column of numbers, if any has a wild cell."""
+        if preparation is None:
+            return self
+        ordered = [feature for _, feature in preparation._paired(features)]
+        columns = [feature.values if feature.kind == "number" else None for feature in ordered]
+        fenced = replace(self, fences=Fences.fit(columns, outlier_scores))
+        return fenced if fenced.wildness(preparation, features).any() else self
+
+    def wildness(self, preparation: Preparation | None, features: Sequence[Feature]) -> Array:
+        if self.fences is None or preparation is None:
+            return np.zeros(len(features[0].values))
+        return self.fences.wildness([f.values for _, f in preparation._paired(features)])
+
+    def with_wild_cells(self, outlier_scores: Array, wildness: Array) -> Array:
+        """A row with a wild cell is stranger than any training row that has none."""
+        highest = self.fences.highest_score if self.fences else 0
+        return np.where(wildness > 0, highest + wildness, outlier_scores)
+
     def from_probabilities(self, probabilities: Array, strangeness: Array) -> Judged:
         assert self.correction
         assert self.promise
         verdicts = Calibration(self.correction, self.promise).verdicts(probabilities, strangeness)
         return Judged(verdicts.masses(self.frame), probabilities.argmax(axis=1), verdicts)
 
-    def from_masses(self, masses: MassArray, labels: Array, outlier_score: Array) -> Judged:
-        """The method's own masses, once they are :meth:`arranged`."""
+    def from_masses(
+        self, masses: MassArray, labels: Array, outlier_score: Array, wildness: Array | None = None
+    ) -> Judged:
+        """The method's own masses, once they are :meth:`arranged`. A wild cell makes an outlier."""
+        wildness = np.zeros(len(masses)) if wildness is None else wildness
+        outlier_score, wild = self.with_wild_cells(outlier_score, wildness), wildness > 0
         if self.promise:
             probabilities = masses.pignistic(on_undefined="vacuous")
             verdicts = Verdicts.promised(
-                self.promise, probabilities, is_outlier(masses), outlier_score
+                self.promise, probabilities, is_outlier(masses) | wild, outlier_score
             )
             return Judged(masses, probabilities.argmax(axis=1), verdicts)
         sets, which = masses.assignment(self.status_rule)
+        if wild.any():
+            sets = (*sets, *{frozenset[Any]()}.difference(sets))
+            which = np.where(wild, sets.index(frozenset()), which)
         confidence = [
             np.take_along_axis(
                 masses[rows].pignistic(on_undefined="vacuous"), labels[rows, None], 1

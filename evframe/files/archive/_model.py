@@ -19,11 +19,12 @@ from evframe.files.archive._blanks import usable_rows
 from evframe.files.archive._codec import check_storable, is_storable
 from evframe.files.archive._estimator_output import checked_masses, predicted
 from evframe.files.archive._judge import Judge, Judged, discounted, own_outlier_score
-from evframe.files.archive._preparation import Preparation, Scaling
+from evframe.files.archive._preparation import NumberCoding, Preparation, Scaling, holds_flags
 from evframe.files.tables._features import Feature
 from evframe.files.tables._reader import as_table
 from evframe.files.tables._table import Table
 from evframe.learning._progress import report_progress
+from evframe.learning.doubt._fences import Fence
 from evframe.plugin import Algorithm, Registry, discover
 
 _BLOCK_ROWS = 2**16
@@ -142,12 +143,32 @@ class Model:
             raise InputError(f"The algorithm {self.algorithm!r} cannot judge new rows.")
         if "source" in self._roles:
             raise InputError("This model fuses answers. Apply it with evframe.runs.predict.")
+        return self._features_in(table)
+
+    def _features_in(self, table: Table) -> list[Feature]:
         require_columns(table, self.features)
         if self._preparation is None:
-            codes = self._roles.get("missing_codes", {})
-            return [Feature.of_numbers(table, name, codes.get(name, ())) for name in self.features]
+            codes, flags = self._roles.get("missing_codes", {}), self._flags()
+            return [
+                Feature.of_numbers(table, name, codes.get(name, ()), is_flag=name in flags)
+                for name in self.features
+            ]
         codings = {coding.name: coding for coding in self._preparation.codings}
         return [codings[name].read(table) for name in self.features]
+
+    def _fences(self) -> dict[str, Fence]:
+        """For each column of numbers: its own fence, or else the limits at which it is clipped."""
+        codings = self._preparation.codings if self._preparation else ()
+        if self._judge and self._judge.fences:
+            return dict(zip((c.name for c in codings), self._judge.fences.each(), strict=True))
+        amounts = (c for c in codings if isinstance(c, NumberCoding) and not c.date_format)
+        return {c.name: Fence(*c.limits, *c.limits) for c in amounts if c.limits[0] < c.limits[1]}
+
+    def _flags(self) -> set[str]:
+        if self.scaling.center is None or self.scaling.scale is None:
+            return set()
+        moments = zip(self.features, self.scaling.center, self.scaling.scale, strict=True)
+        return {name for name, mean, deviation in moments if holds_flags(mean, deviation)}
 
     def _answer(self, estimator: Any, features: Sequence[Feature]) -> Judged:
         """The one way from new rows to answers."""
@@ -163,21 +184,23 @@ class Model:
         strangeness = np.zeros(len(reliability))
         if judge.novelty and preparation:
             strangeness = judge.strangeness(preparation, features)
+        wildness = judge.wildness(preparation, features)
         if judge.correction:
             parts = []
             for rows in row_blocks(len(reliability), 1, _BLOCK_ROWS):
                 report_progress(rows.start)
                 X = prepared([feature.take(rows) for feature in features])
                 parts.append(discounted(checked_masses(estimator, X), reliability[rows]))
+            strangeness = judge.with_wild_cells(strangeness, wildness)
             return judge.from_probabilities(np.concatenate(parts), strangeness)
         raw = Judged(*predicted(estimator, X := prepared(features)))
         scores = strangeness if judge.novelty else own_outlier_score(estimator, X, raw.masses)
-        return judge.from_masses(*judge.arranged(raw, reliability)[:2], scores)
+        masses, labels, _ = judge.arranged(raw, reliability)
+        return judge.from_masses(masses, labels, scores, wildness)
 
 
 def require_columns(table: Table, names: Sequence[str]) -> None:
-    present = {name.casefold() for name in table.names}
-    if absent := [repr(name) for name in names if name.casefold() not in present]:
+    if absent := [repr(name) for name in names if not table._has(name)]:
         raise InputError(
             f"{table.name} lacks columns that the model was fitted on: {listed(absent)}. "
             f"It has {listed(map(repr, table.names))}."

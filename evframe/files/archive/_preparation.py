@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -11,14 +11,21 @@ import numpy as np
 
 from evframe._errors import InputError, listed
 from evframe.belief._sets import Array
-from evframe.files.tables._dates import YEAR_FIRST, date_format
-from evframe.files.tables._features import Feature, matrix_of, positions_among
-from evframe.files.tables._table import Table
+from evframe.files._formats import FORMAT_3
+from evframe.files.tables._dates import LAST_YEAR, YEAR_FIRST, DateStyle, date_format
+from evframe.files.tables._features import Feature, matrix_of, unit_of
+from evframe.files.tables._spelling import positions_among
+from evframe.files.tables._table import Column, Table, loose_name
 
 _GRID = 2.0**-30
 """Standard scores are rounded to this, so that a change of unit leaves the very same bits."""
 _LEAST_IMPURITY = 0.2
 """A column that is nearly always one category is not blown up to a full say."""
+
+
+def holds_flags(mean: float, deviation: float) -> bool:
+    """Whether these are the moments of a column of zeros and ones."""
+    return 0 < mean < 1 and bool(np.isclose(deviation, np.sqrt(mean * (1 - mean)), 1e-9, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +48,8 @@ class Scaling:
             return cls(fill=fill)
         X = cls(fill=fill).apply(X)
         constant = (X[0] == X).all(axis=0)
-        center = np.where(constant, X[0], X.mean(axis=0))
+        unit = unit_of(X)
+        center = np.where(constant, X[0], (X / unit if unit > 1 else X).mean(axis=0) * unit)
         reach = np.where(constant, 1, np.abs(X - center).max(axis=0))  # squares must not overflow
         return cls(center, np.where(constant, 1, reach * ((X - center) / reach).std(axis=0)), fill)
 
@@ -73,19 +81,26 @@ class NumberCoding:
     center: float = 0.0
     scale: float = 1.0
     rounded: bool = True
+    last_year: int = field(default=LAST_YEAR, metadata=FORMAT_3)
 
     def read(self, table: Table) -> Feature:
-        column = table[self.name]
-        if not self.date_format or column.remark == "empty":
-            if column.numbers is None and not Feature.of_categories(column).categories:
-                return Feature(column.name, "number", np.full(len(table), np.nan))
-            return Feature.of_numbers(table, self.name, self.missing_codes)
-        if column.kind != "date":
-            raise InputError(f"Column {column.name!r} must hold dates, as it did for the model.")
-        order = date_format(column.text) or self.date_format
-        if order == YEAR_FIRST and date_format(column.text) is None:
+        if self.date_format:
+            return self._dates(table[self.name])
+        is_flag = holds_flags(self.center, self.scale)
+        return Feature.of_numbers(table, self.name, self.missing_codes, is_flag=is_flag)
+
+    def _dates(self, column: Column) -> Feature:
+        if (order := date_format(column.text, self.date_format)) is None:
             raise InputError(f"Column {column.name!r} has dates such as 01/02. Write 2024-02-01.")
-        return Feature.of_dates(column, order, self.missing_codes)
+        feature = Feature.of_dates(column, DateStyle(order, self.last_year), self.missing_codes)
+        if column.kind != "date" and feature.blank.all() and feature.notes:
+            raise InputError(f"Column {column.name!r} must hold dates, as it did for the model.")
+        if YEAR_FIRST in (order, self.date_format) or order == self.date_format:
+            return feature
+        note = (
+            f"Column {column.name!r} has the {order}, and the model's had the {self.date_format}."
+        )
+        return replace(feature, notes=(*feature.notes, note))
 
     def bent(self, values: Array) -> Array:
         values = np.clip(values, *self.limits)
@@ -97,7 +112,7 @@ class NumberCoding:
     def scores(self, values: Array, *, fill: bool) -> Array:
         if fill:
             values = np.where(np.isnan(values), self.median, values)
-        scores = (self.bent(values) - self.center) / self.scale
+        scores = (self.bent(values) / 2 - self.center / 2) / (self.scale / 2)  # no overflow
         return np.round(scores / _GRID) * _GRID if self.rounded else scores
 
     def undo(self, scores: Array) -> Array:
@@ -121,7 +136,7 @@ class CategoryCoding:
 
     def read(self, table: Table) -> Feature:
         column = table[self.name]
-        feature = Feature.of_categories(column, self.missing_codes)
+        feature = Feature.of_categories(column, self.missing_codes, answers=self._known)
         known = len(self.unseen(feature)) < len(feature.categories)
         if column.numbers is not None and feature.categories and not known and not self._is_coded():
             raise InputError(
@@ -138,12 +153,12 @@ class CategoryCoding:
         return [*self.categories, other] if self.pooled else [*self.categories]
 
     def unseen(self, feature: Feature) -> list[str]:
-        places = positions_among(feature.categories, [*self.categories, *self.pooled])
+        places = positions_among(feature.categories, self._known)
         return [name for name, place in zip(feature.categories, places, strict=True) if place < 0]
 
     def codes(self, feature: Feature) -> Array:
         """Each row's level, or -1 for a blank or a category that training never saw."""
-        places = positions_among(feature.categories, [*self.categories, *self.pooled])
+        places = positions_among(feature.categories, self._known)
         return np.append(np.minimum(places, len(self.categories)), -1)[feature.values]
 
     @cached_property
@@ -168,6 +183,10 @@ class CategoryCoding:
         gaps = points[:, None] - self.vectors[:-1]
         return (gaps**2).sum(axis=2).argmin(axis=1)
 
+    @property
+    def _known(self) -> list[str]:
+        return [*self.categories, *self.pooled]
+
     def _is_coded(self) -> bool:
         return all(name.lstrip("-").replace(".", "", 1).isdigit() for name in self.categories)
 
@@ -184,9 +203,9 @@ class Preparation:
     def read(self, table: Table) -> list[Feature]:
         return [coding.read(table) for coding in self.codings]
 
-    def unseen(self, features: Sequence[Feature]) -> list[str]:
-        """A note for each column that holds categories which training never saw."""
-        return [
+    def notes(self, features: Sequence[Feature]) -> list[str]:
+        """What was guessed in reading new rows, and the categories that training never saw."""
+        return [note for feature in features for note in feature.notes] + [
             f"Column {coding.name!r} has categories that the model never saw, which count as "
             f"blanks: {listed(map(repr, names))}."
             for coding, feature in self._paired(features)
@@ -271,6 +290,6 @@ class Preparation:
     def _paired(
         self, features: Sequence[Feature]
     ) -> list[tuple[NumberCoding | CategoryCoding, Feature]]:
-        by_name = {feature.name.casefold(): feature for feature in features}
+        by_name = {loose_name(feature.name): feature for feature in features}
         by_name |= {feature.name: feature for feature in features}
-        return [(c, by_name.get(c.name) or by_name[c.name.casefold()]) for c in self.codings]
+        return [(c, by_name.get(c.name) or by_name[loose_name(c.name)]) for c in self.codings]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from evframe._errors import InputError
 from evframe._messages import Remedy
 from evframe.files._atomic import PathLike
+from evframe.files.archive._checks import check_estimator
 from evframe.files.archive._container import read_archive, write_archive
 from evframe.files.archive._judge import Judge
 from evframe.files.archive._model import Model
@@ -18,7 +20,9 @@ from evframe.files.archive._preparation import CategoryCoding, NumberCoding, Pre
 from evframe.files.archive._records import RunResult, RunSpec
 from evframe.files.tables._sources import Source, SourceTable
 from evframe.files.tables._table import Column, ReadOptions, Role, Table
+from evframe.learning._forms import DamageError
 from evframe.learning.doubt._correction import Correction
+from evframe.learning.doubt._fences import Fences
 from evframe.learning.doubt._novelty import Novelty
 from evframe.learning.doubt._promise import Promise
 from evframe.learning.doubt._verdicts import Verdicts
@@ -75,13 +79,20 @@ _RECORDS: dict[str, type] = {
     "correction": Correction,
     "novelty": Novelty,
     "verdicts": Verdicts,
+    # Format 3
+    "fences": Fences,
 }
 
 
 def save_project(path: PathLike, project: Project) -> None:
     """Write a project, atomically."""
     if project.table:
-        columns = tuple(_detached(c, project.roles.get(c.name, c.role)) for c in project.table)
+        specs = [run.spec for run in project.runs]
+        codes = {name for s in specs for name in (s.target, s.labels, *s.categories, *s.orders)}
+        columns = tuple(
+            _detached(c, project.roles.get(c.name, c.role) == "feature" and c.name not in codes)
+            for c in project.table
+        )
         project = replace(project, table=replace(project.table, columns=columns))
     write_archive(path, "project", project, _RECORDS)
 
@@ -98,13 +109,21 @@ def save_model(path: PathLike, model: Model | Any) -> None:
 
 
 def load_model(path: PathLike) -> Model:
-    """Read a model. Nothing in the file is unpickled, imported or evaluated."""
-    return read_archive(path, "model", _RECORDS)
+    """Read a model. Nothing in the file is unpickled, imported or evaluated.
+
+    If its plugin is installed, that checks the estimator's state too.
+    """
+    model = read_archive(path, "model", _RECORDS)
+    try:
+        check_estimator(model)
+    except DamageError as error:
+        raise InputError(f"{Path(path).name} is damaged: {error.flaw}.") from None
+    return model
 
 
-def _detached(column: Column, role: str) -> Column:
+def _detached(column: Column, is_measured: bool) -> Column:
     """The column with no tie to its file. Measurements in a large file keep only their numbers."""
     if not callable(column.source):
         return column
-    exact = role == "feature" and np.nanmax(np.abs(np.asarray(column.numbers)), initial=0) < 2**53
+    exact = is_measured and np.nanmax(np.abs(np.asarray(column.numbers)), initial=0) < 2**53
     return replace(column, source=None if exact else column.text)

@@ -135,6 +135,11 @@ class RunResult:
         """What "certain" rests on: held-out rows with known answers, the model, or a rule alone."""
         return self._verdicts.promise.basis if self._verdicts and self._verdicts.promise else "none"
 
+    @property
+    def _answering_model(self) -> Model | None:
+        """The model that gave these answers, where it is at hand."""
+        return self.model
+
     def assignment(self) -> Assignment:
         """Each row's set. Every status, tally, score and export comes from this."""
         if self._verdicts:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evframe.belief._sets import Array
+from evframe.files.tables._durations import are_durations, hours_of
 from evframe.files.tables._numbers import cell_text, is_missing, is_number, read_number, unmarked
 from evframe.files.tables._set_notation import normal_form, spelling_key
 from evframe.files.tables._table import ReadOptions
@@ -42,8 +43,8 @@ class Draft:
     blank: Array
     matched: frozenset[str] = frozenset()
     """The missing words that it held."""
-    marked: str = ""
-    """One of its cells that is a number with a mark, such as ``<0.5``."""
+    guess: str = ""
+    """How cells that are not plain numbers were read as numbers, as a clause."""
 
     @classmethod
     def of(cls, position: int, header: str, cells: Cells, options: ReadOptions) -> Draft:
@@ -58,17 +59,20 @@ class Draft:
         texts = [*map(cell_text, distinct)]
         if options.merge_case:
             texts = _in_commonest_case(texts, np.bincount(which, minlength=len(texts)))
-        marked = ""
-        if not cells.nominal and (bare := _without_marks(distinct)):
-            marked, distinct = (
-                texts[next(iter(bare))],
-                [*map(bare.get, range(len(texts)), distinct)],
-            )
-        point, comma = np.array([*map(read_number, distinct)], float).reshape(-1, 2).T
         blank = np.array([*map(is_missing, distinct)], bool)
+        guess = ""
+        if not cells.nominal and are_durations(distinct):
+            example = texts[int(blank.argmin())]
+            guess = f"durations such as {example!r} are read as hours"
+            distinct = [*map(hours_of, distinct)]
+        elif not cells.nominal and (bare := _without_marks(distinct)):
+            guess = f"cells such as {texts[next(iter(bare))]!r} are read as their bare number"
+            distinct = [bare.get(k, cell) for k, cell in enumerate(distinct)]
+            blank = np.array([*map(is_missing, distinct)], bool)
+        point, comma = np.array([*map(read_number, distinct)], float).reshape(-1, 2).T
         text, matched = np.array(texts, dtype=object)[which], frozenset(filter(None, hits))
         return cls(
-            position, header, cells, text, point[which], comma[which], blank[which], matched, marked
+            position, header, cells, text, point[which], comma[which], blank[which], matched, guess
         )
 
     @cached_property

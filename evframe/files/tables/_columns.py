@@ -13,14 +13,10 @@ import numpy as np
 from evframe._errors import NoRowsError, listed
 from evframe.belief._sets import Array
 from evframe.files.tables._cells import Cells, Draft
+from evframe.files.tables._identifiers import REPEATING, identifier_remark, is_id_name
 from evframe.files.tables._margins import data_rows
 from evframe.files.tables._numbers import cell_text, is_date
 from evframe.files.tables._table import Column, ReadOptions, Table
-
-_ID_NAME = re.compile(
-    r"(?i:(.*[ _.-])?id|row(name|names| ?number)?|index|idx|n[or°]\.?|#|unnamed: 0|\.\.\.1)"
-    r"|.*[a-z]I[Dd]"
-)
 
 
 def build_table(
@@ -95,7 +91,7 @@ def _column(
         source = draft.cells.fetch_text
         return Column(name, "number", draft.point, position=draft.position, source=source)
     if not draft.numeric:
-        sample = [text for text in draft.text[:200] if text]
+        sample = draft.text[np.flatnonzero(~draft.blank)[:200]].tolist()
         dated = bool(sample) and 2 * sum(map(is_date, sample)) > len(sample)
         kind: Literal["date", "text"] = "date" if dated else "text"
         return Column(
@@ -124,8 +120,9 @@ def _with_roles(columns: Sequence[Column], drafts: Sequence[Draft], headed: bool
     for k, (column, draft) in enumerate(zip(columns, drafts, strict=True)):
         first = k == 0 and len(columns) > 1
         remark = _not_a_feature(column, draft, first, unnamed=headed and not draft.header)
-        placed = first or column.numbers is not None or _ID_NAME.fullmatch(column.name)
-        distinct = remark and placed and not draft.empty.any() and _names_rows(column)
+        placed = first or column.numbers is not None or is_id_name(column.name)
+        whole = remark not in ("", REPEATING) and not draft.empty.any()
+        distinct = whole and placed and _names_rows(column)
         if not has_id and (distinct or draft.cells.is_index):
             made.append(replace(column, role="id", remark=remark))
             has_id = True
@@ -135,9 +132,9 @@ def _with_roles(columns: Sequence[Column], drafts: Sequence[Draft], headed: bool
 
 
 def _names_rows(column: Column) -> bool:
-    head = (column.source if isinstance(column.source, np.ndarray) else np.asarray(column.numbers))[
-        :10_000
-    ]
+    exact = column.numbers is not None and np.abs(column.numbers[:10_000]).max() < 2**53
+    cells = column.numbers if exact and not isinstance(column.source, np.ndarray) else column.text
+    head = np.asarray(cells)[:10_000]
     return len(set(head)) == len(head)
 
 
@@ -146,19 +143,8 @@ def _not_a_feature(column: Column, draft: Draft, first: bool, unnamed: bool) -> 
         return draft.cells.remark
     if draft.empty.all():
         return "empty"
-    if (numbers := column.numbers) is None:
-        return "dates" if column.kind == "date" else "text"
-    head = numbers[:1000]
-    if (head[~np.isnan(head)] % 1).any():
-        return ""
-    counts = numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
-    named = _ID_NAME.fullmatch(column.name) or (first and unnamed)
-    if counts and (named or (first and len(numbers) >= 10)):
-        return "a row counter"
-    padded = draft.text is not None and any(re.fullmatch(r"0\d+", t) for t in draft.text[:1000])
-    if (named or padded) and len(np.unique(head)) > len(head) / 2:
-        return "identifiers"
-    return ""
+    kind = {"date": "dates", "text": "text", "number": ""}[column.kind]
+    return identifier_remark(column, first=first, unnamed=unnamed) or kind
 
 
 def _mirrored(columns: list[Column], notes: list[str]) -> list[Column]:
@@ -187,9 +173,9 @@ def _notes_on_cells(
     drafts: Sequence[Draft], names: Sequence[str], options: ReadOptions
 ) -> list[str]:
     notes: list[str] = [
-        f"In column {name!r}, cells such as {draft.marked!r} are read as their bare number."
+        f"In column {name!r}, {draft.guess}."
         for draft, name in zip(drafts, names, strict=True)
-        if draft.marked
+        if draft.guess
     ]
     matched = {word for draft in drafts for word in draft.matched}
     if unused := [repr(word) for word in options.missing_words if word.strip() not in matched]:

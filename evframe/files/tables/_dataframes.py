@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,15 +21,15 @@ _BLOCK_ROWS = 100_000
 
 
 def table_from_data(name: str, data: Any, options: ReadOptions) -> Table:
-    """From a DataFrame, a dictionary of columns or a two-dimensional array."""
+    """From a DataFrame, a dictionary of columns, records or a two-dimensional array."""
     import pandas as pd
 
-    unnamed = not hasattr(data, "keys") and not getattr(getattr(data, "dtype", None), "names", None)
     try:
-        frame = pd.DataFrame(data, copy=False)
+        frame = _as_pandas(data)
     except (TypeError, ValueError) as error:
         raise InputTypeError(f"Cannot take {name} as a table: {error}") from None
     check_shape(name, *frame.shape)
+    unnamed = not hasattr(data, "keys") and frame.columns.equals(pd.RangeIndex(frame.shape[1]))
     names = [f"x{k + 1}" for k in range(frame.shape[1])] if unnamed else list(frame.columns)
     names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in names]
     columns = [_cells(frame.iloc[:, k]) for k in range(frame.shape[1])]
@@ -40,6 +42,17 @@ def table_from_data(name: str, data: Any, options: ReadOptions) -> Table:
             [identifiers, *columns],
         )
     return build_table(name, names, columns, np.arange(len(frame)) + 1, options, tidy=True)
+
+
+def _as_pandas(data: Any) -> Any:
+    import pandas as pd
+
+    if hasattr(data, "to_pandas"):  # polars and Arrow
+        with suppress(ImportError):
+            return data.to_pandas()
+        data = data.to_dict(as_series=False)  # polars, where there is no pyarrow
+    one_record = isinstance(data, Mapping) and all(map(pd.api.types.is_scalar, data.values()))
+    return pd.DataFrame([data] if one_record or hasattr(data, "_fields") else data, copy=False)
 
 
 def factorized(column: Any, **about: Any) -> Cells:
@@ -63,7 +76,7 @@ def _cells(column: Any) -> Cells:
     if isinstance(column.dtype, pd.CategoricalDtype):
         order = column.cat.categories.tolist() if column.cat.ordered else ()
         return factorized(column, nominal=True, order=tuple(map(cell_text, order)))
-    if kind == "f" or (kind in "iu" and not (column.abs() > 2**53).any()):
+    if kind == "f" or (kind in "iu" and not (column.abs() >= 10**15).any()):
         return Cells(column.to_numpy(dtype=float, na_value=np.nan, copy=True))
     if not pd.api.types.infer_dtype(column).startswith(("mixed", "unknown")):
         return factorized(column)

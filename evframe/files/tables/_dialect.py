@@ -22,7 +22,7 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "gb18030", "cp932"),
 )
-_ENCODE = Remedy("Name the file's encoding", options={"encoding": None})
+NAME_THE_ENCODING = Remedy("Name the file's encoding", options={"encoding": None})
 _NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "spaces": " ", "comma": ",", "semicolon": ";"}
 
 
@@ -36,17 +36,21 @@ def to_utf8(name: str, data: bytes, encoding: str | None) -> tuple[bytes, str]:
     )
     if named is None:
         raise InputError(
-            Message(f"{name} does not hold text, or not in a usual encoding.", _ENCODE)
+            Message(f"{name} does not hold text, or not in a usual encoding.", NAME_THE_ENCODING)
         )
     try:
         text = data.decode(named).lstrip("\ufeff").encode()
     except LookupError:
-        raise InputError(f"Unknown encoding {named!r}. Try utf-8, cp1252 or utf-16.") from None
+        raise unknown_encoding(named) from None
     except UnicodeError as error:
-        raise InputError(Message(f"Cannot read {name}: {error}.", _ENCODE)) from None
+        raise InputError(Message(f"Cannot read {name}: {error}.", NAME_THE_ENCODING)) from None
     if text == data:
         return data, encoding or "utf-8"
     return text, encoding or codecs.lookup(named).name.removesuffix("-sig")
+
+
+def unknown_encoding(name: str) -> InputError:
+    return InputError(f"Unknown encoding {name!r}. Try utf-8, cp1252 or utf-16.")
 
 
 def encoding_note(text: str, encoding: str) -> list[str]:
@@ -55,7 +59,7 @@ def encoding_note(text: str, encoding: str) -> list[str]:
     if not word or encoding.startswith("utf"):
         return []
     sentence = f"The file is not UTF-8. Read as {encoding}, it has words such as {word[0][:40]!r}."
-    return [Message(sentence, _ENCODE)]
+    return [Message(sentence, NAME_THE_ENCODING)]
 
 
 def check_delimiter(delimiter: str) -> str:
@@ -84,7 +88,7 @@ def declared_delimiter(head: str) -> str | None:
 
 
 def guess_delimiter(head: str) -> str:
-    """The delimiter that splits the rows most evenly, and into the most numbers."""
+    """The delimiter that splits the rows evenly under a header, and into the most numbers."""
     scores = {mark: _score(head, mark) for mark in DELIMITERS}
     best = max(DELIMITERS, key=lambda mark: scores[mark])
     if scores[best] == -math.inf or _is_one_column(head, best):
@@ -100,8 +104,8 @@ def _sample(head: str, delimiter: str) -> list[list[str]]:
 
 
 def _score(head: str, delimiter: str) -> float:
-    rows = _sample(head, delimiter)
-    rows = rows[len(rows) // 3 :]
+    sample = _sample(head, delimiter)
+    rows = sample[len(sample) // 3 :]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths or 2 * widths.total() < len(rows):
         return -math.inf
@@ -112,9 +116,14 @@ def _score(head: str, delimiter: str) -> float:
     # A cell that still holds a rarer delimiter, or a stray quote, shows a wrong split.
     rarer = {"\t": '"', ";": '\t"', ",": '\t;"', "|": '\t;"', " ": '\t;|"'}[delimiter]
     leftovers = sum(any(mark in cell for mark in rarer) for cell in cells) / max(len(cells), 1)
+    commas = sum("," in cell and not is_number(cell) for cell in cells) / max(len(cells), 1)
     dangling = sum(cell.endswith(",") for cell in cells) / max(len(cells), 1)
-    evenness = max(widths.values()) / len(rows)
-    return round(evenness + numbers - 2 * (leftovers + dangling), 2)
+    leftovers += commas if delimiter == " " else dangling
+    ((width, n_regular),) = widths.most_common(1)
+    headed = any(
+        len(row) == width and not any(map(is_number, row)) for row in sample[: len(sample) // 3 + 1]
+    )
+    return round(n_regular / len(rows) + numbers + headed / 2 - 2 * leftovers, 2)
 
 
 def _is_one_column(head: str, delimiter: str) -> bool:

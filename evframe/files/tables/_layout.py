@@ -27,6 +27,10 @@ _SAMPLE_COLUMNS = 60
 _MOST_NOTE_ROWS = 40
 _MOST_HEADER_ROWS = 3
 _UNIT = re.compile(r"\(.*\)|\[.*\]|[$€£%]|°[CF]?|[kcmµn]?[mgsl](/[a-zA-Z]{1,2})?|h|min|EUR|USD")
+_DASHES = re.compile(r":?[-–—]+:?")
+# Orange writes a row of types, and then one of roles.
+_TYPE = re.compile(r"[cdst]|continuous|discrete|string|time")
+_ROLE = re.compile(r"(([cimw]|class|ignore|meta|weight|\S+=\S*) ?)*")
 
 
 class Layout(NamedTuple):
@@ -94,7 +98,7 @@ class _Sample:
         last = header
         while last - header < _MOST_HEADER_ROWS - 1 and self._continues_header(last + 1):
             last += 1
-        start = last + 1 + (last + 1 < len(self.rows) and self._holds_units(last + 1))
+        start = last + 1 + self._rows_about_columns(last + 1)
         names = [
             cell_text(self.rows[header][k]) for k in self.numeric if k or self.rows[header][0] != ""
         ]
@@ -105,11 +109,30 @@ class _Sample:
         return Layout(header, start, _joined(block), len(block))
 
     def _continues_header(self, i: int) -> bool:
-        if i + 1 >= len(self.rows) or self.is_data(i) or self._holds_units(i):
+        if i + 1 >= len(self.rows) or self.is_data(i) or self._rows_about_columns(i):
             return False
         names = [self.rows[i][k] for k in self.numeric if _is_name(self.rows[i][k])]
         below = {cell_text(row[k]) for row in self.rows[i + 2 :] for k in self.numeric}
         return len(names) > 1 and below.isdisjoint(map(cell_text, names))
+
+    def _rows_about_columns(self, i: int) -> int:
+        """How many rows from this one on describe the columns, and hold no data."""
+        if i + 1 >= len(self.rows):
+            return 0
+        cells, below = ([*map(cell_text, self.rows[j])] for j in (i, i + 1))
+        written = [*filter(None, cells)]
+        if self._holds_types(cells, below):
+            return 1 + all(map(_ROLE.fullmatch, below))
+        dashes = len(cells) > 1 and bool(written) and all(map(_DASHES.fullmatch, written))
+        return int((dashes and bool(self.numeric)) or self._holds_units(i))
+
+    def _holds_types(self, cells: list[str], below: list[str]) -> bool:
+        """c and d can be answers too, so something else must show that they are not."""
+        if not all(_TYPE.fullmatch(cell) or " " in cell for cell in cells if cell):
+            return False
+        over_numbers = self.numeric and all(_TYPE.fullmatch(cells[k]) for k in self.numeric)
+        has_roles = {"class", "meta"} & {*below} and all(map(_ROLE.fullmatch, below))
+        return bool(over_numbers or has_roles or {*cells} <= {"discrete", "string"})
 
     def _holds_units(self, i: int) -> bool:
         cells = [

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
+from numbers import Real
 from typing import Any, NamedTuple
 
 MISSING_WORDS = frozenset(
@@ -39,10 +40,11 @@ _WRITTEN_NUMBER = re.compile(
 )
 _TO_ASCII = str.maketrans("\u2212\u2013\u2010\u2011\uff0d\uff0e\uff0c", "-----.,")
 _MARKED = re.compile(r"[<>≤≥]=?\s*(?P<limit>.+)|(?P<flagged>.+?)(?: [bcdefnpruz]{1,3}|\*+)")
+_MONTH = r"[^\W\d_]{3,10}\.?"
 _DATE = re.compile(
-    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\3(\d\d|\d{4})"
-    r"|\d\d?\.? [A-Za-z]{3,9}\.? \d{4}|[A-Za-z]{3,9}\.? \d\d?, \d{4})"
-    r"([ T]\d\d?:\d\d.*)?|\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?"
+    rf"(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|{_MONTH})\3(\d\d|\d{{4}})"
+    rf"|\d\d?\.? (de )?{_MONTH} (de )?\d{{4}}|{_MONTH} \d\d?, \d{{4}})"
+    r"((,? |T)\d\d?:\d\d.*)?|\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?"
 )
 
 
@@ -70,15 +72,17 @@ NOT_A_NUMBER = Reading(math.nan, math.nan)
 
 def read_number(cell: Any) -> Reading:
     if not isinstance(cell, str):
-        cell = float(cell) if isinstance(cell, Decimal) else cell
-        native = isinstance(cell, int | float) and not isinstance(cell, bool)
-        return Reading(cell, cell) if native and math.isfinite(cell) else NOT_A_NUMBER
+        native = isinstance(cell, float | Real | Decimal) and not isinstance(cell, bool)
+        value = float(cell) if native else math.nan
+        return Reading(value, value) if math.isfinite(value) else NOT_A_NUMBER
     return _read_text(cell)
 
 
 @lru_cache(maxsize=4096)  # the first rows are looked at once for each guess
 def _read_text(cell: str) -> Reading:
     text = cell.strip().translate(_TO_ASCII)
+    if text.startswith(("'-", "'+")):  # as programs guard a sign from a spreadsheet
+        text = text[1:]
     if bracketed := text.startswith("(") and text.endswith(")"):  # an accountant's minus
         text = text[1:-1].strip()
     if not (match := _WRITTEN_NUMBER.fullmatch(text)):
@@ -121,9 +125,18 @@ def cell_text(cell: Any) -> str:
     """What a spreadsheet shows for a cell: 7 rather than 7.0."""
     if isinstance(cell, datetime.datetime) and not cell.tzinfo:
         return str(cell).removesuffix(" 00:00:00")
+    if isinstance(cell, datetime.timedelta):
+        return clock_text(cell.total_seconds())
     if isinstance(cell, float):
         return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
     return str(cell).strip()
+
+
+def clock_text(seconds: float) -> str:
+    """``25:10:00``: the hours go on past a day."""
+    minutes, microseconds = divmod(round(abs(seconds) * 10**6), 60 * 10**6)
+    rest = f"{microseconds / 10**6:09.6f}".rstrip("0").rstrip(".")
+    return f"{'-' * (seconds < 0)}{minutes // 60:02}:{minutes % 60:02}:{rest}"
 
 
 def continued(texts: Iterable[str]) -> list[str]:

@@ -20,7 +20,8 @@ from evframe.files.tables._numbers import continued
 from evframe.files.tables._reader import as_table
 from evframe.files.tables._set_notation import in_set_notation, normal_form
 from evframe.files.tables._table import Table
-from evframe.files.tables._writer import from_text, write_table
+from evframe.files.tables._text_guard import from_text
+from evframe.files.tables._writer import write_table
 
 
 class Source(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -14,6 +14,7 @@ from evframe._messages import Message, Remedy
 from evframe.belief._sets import Array
 from evframe.files._formats import FORMAT_2
 from evframe.files.tables._numbers import cell_text, is_missing
+from evframe.files.tables._text_guard import from_text
 
 Role: TypeAlias = Literal["feature", "id", "target", "labels", "ignored"]
 
@@ -80,9 +81,25 @@ class Column:
 
     def cell(self, row: int) -> str:
         """One cell's text, without fetching that of a whole column of plain numbers."""
-        if isinstance(self.source, np.ndarray) or self.numbers is None or self.role == "id":
+        if self._is_spelt or self.numbers is None:
             return self.text[row]
         return cell_text(self.numbers[row])
+
+    @property
+    def _is_spelt(self) -> bool:
+        """Whether its text is at hand, or matters enough to be fetched."""
+        return isinstance(self.source, np.ndarray) or self.role == "id" or self._has_long_numbers
+
+    @property
+    def _is_plain_numbers(self) -> bool:
+        """Whether ``numbers`` say all that its cells do."""
+        names = self.role == "id" or self._has_long_numbers
+        return self.numbers is not None and not (names or len(self.bad) or self.doubt)
+
+    @cached_property
+    def _has_long_numbers(self) -> bool:
+        """Identifiers with more digits than a float keeps."""
+        return bool(self.remark and self.numbers is not None and (self.numbers >= 2**53).any())
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +145,7 @@ class Table:
         """The column of that name; failing that, the only one that matches in another case."""
         if name in self._by_name:
             return self._by_name[name]
-        alike = [column for column in self.columns if _loose(column.name) == _loose(name)]
+        alike = [column for column in self.columns if loose_name(column.name) == loose_name(name)]
         if len(alike) != 1:
             error = unknown_name("column", name, self.names)
             if alike or (row := self._row_that_holds(name)) is None:
@@ -155,20 +172,19 @@ class Table:
         """A DataFrame. Identifiers, and columns with cells that are not numbers, stay text."""
         import pandas as pd
 
-        def cells(column: Column) -> Any:
-            doubtful = column.role == "id" or len(column.bad) or column.doubt
-            return column.text if column.numbers is None or doubtful else column.numbers
+        return pd.DataFrame({c.name: c.numbers if c._is_plain_numbers else c.text for c in self})
 
-        return pd.DataFrame({column.name: cells(column) for column in self.columns})
+    def _has(self, name: str) -> bool:
+        return name in self._by_name or any(loose_name(name) == loose_name(n) for n in self.names)
 
-    def _take(self, rows: Array) -> Table:
+    def _take(self, rows: Array, spelt: Collection[str] = ()) -> Table:
+        """Of a large file's columns of numbers, only the ``spelt`` ones keep their text."""
+
         def taken(column: Column) -> Column:
             numbers = None if column.numbers is None else column.numbers[rows]
-            spelt = isinstance(column.source, np.ndarray) or column.role == "id"
+            source = column.text[rows] if column._is_spelt or column.name in spelt else None
             bad = np.flatnonzero(np.isin(rows, column.bad))
-            return replace(
-                column, numbers=numbers, source=column.text[rows] if spelt else None, bad=bad
-            )
+            return replace(column, numbers=numbers, source=source, bad=bad)
 
         return replace(
             self, columns=tuple(map(taken, self.columns)), file_rows=self.file_rows[rows]
@@ -176,7 +192,10 @@ class Table:
 
     def _row_that_holds(self, name: str) -> int | None:
         rows = (
-            i for i in range(min(len(self), 5)) for c in self if _loose(c.cell(i)) == _loose(name)
+            i
+            for i in range(min(len(self), 5))
+            for c in self
+            if loose_name(c.cell(i)) == loose_name(name)
         )
         found = next(rows, None) if self.options.header_row is not None else None
         return None if found is None else int(self.file_rows[found])
@@ -220,5 +239,5 @@ class Table:
         return {column.name: column for column in self.columns}
 
 
-def _loose(name: str) -> str:
-    return " ".join(str(name).casefold().split())
+def loose_name(name: str) -> str:
+    return " ".join(from_text(str(name)).casefold().split())

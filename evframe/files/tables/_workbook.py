@@ -9,8 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
-from evframe._errors import InputError, listed, unknown_name
+from evframe._errors import InputError, NoRowsError, listed, unknown_name
 from evframe.files._limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_bytes, check_shape
+from evframe.files.tables._formulas import formula_notes
 from evframe.files.tables._grid import table_from_rows
 from evframe.files.tables._layout import SAMPLE_ROWS, filled
 from evframe.files.tables._numbers import is_number
@@ -29,16 +30,19 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         sheet, rows = _chosen_sheet(book, options.sheet)
+        notes = formula_notes(path, sheet)
     except PasswordError:
         raise InputError(f"{path.name} is protected by a password. Save a copy without.") from None
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise InputError(f"{path.name} is damaged, or is not a workbook: {error}.") from None
     name = f"{path.name} [{sheet}]" if len(book.sheet_names) > 1 else path.name
-    table = table_from_rows(
-        name, rows, replace(options, sheet=sheet, delimiter=None, encoding=None)
-    )
-    others = [repr(other) for other in book.sheet_names if other != sheet]
-    notes = [f"Other sheets: {listed(others)}."] if others and not options.sheet else []
+    options, asked = replace(options, sheet=sheet, delimiter=None, encoding=None), options.sheet
+    try:
+        table = table_from_rows(name, rows, options)
+    except NoRowsError as error:
+        raise NoRowsError(" ".join([str(error), *notes])) from None
+    if not asked and (others := [repr(other) for other in book.sheet_names if other != sheet]):
+        notes.append(f"Other sheets: {listed(others)}.")
     return replace(table, sheets=tuple(book.sheet_names), notes=(*table.notes, *notes))
 
 

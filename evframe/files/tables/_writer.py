@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import io
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, BinaryIO
 
@@ -12,13 +11,12 @@ import numpy as np
 
 from evframe._errors import InputError
 from evframe.files._atomic import PathLike, check_writable, replacing
+from evframe.files.tables._text_guard import as_text
 from evframe.files.tables._xlsx import Sheet, write_xlsx
 from evframe.learning._progress import report_progress
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
-_RUNS = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 _BLOCK_ROWS = 8192
 
 
@@ -42,15 +40,6 @@ def write_sheets(
             write_xlsx(file, tables)
         else:
             _write_text(file, tables[0], "\t" if suffix == ".tsv" else ",", for_excel)
-
-
-def as_text(text: str) -> str:
-    return f"'{text}" if _RUNS.match(text) and not _NUMBER.fullmatch(text) else text
-
-
-def from_text(text: str) -> str:
-    """The inverse of ``as_text``, for files that evframe both writes and reads."""
-    return text[1:] if text[:1] == "'" and as_text(text[1:]) == text else text
 
 
 def _sheet(title: str, columns: Mapping[str, Any]) -> Sheet:

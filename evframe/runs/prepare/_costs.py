@@ -12,8 +12,8 @@ from evframe._errors import InputError, listed
 from evframe.belief._sets import Array
 from evframe.files import as_table, read_table
 from evframe.files.archive._records import RunResult
-from evframe.files.tables._features import positions_among
 from evframe.files.tables._numbers import cell_text
+from evframe.files.tables._spelling import positions_among
 
 Costs: TypeAlias = Mapping[str, Mapping[str, float]]
 

@@ -12,7 +12,7 @@ from evframe._errors import InputError
 from evframe.belief._sets import Array
 from evframe.files.archive._preparation import CategoryCoding, NumberCoding, Preparation, Scaling
 from evframe.files.archive._records import RunSpec
-from evframe.files.tables._features import Feature, matrix_of
+from evframe.files.tables._features import Feature, matrix_of, unit_of
 
 RARE_SHARE = 0.005
 MOST_LEVELS = 64
@@ -80,9 +80,13 @@ def ordinary_range(ordered: Array) -> tuple[float, float]:
 
 
 def _number_coding(feature: Feature, scale: bool) -> NumberCoding:
-    coding = NumberCoding(
-        name=feature.name, missing_codes=feature.missing_codes, date_format=feature.date_format
-    )
+    if (unit := unit_of(feature.values)) > 1:
+        return _in_units(
+            _number_coding(replace(feature, values=feature.values / unit), scale), unit
+        )
+    coding = NumberCoding(name=feature.name, missing_codes=feature.missing_codes)
+    if dates := feature.dates:
+        coding = replace(coding, date_format=dates.order, last_year=dates.last_year)
     values = np.sort(feature.values)[: np.count_nonzero(~feature.blank)]
     if not len(values):
         return replace(coding, limits=(0.0, 0.0))
@@ -98,6 +102,20 @@ def _number_coding(feature: Feature, scale: bool) -> NumberCoding:
     reach = bent[-1] - bent[0]  # squares must not overflow
     unit = (bent - bent[0]) / reach
     return replace(coding, center=bent[0] + reach * unit.mean(), scale=reach * unit.std())
+
+
+def _in_units(coding: NumberCoding, unit: float) -> NumberCoding:
+    """The coding of values that are so many times as large."""
+    linear = unit if coding.rounded and not coding.knee else 1.0
+    return replace(
+        coding,
+        median=coding.median * unit,
+        limits=(float(coding.limits[0]) * unit, float(coding.limits[1]) * unit),
+        origin=coding.origin * unit,
+        knee=coding.knee * unit,
+        center=coding.center * linear,
+        scale=coding.scale * linear,
+    )
 
 
 def _unskewed(coding: NumberCoding, ordered: Array) -> NumberCoding:

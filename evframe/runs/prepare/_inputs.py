@@ -14,20 +14,14 @@ from evframe.belief._pairwise import check_pairs
 from evframe.belief._sets import Array
 from evframe.files import Table, as_table
 from evframe.files.archive._records import RunSpec
-from evframe.files.tables._features import distinct_cells, positions_among
+from evframe.files.tables._features import distinct_cells
+from evframe.files.tables._spelling import positions_among
 from evframe.plugin import Algorithm, Input
 
 
 def class_names(table: Table, name: str) -> Array:
     """Each row's class as text, empty where there is none."""
-    column = table[name]
-    which, names = distinct_cells(column)
-    numbers = np.zeros(0) if column.numbers is None or len(column.bad) else column.numbers
-    if len(names) > 20 and len(fractions := numbers[numbers % 1 > 0]):
-        raise InputError(
-            f"Column {name!r} is continuous, with {len(names):,} different numbers such as "
-            f"{fractions.min():g}, so it cannot hold classes."
-        )
+    which, names = distinct_cells(table[name])
     return names[which]
 
 

@@ -18,10 +18,12 @@ from evframe.files.archive._records import RunSpec
 from evframe.files.tables._features import Feature, matrix_of
 from evframe.files.tables._numbers import is_missing
 from evframe.plugin import Algorithm, Dataset, Input, ParameterInfo
+from evframe.runs.prepare._blocks import block_warnings
 from evframe.runs.prepare._fitting import fit_for
 from evframe.runs.prepare._hints import hints, two_spellings, wild_cells
 from evframe.runs.prepare._inputs import KINDS, active_inputs, class_names
 from evframe.runs.prepare._roles import resolve_columns
+from evframe.runs.prepare._target import check_classes_in
 
 
 class Fitted(NamedTuple):
@@ -54,6 +56,7 @@ class Problem:
     @classmethod
     def of(cls, table: Table, spec: RunSpec, algorithm: Algorithm) -> Problem:
         spec, features, left_out, notes = resolve_columns(table, spec)
+        check_classes_in(table, spec)
         spec = _noticing_dissimilarities(spec, algorithm, features, notes)
         defaults = {info.name: info.default for info in algorithm.parameters()}
         declared = active_inputs(algorithm, defaults | dict(spec.parameters))
@@ -66,14 +69,14 @@ class Problem:
         if spec.job and not square:
             notes += hints(table, features, spec.id)
         elif not square:
-            notes += [note for feature in features for note in wild_cells(table, feature, spec.id)]
+            notes += wild_cells(table, features, spec.id)
         rows = usable_rows(table, features, "refuse" if square else spec.missing, notes)
         inputs = _read_inputs(table, spec, algorithm, declared)
         if len(rows) < len(table):
             features = [feature.take(rows) for feature in features]
             inputs = [(entry, KINDS[entry.kind].take(value, rows)) for entry, value in inputs]
         classes = None if spec.target is None else class_names(table, spec.target)[rows]
-        warnings = _check_class_names(table, spec, notes)
+        warnings = _check_class_names(table, spec, notes) + block_warnings(features)
         spec = replace(spec, scale=False) if square else spec
         return cls(
             table,

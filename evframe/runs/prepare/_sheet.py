@@ -16,9 +16,10 @@ from evframe.belief import Frame, MassArray
 from evframe.belief._sets import Array
 from evframe.files import Table
 from evframe.files.archive._records import RunSpec
-from evframe.files.tables._features import Feature, distinct_cells, positions_among
+from evframe.files.tables._features import Feature, distinct_cells
 from evframe.files.tables._numbers import read_number
 from evframe.files.tables._set_notation import in_set_notation, spelling_key
+from evframe.files.tables._spelling import positions_among
 from evframe.learning._answers import Answers
 from evframe.runs.prepare._answer_cells import Said, plain_label, read_answer, with_masses
 from evframe.runs.prepare._sheet_layout import CONFIDENCE, confidence_of, named, resolve_sheet

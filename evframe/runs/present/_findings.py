@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +15,8 @@ from evframe.belief import Assignment
 from evframe.belief._sets import Array, row_blocks
 from evframe.files import as_table
 from evframe.files.archive._records import RunResult
-from evframe.files.tables._features import Feature, matrix_of
+from evframe.files.tables._features import Feature, matrix_of, unit_of
+from evframe.learning.doubt._fences import Fence
 from evframe.plots import Listing, Plane, Plot, partition_plot, profile_plot
 from evframe.runs.prepare._fitting import filled, fit_preparation
 from evframe.runs.prepare._kinds import unusable
@@ -106,8 +108,8 @@ class Findings:
         return _story.promise(self)
 
     def warnings(self) -> list[str]:
-        """The run's own, and any that the promise calls for."""
-        return [*self.result.warnings, *_story.cautions(self)]
+        """``result.warnings``, with any that an earlier release did not store there."""
+        return [*dict.fromkeys([*self.result.warnings, *_story.cautions(self)])]
 
     def _roles(self) -> dict[str, list[str]]:
         """The table's columns by the part that they played. Every column is named."""
@@ -164,20 +166,43 @@ class Findings:
 
     @cached_property
     def groups(self) -> list[Group]:
-        """Each cluster or class that has rows, described by the user's columns; the first 40."""
-        result, sets = self.result, self.assignment
-        members = np.array([bool(each) for each in sets.sets])[sets.which]
-        sizes = np.bincount(result.labels[members], minlength=len(result.masses.frame))
+        """Each cluster or class that has rows, described by the user's columns; the first 40.
+
+        Where true classes are known, a class is the rows that truly belong to it.
+        """
+        result, (labels, members) = self.result, self._grouping
+        sizes = np.bincount(labels[members], minlength=len(result.masses.frame))
+        total = np.count_nonzero(members) if self._by_truth else len(result.rows)
+        portraits = Portraits(self._describing, labels, members) if self.has_columns else None
         groups = []
         for k in np.flatnonzero(sizes)[:_MOST_GROUPS].tolist():
-            traits = self._portraits.traits(k) if self.has_columns else []
+            traits = portraits.traits(k) if portraits else []
             stability = np.nan if result.stability is None else float(result.stability[k])
             sentence = described(traits) if traits and np.count_nonzero(sizes) > 1 else ""
             name, size = str(result.masses.frame.labels[k]), int(sizes[k])
-            groups.append(
-                Group(name, k, size, size / len(result.rows), stability, sentence, traits)
-            )
+            groups.append(Group(name, k, size, size / total, stability, sentence, traits))
         return groups
+
+    @property
+    def _by_truth(self) -> bool:
+        return self.task.learns_classes and self.truth is not None and bool((self.truth >= 0).any())
+
+    @cached_property
+    def _grouping(self) -> tuple[Array, Array]:
+        """The group by which each row is described, and whether it belongs to one."""
+        if self._by_truth and self.truth is not None:
+            return self.truth, self.truth >= 0
+        return self.result.labels, ~self._is_outlier
+
+    @cached_property
+    def _is_outlier(self) -> Array:
+        sets, which = self.assignment
+        return np.array([not members for members in sets])[which]
+
+    def _grouped_title(self, title: str) -> str:
+        if not self.task.learns_classes:
+            return title
+        return f"{title}, by {'true' if self._by_truth else 'predicted'} class"
 
     # Small tables
 
@@ -191,7 +216,9 @@ class Findings:
             group.name: [line[k].typical for line in lines] for k, group in enumerate(self.groups)
         }
         caption = "Medians, and the commonest category. The columns that differ most come first."
-        return Listing("Typical values", {"your column": names, **columns}, caption)
+        return Listing(
+            self._grouped_title("Typical values"), {"your column": names, **columns}, caption
+        )
 
     def doubtful(self, count: int = 15) -> Listing:
         """The rows whose label is in the most doubt."""
@@ -203,7 +230,7 @@ class Findings:
         return self.doubtful(count) if found is None else found
 
     def outliers(self, count: int = 15) -> Listing | None:
-        """A job's strangest rows, each with the columns that make it so."""
+        """A job's strangest rows, with the columns that make them so; all that have a wild cell."""
         return _row_lists.outliers(self, count)
 
     def suspects(self, count: int = 15) -> Listing | None:
@@ -219,14 +246,23 @@ class Findings:
 
     @cached_property
     def _columns(self) -> list[Feature]:
-        """The features, as they were read."""
-        spec, rows = self.result.spec, self.result.rows
-        features = (read_column(self.table, name, spec) for name in spec.features or ())
+        """The features, as the model reads them: new rows alone may not show a column's kind."""
+        spec, rows, model = self.result.spec, self.result.rows, self.result._answering_model
+        if model and model._preparation:
+            features = model._features_in(self.table)
+        else:
+            features = [self._read(name) for name in spec.features or ()]
         return [f if len(rows) == len(self.table) else f.take(rows) for f in features]
 
+    def _read(self, name: str) -> Feature:
+        try:
+            return read_column(self.table, name, self.result.spec)
+        except InputError:  # only the model could read it, and a project has none for new rows
+            return Feature.of_categories(self.table[name])
+
     @cached_property
-    def _portraits(self) -> Portraits:
-        """Of every column that can describe a group, used or not."""
+    def _describing(self) -> list[Feature]:
+        """Every column that can describe a group, used or not."""
         spec, found = self.result.spec, {feature.name: feature for feature in self._columns}
         skipped = {spec.id, spec.labels, spec.target if self.task.learns_classes else None}
         for name in self.table.names:
@@ -237,10 +273,24 @@ class Findings:
                     and (feature := unusable(self.table, name, spec)[0])
                 ):
                     found[name] = feature.take(self.result.rows)
-        sets, which = self.assignment
-        members = np.array([bool(each) for each in sets])[which]
-        features = [found[name] for name in self.table.names if name in found]
-        return Portraits(features, self.result.labels, members)
+        return [found[name] for name in self.table.names if name in found]
+
+    @cached_property
+    def _portraits(self) -> Portraits:
+        """Of the groups that the rows were put in."""
+        return Portraits(self._describing, self.result.labels, ~self._is_outlier, self._fences)
+
+    @cached_property
+    def _fences(self) -> dict[str, Fence]:
+        model = self.result._answering_model
+        if not (model and model._judge and model._judge.fences):
+            return {}
+        return {self.table[name].name: fence for name, fence in model._fences().items()}
+
+    @cached_property
+    def _n_wild_rows(self) -> int:
+        fenced = ((self._fences[f.name], f) for f in self._columns if f.name in self._fences)
+        return int(np.any([fence.wildness(f.values) for fence, f in fenced], axis=0).sum())
 
     @cached_property
     def features(self) -> Array:
@@ -267,7 +317,8 @@ class Findings:
             )
         if result.dissimilarities:
             return Plane.of_dissimilarities(self.features)
-        if result.spec.job and (len(names) > 2 or any(f.kind != "number" for f in self._columns)):
+        undrawable = any(f.kind != "number" or unit_of(f.values) > 1 for f in self._columns)
+        if result.spec.job and (len(names) > 2 or undrawable):
             return Plane.separating(self._points, result.labels)
         return Plane.of_features(self.features, names, result.centers, scale=result.spec.scale)
 
@@ -288,4 +339,8 @@ class Findings:
             return None
         X = self.features if len(numbers) == len(self._columns) else self.features[:, numbers]
         names = [self._columns[k].name for k in numbers]
-        return profile_plot(X, names, self.result.labels, self.result.masses.frame.labels)
+        labels, members = self._grouping
+        if self._by_truth and not members.all():
+            X, labels = X[members], labels[members]
+        plot = profile_plot(X, names, labels, self.result.masses.frame.labels)
+        return replace(plot, title=self._grouped_title(plot.title))

@@ -12,6 +12,7 @@ import numpy as np
 from evframe.belief._sets import Array
 from evframe.files.archive._preparation import NumberCoding
 from evframe.files.tables._features import Feature
+from evframe.learning.doubt._fences import Fence
 from evframe.runs.prepare._fitting import fit_preparation
 
 _SAMPLE = 200_000
@@ -19,6 +20,8 @@ _TELLING = 0.4
 """The least gap to the other rows, in standard deviations, that a sentence mentions."""
 _MOST_TRAITS = 3
 _UNUSUAL = 3
+_WILD = 1e6
+"""A cell beyond its column's fence comes before any other."""
 
 
 class Trait(NamedTuple):
@@ -79,8 +82,14 @@ class Group:
 class Portraits:
     """Columns, seen label by label. ``members`` marks the rows that belong to their label."""
 
-    def __init__(self, features: Sequence[Feature], labels: Array, members: Array) -> None:
-        self.features, self.labels = features, labels
+    def __init__(
+        self,
+        features: Sequence[Feature],
+        labels: Array,
+        members: Array,
+        fences: Mapping[str, Fence] | None = None,
+    ) -> None:
+        self.features, self.labels, self._fences = features, labels, fences or {}
         rows = np.flatnonzero(members)
         self._rows = rows[:: len(rows) // _SAMPLE + 1]
 
@@ -107,6 +116,11 @@ class Portraits:
             chosen, inside = self.labels[rows] == label, self.labels[self._rows] == label
             for j, k in enumerate(places):
                 gaps[chosen, j], usual[chosen, j] = self._gaps(k, inside, rows[chosen])
+        for j, feature in enumerate(self.features[k] for k in places):
+            fence = self._fences.get(feature.name, Fence())
+            if (wild := (wildness := fence.wildness(feature.values[rows])) > 0).any():
+                gaps[wild, j] = _WILD + wildness[wild]
+                usual[wild, j] = f"{feature.text(fence.least)} to {feature.text(fence.most)}"
         ranked = np.argsort(-gaps, axis=1, kind="stable")[:, :_MOST_TRAITS]
         found = [
             [
@@ -148,7 +162,7 @@ class Portraits:
             return np.where(feature.blank, 0, rarity), sample.categories[int(counts.argmax())]
         gaps = np.abs(coding.scores(feature.values, fill=False) - np.median(scores[own]))
         return np.nan_to_num(gaps / max(scores[own].std(), 0.1)), sample.text(
-            np.median(sample.values[own])
+            _median(sample.values[own])
         )
 
 
@@ -161,13 +175,13 @@ def described(traits: Sequence[Trait]) -> str:
 
 
 def _number_trait(feature: Feature, scores: Array, own: Array, rest: Array) -> Trait:
-    median = float(np.median(feature.values[own]))
+    median = _median(feature.values[own])
     typical = feature.text(median)
     if not rest.any():
         return Trait(feature.name, typical, {}, 0.0, "")
-    others, gap = float(np.median(feature.values[rest])), scores[own].mean() - scores[rest].mean()
-    if (median - others) * gap <= 0:  # the medians hide it, as in a column of mostly zeros
-        median, others = feature.values[own].mean(), feature.values[rest].mean()
+    others, gap = _median(feature.values[rest]), scores[own].mean() - scores[rest].mean()
+    if np.sign(median - others) * gap <= 0:  # the medians hide it, as in a column of mostly zeros
+        median, others = _mean(feature.values[own]), _mean(feature.values[rest])
         values = f"on average {feature.text(median)}, against {feature.text(others)}"
     else:
         values = f"{typical}, against {feature.text(others)}"
@@ -203,3 +217,11 @@ def _category_trait(feature: Feature, own: Array, rest: Array) -> Trait:
     typical = f"{feature.categories[order[0]]} ({inside[order[0]]:.0%})"
     listed = {feature.categories[k]: float(inside[k]) for k in order}
     return Trait(feature.name, typical, listed, float(gaps[k]) * bool(inside[k] >= 0.3), phrase)
+
+
+def _median(values: Array) -> float:
+    return 2 * float(np.median(values / 2))  # the sum of two must not overflow
+
+
+def _mean(values: Array) -> float:
+    return float((values / len(values)).sum())

@@ -10,10 +10,12 @@ import numpy as np
 
 from evframe.belief._sets import Array
 from evframe.files import Column
+from evframe.files.tables._features import distinct_cells
 from evframe.runs.present._findings import Findings
 from evframe.runs.present._mass_columns import mass_columns, spread
 from evframe.runs.tasks._fusion import TRUTH
 
+_MORE_THAN_A_NUMBER = re.compile(r"[<>≤≥]|0\d|.*\d:\d")
 MEANINGS = {
     "label": "The best single answer.",
     "status": "certain: act on the label. ambiguous: it is one of could_be. outlier: it is unlike "
@@ -92,7 +94,8 @@ def _parts(findings: Findings, as_written: bool) -> tuple[dict[str, Array], ...]
     taken, own = {*answers, *masses}, {}
     for name in names:
         free = _free_name(name, {*taken, *names}) if name in taken else name
-        own[free] = _own_cells(table[name], exact)[rows]
+        are_codes = name in (*result.spec.categories, result.spec.target, result.spec.labels)
+        own[free] = _own_cells(table[name], exact, are_codes)[rows]
     return own, answers, masses
 
 
@@ -102,14 +105,14 @@ def _free_name(name: str, taken: Collection[str]) -> str:
     return name
 
 
-def _own_cells(column: Column, as_written: bool) -> Array:
-    """Numbers stay numbers, unless that would lose something: leading zeros, a mark or a word."""
+def _own_cells(column: Column, as_written: bool, are_codes: bool) -> Array:
+    """Numbers stay numbers, unless that would lose something: a zero, a mark or a word."""
     numbers, spelt = column.numbers, isinstance(column.source, np.ndarray)
     if numbers is None or len(column.bad) or column.doubt or (spelt and as_written):
         return column.text
-    if spelt and any(
-        text[:1] in "<>≤≥" or re.match(r"0\d", text) for text in set(column.text) if text
-    ):
+    if spelt and any(map(_MORE_THAN_A_NUMBER.match, set(column.text))):
+        return column.text
+    if are_codes and len(distinct_cells(column)[1]) > len(np.unique(numbers)):
         return column.text
     present = numbers[~np.isnan(numbers)]
     if (present % 1).any():

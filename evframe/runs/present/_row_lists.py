@@ -58,6 +58,7 @@ def outliers(findings: Findings, count: int) -> Listing | None:
     if verdicts is None or not findings.has_columns:
         return None
     rows = np.flatnonzero(verdicts.sizes == 0)
+    count = max(count, findings._n_wild_rows) if count and len(rows) > count else count
     rows = rows[np.argsort(-verdicts.outlier_score[rows], kind="stable")][:count]
     columns = {"nearest": _labels(findings, rows), "what makes it one": findings._oddities(rows)}
     return _listing(findings, "Outliers", rows, columns, "The strangest come first.")

@@ -63,9 +63,12 @@ def promise(findings: Findings) -> str:
 
 
 def cautions(findings: Findings) -> Iterator[str]:
-    """What depends on the risk, and so is worked out afresh and never stored."""
+    """A job's warnings that depend on the risk, and so are worked out afresh when it changes."""
     result = findings.result
-    if not (result._verdicts and (kept := result._verdicts.promise)):
+    if not result._verdicts:
+        return
+    if not (kept := result._verdicts.promise):
+        yield from filter(None, [findings.tally.advice()])
         return
     if shortfall := kept.shortfall(result.masses.frame):
         yield shortfall

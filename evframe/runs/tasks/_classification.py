@@ -26,6 +26,7 @@ from evframe.runs.prepare._association import gives_away
 from evframe.runs.prepare._costs import checked_costs
 from evframe.runs.prepare._inputs import as_named_in
 from evframe.runs.prepare._problem import Fitted, Problem, take
+from evframe.runs.prepare._target import FEW_CLASSES, MANY_CLASSES, check_classes_in
 from evframe.runs.tasks._scores import score_masses, score_verdicts
 from evframe.runs.tasks._task import (
     Evaluation,
@@ -34,8 +35,6 @@ from evframe.runs.tasks._task import (
     automatic_choices,
     blank_importance,
 )
-
-_MANY_CLASSES = 30
 
 
 class Classification(RowTask):
@@ -151,12 +150,15 @@ def _calibrated(problem: Problem) -> Outcome:
         points = preparation.points(problem.features)
         novelty, strangeness[known] = Novelty.fit(take(points, known), truth[known])
         judge, strangeness[new] = replace(judge, novelty=novelty), novelty.scores(points[new])
+    judge = judge.fenced(preparation, problem.features_of(known), strangeness[known])
+    wildness = judge.wildness(preparation, problem.features)
+    strangeness = judge.with_wild_cells(strangeness, wildness)
     fields = {"choices": automatic_choices(fitted.estimator)}
     reliability = judge.reliability(preparation, problem.features)
 
     if (probabilities := _held_out(problem, fitted, judge, truth)) is None:
         raw = judge.arranged(Judged(*predicted(fitted.estimator, fitted.X)), reliability)
-        judged = judge.from_masses(raw.masses, raw.labels, strangeness)
+        judged = judge.from_masses(raw.masses, raw.labels, strangeness, wildness)
         problem = replace(problem, spec=replace(problem.spec, folds=0))
         return Outcome(problem, fitted, judged, judge, ({}, []), fields)
     if len(new):
@@ -202,21 +204,23 @@ def _check_target(problem: Problem) -> Sequence[str]:
     """Refuse a target that holds no classes, and point out what makes the scores mislead."""
     import pandas as pd
 
+    check_classes_in(problem.table, problem.spec, learnt=True)
     rows, target = problem.training_rows, problem.spec.target
     assert problem.classes is not None
     codes, names = pd.factorize(problem.classes[rows])
     sizes, found = np.bincount(codes), list[str]()
     if len(names) < 2:
         raise InputError(f"Column {target!r} has only one class, {names[0]!r}. It needs two.")
-    if len(names) == len(rows) > 2 or len(names) > max(_MANY_CLASSES, len(rows) / 2):
+    if len(names) == len(rows) > 2 or len(names) > max(MANY_CLASSES, len(rows) / 2):
         raise InputError(
             f"Column {target!r} has {len(names):,} different values in {len(rows):,} rows, so it "
             "looks like an identifier or a continuous amount, not classes."
         )
-    if len(names) > _MANY_CLASSES and target and problem.table[target].numbers is not None:
+    numbered = target and problem.table[target].kind != "text"
+    if numbered and len(names) > FEW_CLASSES and target not in problem.spec.categories:
         found.append(
-            f"Column {target!r} looks continuous: each of its {len(names):,} numbers is taken as "
-            "a class of its own. Group them into bands first."
+            f"Each of the {len(names):,} values of column {target!r} is taken as a class of its "
+            "own. If they are amounts, group them into bands first."
         )
     elif single := [repr(name) for name in names[sizes == 1]]:
         found.append(

@@ -175,7 +175,9 @@ def _judged(problem: Problem, fitted: Fitted, raw: Judged) -> tuple[Judge, Judge
     if problem.algorithm.probabilistic:
         usual = masses.pignistic(on_undefined="vacuous")[~is_outlier(masses)]
         judge = replace(judge, promise=Promise.resting_on(usual, None, spec.risk, spec.per_class))
-    return judge, judge.from_masses(masses, labels, scores)
+    judge = judge.fenced(preparation, problem.features, scores)
+    wildness = judge.wildness(preparation, problem.features)
+    return judge, judge.from_masses(masses, labels, scores, wildness)
 
 
 def _refits(problem: Problem, count: int, most_rows: int) -> Iterator[tuple[Array, Array]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +16,8 @@ from evframe.belief._sets import Array
 from evframe.files import Model, Table
 from evframe.files.archive._judge import Judge, Judged
 from evframe.files.archive._records import RunResult, RunSpec
-from evframe.files.tables._features import positions_among
+from evframe.files.tables._features import distinct_cells
+from evframe.files.tables._spelling import positions_among
 from evframe.learning._answers import Answers
 from evframe.learning.doubt._promise import Promise, rows_needed
 from evframe.learning.doubt._verdicts import Calibration
@@ -23,6 +25,7 @@ from evframe.plots import Listing
 from evframe.plugin import Algorithm, Dataset, Registry
 from evframe.runs.prepare._problem import RowNames, make_estimator
 from evframe.runs.prepare._sheet import Sheet, read_sheet
+from evframe.runs.prepare._sheet_layout import resolve_sheet
 from evframe.runs.tasks._scores import score_verdicts
 from evframe.runs.tasks._sources import (
     SOURCES,
@@ -111,6 +114,12 @@ class Fusion(Task):
         if result.spec.source is None and len(result.rows) == len(table):
             return table.names, result.rows
         return [name for name in table.names if name == result.spec.id], result.rows
+
+    def least_result_size(self, table: Table, spec: RunSpec) -> tuple[int, int]:
+        with suppress(InputError):  # the fit names what is wrong with the sheet
+            case = resolve_sheet(table, spec)[0].id
+            return (len(table) if case is None else len(distinct_cells(table[case])[1])), 1
+        return 0, 0
 
     def remarks(self, result: RunResult) -> Iterator[str]:
         listing = next((item for item in result.plots if item.title == SOURCES), None)

@@ -20,10 +20,12 @@ from evframe.files.archive._judge import Judge, Judged
 from evframe.files.archive._model import versions
 from evframe.files.archive._preparation import Preparation
 from evframe.files.archive._records import RunResult, RunSpec
+from evframe.learning.doubt._fences import Fence
 from evframe.plots import Listing, Plot
 from evframe.plugin import Algorithm, Registry
 from evframe.plugin._declarations import Task as TaskName
 from evframe.runs.prepare._association import importance
+from evframe.runs.prepare._hints import wild_cells
 from evframe.runs.prepare._inputs import class_names
 from evframe.runs.prepare._problem import Fitted, Problem
 
@@ -78,6 +80,10 @@ class Task(ABC):
     def own_columns(self, table: Table, result: RunResult) -> tuple[Sequence[str], Array]:
         """The user's columns that lead a job's result table, and the rows that it has."""
         return table.names, np.arange(len(table))
+
+    def least_result_size(self, table: Table, spec: RunSpec) -> tuple[int, int]:
+        """The rows and columns that the result table will have at least, known before the fit."""
+        return len(table), len(table.names) if spec.job else 1
 
     def remarks(self, result: RunResult) -> Iterator[str]:
         """Findings that only this task has, as sentences."""
@@ -170,7 +176,11 @@ class RowTask(Task):
 
     def apply(self, model: Model, table: Table, spec: RunSpec, registry: Registry) -> RunResult:
         features = model._read(table)
-        notes = model._preparation.unseen(features) if model._preparation else []
+        notes = model._preparation.notes(features) if model._preparation else []
+        fences = model._fences()
+        notes += wild_cells(
+            table, features, spec.id, [fences.get(n, Fence()) for n in model.features]
+        )
         rows = usable_rows(table, features, spec.missing, notes)
         judged = model._answer(model.estimator(registry), [f.take(rows) for f in features])
         spec = replace(spec, features=tuple(feature.name for feature in features))
