@@ -8,17 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from evframe import runs
-from evframe._errors import InputError
+from evframe._errors import InputError, check_choice
 from evframe.cli._options import check_outputs
-from evframe.cli._output import announce, progress_bar, warn, write_all
+from evframe.cli._output import Writing, progress_bar, warn
 from evframe.cli._summary import summarize, summarize_parts
-from evframe.files import Project, Table, save_model, save_project
+from evframe.files import Model, Project, Table, save_model, save_project
 from evframe.files.tables._writer import TABLE_SUFFIXES
-from evframe.plots import Plot
+from evframe.files.tables._xlsx import check_sheet_size
+from evframe.plots import Listing, Plot
 from evframe.plugin import discover
 from evframe.runs import Findings, RunResult, RunSpec, Viewer
 from evframe.runs._parts import connected, run_parts
 from evframe.runs.present._export import PICTURE_SUFFIXES
+from evframe.runs.tasks import TASKS
 
 
 @dataclass(frozen=True)
@@ -49,42 +51,59 @@ class Outputs:
         )
         return self
 
+    def check_run(self, table: Table, spec: RunSpec, views: Iterable[str] | None = None) -> None:
+        """Refuse, before the fit, what the table and the method already rule out."""
+        algorithm = discover().algorithm(spec.algorithm)
+        for request in views or ():
+            check_choice("view", request.partition("=")[0], [v.name for v in algorithm.views])
+        if self.out and self.out.suffix.lower() == ".xlsx":
+            check_sheet_size(*TASKS[algorithm.task].least_result_size(table, spec))
+
 
 def finish(table: Table, result: RunResult, outputs: Outputs, views: Sequence[str] = ()) -> None:
-    if outputs.save_model and not result.model:
-        raise InputError(result.no_model)
-    findings = Findings(table, result)
-    extras = _views(findings, views)
-    others = [
-        *outputs.inputs,
-        *filter(None, (outputs.report, outputs.save_model, outputs.save_project)),
-    ]
+    findings, writing = Findings(table, result), Writing()
+    extras: list[Plot | Listing] = []
+    others = [*outputs.inputs, outputs.report, outputs.save_model, outputs.save_project]
+    project, spare = Project(table=table, runs=[result]), [*filter(None, others)]
     with progress_bar("Writing"):
-        written = write_all(
-            (outputs.out, lambda path: runs.write_result(path, table, result)),
-            (outputs.report, lambda path: runs.write_report(path, table, result, extras)),
-            (outputs.plot, lambda path: runs.write_plot(path, findings.scatter())),
-            (outputs.save_model, lambda path: save_model(path, result.model)),
-            (
-                outputs.save_project,
-                lambda path: save_project(path, Project(table=table, runs=[result])),
-            ),
-            (outputs.script, lambda path: runs.write_script(path, table, result, spare=others)),
+        # The fit comes first: the other outputs can be made again from it.
+        writing.write(outputs.save_model, lambda path: save_model(path, _model_of(result)))
+        writing.write(outputs.save_project, lambda path: save_project(path, project))
+        with writing.attempt(""):
+            extras = _views(findings, views)
+        writing.write(outputs.report, lambda path: runs.write_report(path, table, result, extras))
+        writing.write(outputs.plot, lambda path: runs.write_plot(path, findings.scatter()))
+        writing.write(
+            outputs.script, lambda path: runs.write_script(path, table, result, spare=spare)
         )
-    summarize(findings, extras)
+        writing.write(outputs.out, lambda path: runs.write_result(path, table, result))
+    with writing.attempt(""):
+        summarize(findings, extras)
     unseen = [] if outputs.report else [item for item in extras if isinstance(item, Plot)]
     warn(f"The view {item.title!r} is a plot. Add --report to see it." for item in unseen if views)
-    announce(written)
+    writing.close()
 
 
 def finish_on_parts(
     scheduler: str, folder: Path, spec: RunSpec, reading: Mapping[str, Any], outputs: Outputs
 ) -> None:
-    with connected(scheduler) as client, progress_bar(spec.algorithm):
-        found = run_parts(client, folder, spec, reading, outputs.out)
-    written = write_all((outputs.save_model, lambda path: save_model(path, found.model)))
-    summarize_parts(folder.name, found, spec.target)
-    announce([outputs.out, *written] if outputs.out else written)
+    writing = Writing()
+
+    def keep(model: Model) -> None:
+        writing.write(outputs.save_model, lambda path: save_model(path, model))
+
+    with writing.attempt(""):
+        with connected(scheduler) as client, progress_bar(spec.algorithm):
+            found = run_parts(client, folder, spec, reading, outputs.out, on_fitted=keep)
+        writing.written += filter(None, [outputs.out])
+        summarize_parts(folder.name, found, spec.target)
+    writing.close()
+
+
+def _model_of(result: RunResult) -> Model:
+    if result.model is None:
+        raise InputError(result.no_model)
+    return result.model
 
 
 def _views(findings: Findings, asked: Sequence[str]) -> list[Any]:

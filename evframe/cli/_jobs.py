@@ -227,6 +227,7 @@ def _open(file: str, given: Mapping[str, Any], spec: RunSpec) -> tuple[Table, Ru
 
 
 def _run(table: Table, spec: RunSpec, outputs: Outputs, views: list[str] | None) -> None:
+    outputs.check_run(table, spec, views)
     with progress_bar("Fitting"):
         result = runs.run(table, spec)
     finish(table, result, outputs, views or [])

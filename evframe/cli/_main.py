@@ -13,7 +13,7 @@ from evframe._errors import EvframeError
 from evframe._messages import with_flags
 from evframe._version import __version__
 from evframe.cli import _combine, _jobs, _plugins, _predict, _run
-from evframe.cli._output import plain
+from evframe.cli._output import Failures, plain
 from evframe.runs.present._failure import describe_failure
 
 app = typer.Typer(
@@ -57,11 +57,26 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
     try:
-        app(arguments, prog_name="evframe")
+        # On Windows, Typer would expand a * into the names of files, even in quotes.
+        app(_with_homes(arguments), prog_name="evframe", windows_expand_args=False)
     except Exception as error:
+        causes = error.causes if isinstance(error, Failures) else [("", error)]
         if os.environ.get("EVFRAME_TRACEBACK"):
-            raise
-        message, details = describe_failure(error)
-        hint = " (Set EVFRAME_TRACEBACK=1 to see where.)" if details else ""
-        print(f"Error: {plain(with_flags(message))}{hint}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, EvframeError | ValueError | MemoryError) else 1)
+            raise causes[0][1] from causes[0][1].__cause__
+        sys.exit(min([_report(failure, cause) for failure, cause in causes]))
+
+
+def _with_homes(arguments: Sequence[str] | None) -> list[str]:
+    """Windows' shells leave ~ to the program."""
+    given = sys.argv[1:] if arguments is None else arguments
+    return [os.path.expanduser(a) if a.startswith(("~/", "~\\")) else a for a in given]
+
+
+def _report(failure: str, error: Exception) -> int:
+    """Prints the error, and returns its exit status."""
+    message, details = describe_failure(error)
+    text = with_flags(message)
+    text = text if text.startswith(failure) else f"{failure}: {text}"
+    hint = " (Set EVFRAME_TRACEBACK=1 to see where.)" if details else ""
+    print(f"Error: {plain(text)}{hint}", file=sys.stderr)
+    return 2 if isinstance(error, EvframeError | ValueError | MemoryError) else 1

@@ -11,7 +11,7 @@ from typer import Option
 
 from evframe._errors import InputError, unknown_name
 from evframe.files import Table
-from evframe.files._atomic import check_writable, is_among
+from evframe.files._atomic import check_writable, is_among, try_writing
 from evframe.plugin import Algorithm, discover
 from evframe.runs import RunSpec, read_input
 from evframe.runs.prepare._problem import parameter_info
@@ -116,4 +116,5 @@ def check_outputs(inputs: Iterable[Any], *outputs: tuple[Path | None, tuple[str,
         if path is not None:
             if is_among(check_writable(path, suffixes), taken):
                 raise InputError(f"Cannot write {path}: this command already reads or writes it.")
+            try_writing(path)
             taken.append(path)

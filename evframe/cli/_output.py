@@ -8,7 +8,7 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -62,20 +62,42 @@ def show(listing: Listing, most: int = 40, digits: int = 3) -> None:
         say(listing.caption, "  ")
 
 
-def write_all(*outputs: tuple[Path | None, Callable[[Path], None]]) -> list[Path]:
-    with collecting_warnings() as raised:
-        for path, write in outputs:
-            if path:
+class Writing:
+    """Each output is tried, whatever becomes of the others. ``close`` then says how each went."""
+
+    def __init__(self) -> None:
+        self.written: list[Path] = []
+        self._failures: list[tuple[str, Exception]] = []
+
+    def write(self, path: Path | None, write: Callable[[Path], None]) -> None:
+        if path is not None:
+            with collecting_warnings() as raised, self.attempt(f"Cannot write {path}"):
                 write(path)
-    warn(raised)
-    return [path for path, _ in outputs if path]
+                self.written.append(path)
+            warn(raised)
+
+    @contextmanager
+    def attempt(self, failure: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._failures.append((failure, error))
+
+    def close(self) -> None:
+        if self.written:
+            say()
+        for path in self.written:
+            say(f"Wrote {path}")
+        sys.stdout.flush()
+        if self._failures:
+            raise Failures(self._failures)
 
 
-def announce(paths: list[Path]) -> None:
-    if paths:
-        say()
-    for path in paths:
-        say(f"Wrote {path}")
+class Failures(Exception):
+    """What could not be done, each with its cause."""
+
+    def __init__(self, causes: Sequence[tuple[str, Exception]]) -> None:
+        self.causes = causes
 
 
 @contextmanager

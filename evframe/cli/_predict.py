@@ -10,7 +10,7 @@ import typer
 from evframe import runs
 from evframe.cli import _options as o
 from evframe.cli._finish import Outputs, finish
-from evframe.cli._output import announce, progress_bar
+from evframe.cli._output import progress_bar, say
 from evframe.cli._summary import summarize_parts
 from evframe.files import load_model, read_table
 from evframe.runs._parts import connected, predict_parts
@@ -53,9 +53,12 @@ def predict(
                 client, stored, file, reading, out, id=id, target=target, missing=missing
             )
         summarize_parts(file.name, found, target)
-        announce([out] if out else [])
+        if out:
+            say()
+            say(f"Wrote {out}")
         return
     table = read_table(file, **reading)
+    outputs.check_run(table, runs.RunSpec(stored.algorithm, id=stored.id))
     with progress_bar(stored.algorithm):
         result = runs.predict(stored, table, id=id, target=target, missing=missing)
     finish(table, result, outputs)

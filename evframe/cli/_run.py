@@ -15,7 +15,7 @@ from evframe._messages import with_flags
 from evframe.cli import _options as o
 from evframe.cli._finish import Outputs, finish, finish_on_parts
 from evframe.cli._options import option
-from evframe.cli._output import announce, progress_bar, say, show, warn, write_all
+from evframe.cli._output import Writing, progress_bar, say, show, warn
 from evframe.cli._plugins import describe, warn_of_failures
 from evframe.files import Project, Table, read_table, save_project, write_table
 from evframe.plugin import Algorithm, discover
@@ -117,6 +117,7 @@ def run(
         if sweep:
             _sweep(table, spec, declared, sweep, -1 if scheduler else None, outputs)
             return
+        outputs.check_run(table, spec, views)
         with progress_bar(declared.title):
             result = runs.run(table, spec)
     finish(table, result, outputs, views or [])
@@ -148,18 +149,14 @@ def _sweep(
     values = parse_values(parameter_info(algorithm, name), text)
     with progress_bar(algorithm.title):
         found = runs.sweep(table, spec, values, name, n_jobs=n_jobs)
-    written = write_all(
-        (outputs.out, lambda path: write_table(path, found.listing().columns)),
-        (outputs.plot, lambda path: runs.write_plot(path, found.plot())),
-        (
-            outputs.save_project,
-            lambda path: save_project(path, Project(table=table, runs=found.results)),
-        ),
-    )
+    writing, project = Writing(), Project(table=table, runs=found.results)
+    writing.write(outputs.save_project, lambda path: save_project(path, project))
+    writing.write(outputs.out, lambda path: write_table(path, found.listing().columns))
+    writing.write(outputs.plot, lambda path: runs.write_plot(path, found.plot()))
     say(f"{algorithm.title} on {table.name}")
     for note in (*table.notes, *found.results[0].notes):
         say(with_flags(note))
     show(found.listing(), 100)
     for value, result in zip(values, found.results, strict=True):
         warn(f"With {name} = {value}: {with_flags(warning)}" for warning in result.warnings)
-    announce(written)
+    writing.close()

@@ -4,11 +4,12 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 from evframe._errors import FileError, InputError, listed
+from evframe.files._scratch import scratch
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -18,6 +19,8 @@ def check_writable(path: PathLike, suffixes: tuple[str, ...] = ()) -> Path:
     path = Path(path)
     if path.is_dir():
         raise FileError(f"Cannot write {path}: it is a folder.")
+    if path.exists() and not path.is_file():
+        raise FileError(f"Cannot write {path}: it is a device or a pipe, not a file.")
     if suffixes and path.suffix.lower() not in suffixes:
         raise InputError(f"Cannot write {path.name}: its name must end in {listed(suffixes)}.")
     if not path.parent.is_dir():
@@ -43,12 +46,20 @@ def refuse_overwriting(path: PathLike, *inputs: PathLike) -> None:
         raise InputError(f"Cannot write {path}: it is an input. Choose another name.")
 
 
+def try_writing(path: PathLike) -> None:
+    """Fail now, as a write would after the work: on a full disk, or a file that Excel has open."""
+    target = Path(path).resolve()
+    with _named_failures(path), scratch(draft_beside(target)) as draft:
+        draft.write_bytes(b"0")
+        if target.exists():
+            target.open("r+b").close()
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """A file beside ``path`` that takes its place only once it is complete and on disk."""
     target = check_writable(path).resolve()  # through a link, so that the link stays one
-    draft = target.with_name(f".{target.name[:80]}.{secrets.token_hex(4)}.part")
-    try:
+    with _named_failures(path), scratch(draft_beside(target)) as draft:
         with draft.open("xb") as file:
             yield file
             file.flush()
@@ -56,11 +67,20 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         if target.exists():
             shutil.copymode(target, draft)
         os.replace(draft, target)
+
+
+def draft_beside(target: Path) -> Path:
+    return target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.part")
+
+
+@contextmanager
+def _named_failures(path: PathLike) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
-        raise FileError(f"Cannot write {path}: {error.strerror or error}.") from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+        locked = isinstance(error, PermissionError) and Path(path).exists()
+        advice = " If another program has it open, close it there." if locked else ""
+        raise FileError(f"Cannot write {path}: {error.strerror or error}.{advice}") from error
 
 
 def write_text(path: PathLike, text: str) -> None:

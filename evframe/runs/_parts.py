@@ -2,11 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import os
-import re
-import secrets
-import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -17,20 +12,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evframe._errors import FileError, InputError, NoRowsError
+from evframe._errors import InputError
 from evframe._warnings import collecting_warnings
 from evframe.belief import Frame
 from evframe.belief._sets import Array
-from evframe.files import Model, Scaling, Table, as_table, read_table, write_table
+from evframe.files import Model, Scaling, Table, write_table
 from evframe.files.archive._judge import Judged
 from evframe.files.archive._records import RunResult, RunSpec
 from evframe.files.tables._features import matrix_of
 from evframe.learning._progress import report_progress
 from evframe.plugin import discover
+from evframe.runs._part_files import Part, joined, new_folder, parts_in
 from evframe.runs._run import predict, run
 from evframe.runs.prepare._fitting import fit_for, merged_scaling
 from evframe.runs.prepare._inputs import partial_labels
-from evframe.runs.prepare._problem import Problem, make_estimator
+from evframe.runs.prepare._problem import make_estimator
 from evframe.runs.present._export import result_columns, write_result
 from evframe.runs.present._findings import Findings
 from evframe.runs.present._tally import Tally
@@ -41,7 +37,6 @@ from evframe.runs.tasks._task import fit_details
 CONNECT_SECONDS = 3
 SAMPLE_ROWS = 100_000
 """A job is fitted on about this many rows, drawn from all the parts."""
-_PART_SUFFIXES = (".csv", ".tsv", ".txt", ".part", ".parquet", ".pq")
 
 
 @contextmanager
@@ -92,52 +87,31 @@ class _Counts(NamedTuple):
     warnings: Sequence[str]
 
 
-@dataclass(frozen=True)
-class _Part:
-    path: Path
-    options: Mapping[str, Any]
-
-    def read(self) -> Table | None:
-        try:
-            return read_table(self.path, **self.options)
-        except NoRowsError:
-            return None
-
-    def length(self) -> int:
-        return len(self.read() or ())
-
-    def problem(self, spec: RunSpec) -> Problem | None:
-        table = self.read()
-        return Problem.of(table, spec, discover().algorithm(spec.algorithm)) if table else None
-
-    def sample(self, rows_per_byte: float, seed: int) -> Table | None:
-        if (table := self.read()) is None:
-            return None
-        count = math.ceil(rows_per_byte * self.path.stat().st_size)
-        rows = np.sort(np.random.default_rng([seed, len(table)]).permutation(len(table))[:count])
-        return table._take(rows)
-
-
 def run_parts(
-    client: Any, folder: Path, spec: RunSpec, options: Mapping[str, Any], out: Path | None
+    client: Any,
+    folder: Path,
+    spec: RunSpec,
+    options: Mapping[str, Any],
+    out: Path | None,
+    on_fitted: Callable[[Model], None] = lambda model: None,
 ) -> PartsResult:
     """Fit, and write one result part for each part into the new folder ``out``.
 
     A job is fitted on a sample, and its model then judges every part. A method that takes Dask is
-    fitted on every row.
+    fitted on every row. ``on_fitted`` gets the model before any part is written.
     """
-    parts = _parts(folder, options, out)
+    parts = parts_in(folder, options, out)
     if spec.inputs:
         raise InputError("A run on parts takes no further input files.")
     if not spec.job:
-        return _fit_on_all(client, parts, spec, out)
+        return _fit_on_all(client, parts, spec, out, on_fitted)
     rows_per_byte = SAMPLE_ROWS / sum(part.path.stat().st_size for part in parts)
-    table = _joined(
-        folder, _each(client, [partial(p.sample, rows_per_byte, spec.seed) for p in parts])
-    )
+    samples = _each(client, [partial(part.sample, rows_per_byte, spec) for part in parts])
+    table = joined(folder, samples, spec)
     fitted = run(table, spec)
     if not (fitted.model and fitted.model.predicts):
         raise InputError(f"{spec.algorithm} cannot judge new rows, so it cannot run on parts.")
+    on_fitted(fitted.model)
     found = predict_parts(
         client, fitted.model, folder, options, out, target=spec.target, missing=spec.missing
     )
@@ -153,11 +127,11 @@ def predict_parts(
     **choices: Any,
 ) -> PartsResult:
     """``predict`` on every part. A fusion's model needs each case's answers to be in one part."""
-    parts = _parts(folder, options, out)
+    parts = parts_in(folder, options, out)
     numbered = out and model._judge is None and model.id is None
     lengths = _each(client, [part.length for part in parts]) if numbered else [0] * len(parts)
     firsts = (np.cumsum(lengths) - lengths).tolist()
-    with _new_folder(out) as draft:
+    with new_folder(out) as draft:
         pairs = zip(parts, firsts, strict=True)
         works = [partial(_predict, part, choices, draft, first) for part, first in pairs]
         counts = _each(client, works, _sent_once(client, model))
@@ -173,13 +147,19 @@ def _sent_once(client: Any, model: Model) -> Any:
 
 
 def _predict(
-    part: _Part, choices: Mapping[str, Any], folder: Path | None, first: int, model: Model
+    part: Part, choices: Mapping[str, Any], folder: Path | None, first: int, model: Model
 ) -> _Counts | None:
     table = part.read()
     return _finish(part, table, predict(model, table, **choices), folder, first) if table else None
 
 
-def _fit_on_all(client: Any, parts: list[_Part], spec: RunSpec, out: Path | None) -> PartsResult:
+def _fit_on_all(
+    client: Any,
+    parts: list[Part],
+    spec: RunSpec,
+    out: Path | None,
+    on_fitted: Callable[[Model], None],
+) -> PartsResult:
     import dask
     import dask.array as da
 
@@ -200,7 +180,7 @@ def _fit_on_all(client: Any, parts: list[_Part], spec: RunSpec, out: Path | None
         merged_scaling(np.array(sizes), scalings, np.array(constant)) if spec.scale else Scaling()
     )
 
-    def lazily(read: Callable[[_Part], Array], *tail: int, dtype: Any = float) -> Any:
+    def lazily(read: Callable[[Part], Array], *tail: int, dtype: Any = float) -> Any:
         blocks = (
             da.from_delayed(dask.delayed(partial(read, part), pure=False)(), (size, *tail), dtype)
             for part, size in zip(parts, sizes, strict=True)
@@ -213,45 +193,46 @@ def _fit_on_all(client: Any, parts: list[_Part], spec: RunSpec, out: Path | None
     estimator = make_estimator(algorithm, spec)
     with collecting_warnings() as raised:
         estimator.fit(X, **inputs)
+    model = Model.from_estimator(estimator, spec.features, algorithm=algorithm.name)
+    model = replace(model, scaling=scaling, id=spec.id)
+    on_fitted(model)
     blocks = estimator.partition_.map_blocks(Judged, estimator.labels_)
-    with _new_folder(out) as draft:
+    with new_folder(out) as draft:
         firsts = (np.cumsum(lengths) - lengths).tolist()
         tasks = (
             dask.delayed(partial(_finish_block, part, spec, draft, start), pure=False)(block)
             for part, start, block in zip(parts, firsts, blocks, strict=True)
         )
         counts = dask.compute(*tasks)
-    model = Model.from_estimator(estimator, spec.features, algorithm=algorithm.name)
-    model = replace(model, scaling=scaling, id=spec.id)
     return _summed(folder, counts, model, fit_details(estimator), notes, raised, spec.status_rule)
 
 
-def _resolved(part: _Part, spec: RunSpec) -> tuple[RunSpec, Sequence[str]] | None:
+def _resolved(part: Part, spec: RunSpec) -> tuple[RunSpec, Sequence[str]] | None:
     problem = part.problem(spec)
     return (problem.spec, problem.notes) if problem else None
 
 
-def _survey(part: _Part, spec: RunSpec) -> tuple[int, int, Any, Array] | None:
+def _survey(part: Part, spec: RunSpec) -> tuple[int, int, Any, Array] | None:
     if (problem := part.problem(spec)) is None:
         return None
     constant = np.ptp(matrix_of(problem.features), axis=0) == 0
     return len(problem.table), len(problem.rows), fit_for(spec, None, problem.features), constant
 
 
-def _features(spec: RunSpec, scaling: Scaling, part: _Part) -> Array:
+def _features(spec: RunSpec, scaling: Scaling, part: Part) -> Array:
     problem = part.problem(spec)
     assert problem
     return scaling._encode(problem.features)
 
 
-def _labels(spec: RunSpec, part: _Part) -> Array:
+def _labels(spec: RunSpec, part: Part) -> Array:
     problem = part.problem(spec)
     assert problem
     return np.asarray(partial_labels(problem.table, spec))[problem.rows]
 
 
 def _finish_block(
-    part: _Part, spec: RunSpec, folder: Path | None, first: int, block: Judged
+    part: Part, spec: RunSpec, folder: Path | None, first: int, block: Judged
 ) -> _Counts:
     problem = part.problem(spec)
     assert problem
@@ -260,10 +241,10 @@ def _finish_block(
 
 
 def _finish(
-    part: _Part, table: Table, result: RunResult, folder: Path | None, first: int
+    part: Part, table: Table, result: RunResult, folder: Path | None, first: int
 ) -> _Counts:
     if folder:
-        path = folder / f"{part.path.name.removesuffix('.csv')}.csv"
+        path = folder / part.result_name
         if result.spec.job or result.spec.id:
             write_result(path, table, result)
         else:
@@ -271,8 +252,9 @@ def _finish(
             write_table(path, columns | {"row": columns["row"] + first})
     findings = Findings(table, result)
     pairs = Counter() if findings.classes is None else pair_counts(findings.classes, result.labels)
+    warnings = [text for text in result.warnings if text != findings.tally.advice()]
     return _Counts(
-        result.masses.frame, result.promise, Counter(findings.tally.sizes), pairs, result.warnings
+        result.masses.frame, result.promise, Counter(findings.tally.sizes), pairs, warnings
     )
 
 
@@ -306,57 +288,3 @@ def _each(client: Any, works: Sequence[Callable[..., Any]], *shared: Any) -> lis
         results[future.key] = result
         report_progress(len(results))
     return [results[future.key] for future in futures]
-
-
-def _joined(folder: Path, samples: Sequence[Table | None]) -> Table:
-    """One table, whose columns are typed afresh: in one part alone, codes may pass for numbers."""
-    import pandas as pd
-
-    if not (tables := [*filter(None, samples)]):
-        raise InputError(f"{folder} has no rows of data.")
-    if odd := next((table for table in tables if set(table.names) != set(tables[0].names)), None):
-        raise InputError(f"{odd.name} has other columns than {tables[0].name}.")
-    joined = as_table(
-        pd.concat([table.to_pandas() for table in tables], ignore_index=True), folder.name
-    )
-    # A counter has gaps in a sample, so the first part says which columns name the rows.
-    naming = {c.name: c for c in tables[0] if c.role == "id"}
-    columns = (
-        replace(c, role="id", remark=naming[c.name].remark)
-        if c.name in naming
-        else replace(c, order=tables[0][c.name].order)
-        for c in joined
-    )
-    return replace(joined, columns=tuple(columns), options=tables[0].options)
-
-
-def _parts(folder: Path, options: Mapping[str, Any], out: Path | None) -> list[_Part]:
-    if out and (out.exists() or not out.parent.is_dir()):
-        raise FileError(f"The result is a folder of parts, so {out} must be a new folder's name.")
-    paths = [
-        p.resolve()
-        for p in folder.iterdir()
-        if p.suffix.lower() in _PART_SUFFIXES and p.name[0] not in "._"
-    ]
-    if not paths:
-        raise InputError(f"{folder} holds no CSV or Parquet parts.")
-    # part.10 comes after part.9
-    paths.sort(key=lambda p: re.sub(r"\d+", lambda m: m[0].zfill(20), p.name))
-    return [_Part(path, options) for path in paths]
-
-
-@contextmanager
-def _new_folder(path: Path | None) -> Iterator[Path | None]:
-    """A folder that gets its name only once it is complete."""
-    if path is None:
-        yield None
-        return
-    draft = path.resolve().with_name(f".{path.name}.{secrets.token_hex(4)}.part")
-    draft.mkdir()
-    try:
-        yield draft
-        for unfinished in draft.glob(".*.part"):  # of a worker that died while it wrote
-            unfinished.unlink()
-        os.rename(draft, path)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)

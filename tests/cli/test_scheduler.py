@@ -12,6 +12,8 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from evframe import runs
+from evframe.cli import main
+from evframe.files import load_model
 from evframe.learning import listen_to_progress
 from evframe.runs._parts import predict_parts
 from tests.tables import shoppers
@@ -133,3 +135,29 @@ def test_a_large_model_is_sent_once_however_many_parts_there_are(shop_parts):
         found = predict_parts(client, model, shop_parts, {}, None)
     assert found.n_parts == 14
     assert 1 <= Ballast.times_sent < found.n_parts
+
+
+def test_links_to_files_of_one_name_each_get_their_result(tmp_path):
+    frame = shoppers(400).assign(zone=lambda f: pd.Categorical((10 * f["zone"]).astype(str)))
+    (tmp_path / "parts").mkdir()
+    for k in range(2):
+        (tmp_path / str(k)).mkdir()
+        frame[200 * k : 200 * k + 200].to_parquet(path := tmp_path / str(k) / "part.0.parquet")
+        (tmp_path / "parts" / f"{k}.parquet").symlink_to(path)
+    done = evframe(tmp_path, "cluster parts --scheduler local --out result --save-model m")
+    assert done.returncode == 0, done.stderr
+    assert gathered(tmp_path / "result")["customer"].tolist() == frame["customer"].tolist()
+    assert "may be codes" not in done.stdout
+    codings = load_model(tmp_path / "m")._preparation.codings
+    assert sorted(codings[-1].categories) == ["10", "20", "30", "40"]
+
+
+def test_the_model_is_kept_when_the_parts_cannot_be_written(shop_parts, tmp_path, monkeypatch):
+    def full(*arguments, **choices):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("evframe.runs._parts.predict_parts", full)
+    line = f"cluster {shop_parts} --scheduler local --clusters 3 --save-model {tmp_path / 'm'}"
+    with pytest.raises(SystemExit, match="1"):
+        main(line.split())
+    assert load_model(tmp_path / "m").algorithm == "mixture"

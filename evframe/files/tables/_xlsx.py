@@ -10,11 +10,13 @@ import tempfile
 import warnings
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
 from evframe._errors import EvframeWarning, TooLargeError, listed
+from evframe.files._scratch import scratch
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_575, 16_384, 32_767
 _MOST_DIGITS = 15
@@ -30,16 +32,20 @@ class Sheet(NamedTuple):
     """Runs of rows, each as a list of columns."""
 
 
+def check_sheet_size(n_rows: int, n_columns: int) -> None:
+    for count, most, what in ((n_rows, _MOST_ROWS, "rows"), (n_columns, _MOST_COLUMNS, "columns")):
+        if count > most:
+            raise TooLargeError(f"A workbook holds {most:,} {what}, not {count:,}. Write CSV.")
+
+
 def write_xlsx(file: BinaryIO, sheets: Sequence[Sheet]) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
     for sheet in sheets:
-        if sheet.n_rows > _MOST_ROWS or len(sheet.names) > _MOST_COLUMNS:
-            size = f"{sheet.n_rows:,} x {len(sheet.names):,}"
-            raise TooLargeError(f"A sheet cannot hold {size} cells. Write CSV.")
-    with tempfile.TemporaryDirectory() as folder:
-        book = Workbook(file, {"constant_memory": True, "use_zip64": True, "tmpdir": folder})
+        check_sheet_size(sheet.n_rows, len(sheet.names))
+    with scratch(Path(tempfile.mkdtemp())) as folder:
+        book = Workbook(file, {"constant_memory": True, "use_zip64": True, "tmpdir": str(folder)})
         try:
             with book:
                 cut = [cell for sheet in sheets for cell in _SheetWriter(book, sheet).write()]
