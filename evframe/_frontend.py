@@ -14,6 +14,7 @@ from evframe.belief._sets import Array
 from evframe.belief.combining._combination import BUILT_IN_RULES
 from evframe.files import Source, SourceTable
 from evframe.files._atomic import refuse_overwriting, write_text
+from evframe.files._scratch import tidy_when_ended
 from evframe.files.archive._container import archive_kind
 from evframe.files.tables._features import Feature
 from evframe.files.tables._set_notation import in_set_notation
@@ -51,7 +52,7 @@ __all__ = [  # noqa: RUF022
     "in_set_notation", "road_scene", "with_rest_unknown",
     # Files and processes
     "DISABLE_VARIABLE", "EXAMPLE_PREFIX", "Job", "Worker", "archive_kind", "refuse_overwriting",
-    "write_text",
+    "tidy_when_ended", "write_text",
     # Words and colours
     "DARK", "LIGHT", "Theme", "as_text", "counted", "describe_failure", "describe_progress",
     "format_cell", "format_score", "listed", "percent", "remedies_of", "shade_of",

@@ -12,6 +12,7 @@ from typing import Any
 from evframe import __version__
 from evframe_gui._streams import make_printing_safe
 
+HEARTBEAT_MS = 500
 SWITCH_INTERVAL = 0.001
 """Background work hands the interpreter back this often, before a frame is lost."""
 
@@ -26,10 +27,12 @@ def start(arguments: Sequence[str] | None) -> int:
     if sys.platform == "linux" and not any(map(os.environ.get, screens)):
         parser.exit(2, "Error: there is no display. The command line works: evframe --help\n")
     try:
+        from PySide6.QtCore import QTimer
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         parser.exit(2, f"Error: Qt cannot load ({error}). The README lists what it needs.\n")
 
+    from evframe._frontend import tidy_when_ended
     from evframe_gui._state.session import Session
     from evframe_gui._widgets.window.main_window import MainWindow
 
@@ -49,7 +52,12 @@ def start(arguments: Sequence[str] | None) -> int:
     window.show()
     if file:
         session.open(file)
+    # Python handles a signal only while it runs, and an idle window runs none of it.
+    heartbeat = QTimer(window, interval=HEARTBEAT_MS)
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start()
     try:
-        return app.exec()
+        with tidy_when_ended():
+            return app.exec()
     finally:
         session.close()

@@ -87,7 +87,7 @@ class PredictionDialog(_Dialog):
             f"{name} {format_score(value, name)}" for name, value in result.scores.items()
         )
         notes = Label(kind="quiet", wrap=True)
-        notes.setText(" ".join([findings.promise(), scores, *result.notes, *result.warnings]))
+        notes.setText(" ".join([findings.promise(), scores, *result.notes, *findings.warnings()]))
         self.export_button = button("Export…", self._export, primary=True)
         bottom = row(self.table.controls, STRETCH, self.export_button, self.buttons)
         self.setLayout(column(self.headline, notes, (self.table, 1), bottom, margin=12))

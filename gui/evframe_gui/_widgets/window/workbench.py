@@ -146,7 +146,9 @@ class Workbench(QSplitter):
         findings, document = self._runner.findings, self._session.document
         notes = document.table.notes if document.table else ()
         if findings:
-            warnings = [*findings.warnings(), *filter(None, [findings.tally.advice()])]
+            warnings = [
+                *filter(None, dict.fromkeys([*findings.warnings(), findings.tally.advice()]))
+            ]
             self.messages.say(warnings, [*notes, *findings.result.notes], brief=True)
         else:
             problems = [
