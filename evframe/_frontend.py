@@ -10,37 +10,37 @@ import numpy as np
 
 from evframe._errors import counted, listed, percent
 from evframe._messages import remedies_of
+from evframe.archive._container import archive_kind
 from evframe.belief._sets import Array
 from evframe.belief.combining._combination import BUILT_IN_RULES
+from evframe.disk._atomic import refuse_overwriting, write_text
+from evframe.disk._scratch import tidy_when_ended
 from evframe.files import Source, SourceTable
-from evframe.files._atomic import refuse_overwriting, write_text
-from evframe.files._scratch import tidy_when_ended
-from evframe.files.archive._container import archive_kind
-from evframe.files.tables._features import Feature
-from evframe.files.tables._set_notation import in_set_notation
-from evframe.files.tables._text_guard import as_text
 from evframe.learning._progress import describe_progress
 from evframe.plots import Listing
 from evframe.plots._theme import DARK, LIGHT, Theme, shade_of
 from evframe.plugin import Algorithm, ParameterInfo
 from evframe.plugin._discovery import DISABLE_VARIABLE
+from evframe.prepare._features import Feature
+from evframe.present._column_profiles import ColumnProfile, column_profiles, likely_target
+from evframe.present._combination import Combination, combine_typed, compare_rules, road_scene
+from evframe.present._failure import describe_failure
+from evframe.present._groups import Group
+from evframe.present._report import format_cell, format_score
+from evframe.present._views import has_maps
 from evframe.runs import Findings
 from evframe.runs._examples import EXAMPLE_PREFIX
 from evframe.runs._job_result import at_risk, with_costs
 from evframe.runs._sweep import parse_values
-from evframe.runs.prepare._costs import ASK
-from evframe.runs.prepare._sheet import read_sheet
-from evframe.runs.present._column_profiles import ColumnProfile, column_profiles, likely_target
-from evframe.runs.present._combination import Combination, combine_typed, compare_rules, road_scene
-from evframe.runs.present._failure import describe_failure
-from evframe.runs.present._groups import Group
-from evframe.runs.present._report import format_cell, format_score
-from evframe.runs.present._views import has_maps
-from evframe.runs.tasks import TASKS, Task
-from evframe.runs.tasks._clustering import COUNT
-from evframe.runs.tasks._scores import confusion_counts
-from evframe.runs.tasks._sources import SOURCES
-from evframe.runs.worker._client import Job, Worker
+from evframe.tables._set_notation import in_set_notation
+from evframe.tables._text_guard import as_text
+from evframe.tasks import TASKS
+from evframe.tasks._costs import ASK
+from evframe.tasks._scores import confusion_counts
+from evframe.tasks._task import Task
+from evframe.tasks.cluster._clustering import COUNT
+from evframe.tasks.fuse._sheet import read_sheet
+from evframe.tasks.fuse._sources import SOURCES
 
 __all__ = [  # noqa: RUF022
     # Tasks, columns and runs
@@ -51,7 +51,7 @@ __all__ = [  # noqa: RUF022
     "BUILT_IN_RULES", "Combination", "case_sources", "combine_typed", "compare_rules",
     "in_set_notation", "road_scene", "with_rest_unknown",
     # Files and processes
-    "DISABLE_VARIABLE", "EXAMPLE_PREFIX", "Job", "Worker", "archive_kind", "refuse_overwriting",
+    "DISABLE_VARIABLE", "EXAMPLE_PREFIX", "archive_kind", "refuse_overwriting",
     "tidy_when_ended", "write_text",
     # Words and colours
     "DARK", "LIGHT", "Theme", "as_text", "counted", "describe_failure", "describe_progress",

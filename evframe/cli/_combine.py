@@ -12,8 +12,8 @@ from evframe.belief import combination_rules
 from evframe.cli import _options as o
 from evframe.cli._output import say, show
 from evframe.files import read_sources, read_table
+from evframe.present._combination import combine_typed, compare_rules, road_scene
 from evframe.runs._examples import EXAMPLE_PREFIX
-from evframe.runs.present._combination import combine_typed, compare_rules, road_scene
 
 ROAD_SCENE = f"{EXAMPLE_PREFIX}road-scene"
 

@@ -13,14 +13,14 @@ from evframe.cli._options import check_outputs
 from evframe.cli._output import Writing, progress_bar, warn
 from evframe.cli._summary import summarize, summarize_parts
 from evframe.files import Model, Project, Table, save_model, save_project
-from evframe.files.tables._writer import TABLE_SUFFIXES
-from evframe.files.tables._xlsx import check_sheet_size
 from evframe.plots import Listing, Plot
 from evframe.plugin import discover
+from evframe.present._export import PICTURE_SUFFIXES
 from evframe.runs import Findings, RunResult, RunSpec, Viewer
 from evframe.runs._parts import connected, run_parts
-from evframe.runs.present._export import PICTURE_SUFFIXES
-from evframe.runs.tasks import TASKS
+from evframe.tables._writer import TABLE_SUFFIXES
+from evframe.tables._xlsx import check_sheet_size
+from evframe.tasks import TASKS
 
 
 @dataclass(frozen=True)

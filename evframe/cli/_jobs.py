@@ -21,9 +21,10 @@ from evframe.runs import RunSpec
 from evframe.runs._examples import EXAMPLE_PREFIX
 from evframe.runs._jobs import job_method, job_spec, with_truth
 from evframe.runs._parts import connected
-from evframe.runs.prepare._costs import read_costs
-from evframe.runs.tasks import Classification, Clustering, Fusion
-from evframe.runs.tasks._clustering import COUNT
+from evframe.tasks._costs import read_costs
+from evframe.tasks.classify._classification import Classification
+from evframe.tasks.cluster._clustering import COUNT, Clustering
+from evframe.tasks.fuse._fusion import Fusion
 
 File = Annotated[str, typer.Argument(metavar="FILE", show_default=False)]
 Method = Annotated[

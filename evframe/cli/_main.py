@@ -14,7 +14,7 @@ from evframe._messages import with_flags
 from evframe._version import __version__
 from evframe.cli import _combine, _jobs, _plugins, _predict, _run
 from evframe.cli._output import Failures, plain
-from evframe.runs.present._failure import describe_failure
+from evframe.present._failure import describe_failure
 
 app = typer.Typer(
     add_completion=False,

@@ -10,11 +10,11 @@ from typing import Annotated, Any
 from typer import Option
 
 from evframe._errors import InputError, unknown_name
+from evframe.disk._atomic import check_writable, is_among, try_writing
 from evframe.files import Table
-from evframe.files._atomic import check_writable, is_among, try_writing
 from evframe.plugin import Algorithm, discover
 from evframe.runs import RunSpec, read_input
-from evframe.runs.prepare._problem import parameter_info
+from evframe.tasks._problem import parameter_info
 
 
 def option(*names: str, help: str, metavar: str | None = None) -> Any:

@@ -19,7 +19,7 @@ from evframe._messages import with_flags
 from evframe._warnings import collecting_warnings
 from evframe.learning._progress import describe_progress, listen_to_progress
 from evframe.plots import Listing
-from evframe.runs.present._report import format_cell
+from evframe.present._report import format_cell
 
 
 def plain(text: str) -> str:

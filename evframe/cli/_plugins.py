@@ -15,7 +15,7 @@ from evframe.cli._output import say, show, warn
 from evframe.cli._scaffold import write_plugin
 from evframe.plots import Listing
 from evframe.plugin import Algorithm, discover
-from evframe.runs.tasks import TASKS
+from evframe.tasks import TASKS
 
 _ANY = "ALGORITHM"
 Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]

@@ -23,7 +23,7 @@ from evframe.runs import RunSpec
 from evframe.runs._examples import EXAMPLE_PREFIX
 from evframe.runs._parts import connected
 from evframe.runs._sweep import parse_values
-from evframe.runs.prepare._problem import parameter_info
+from evframe.tasks._problem import parameter_info
 
 
 def run(

@@ -9,10 +9,10 @@ from evframe._errors import counted, listed
 from evframe._messages import with_flags
 from evframe.cli._output import say, show, warn
 from evframe.plots import Listing, Plot
+from evframe.present._report import format_cell, format_score
 from evframe.runs import Findings, Tally
 from evframe.runs._parts import PartsResult
-from evframe.runs.present._report import format_cell, format_score
-from evframe.runs.tasks._sources import CONFUSIONS
+from evframe.tasks.fuse._sources import CONFUSIONS
 
 
 def summarize(findings: Findings, extras: Iterable[Plot | Listing] = ()) -> None:

@@ -1,18 +1,12 @@
 """Tables in, results out, and the files that keep work: projects and models."""
 
-from evframe.files.archive._model import Model
-from evframe.files.archive._preparation import Scaling
-from evframe.files.archive._project import (
-    Project,
-    load_model,
-    load_project,
-    save_model,
-    save_project,
-)
-from evframe.files.tables._reader import as_table, parse_table, read_table
-from evframe.files.tables._sources import Source, SourceTable, read_sources
-from evframe.files.tables._table import Column, ReadOptions, Table
-from evframe.files.tables._writer import write_table
+from evframe.archive._project import Project, load_model, load_project, save_model, save_project
+from evframe.model._model import Model
+from evframe.prepare._preparation import Scaling
+from evframe.tables._reader import as_table, parse_table, read_table
+from evframe.tables._sources import Source, SourceTable, read_sources
+from evframe.tables._table import Column, ReadOptions, Table
+from evframe.tables._writer import write_table
 
 __all__ = [
     "Column",

@@ -1,4 +1,7 @@
 from . import parameters as parameters
+from ._above import CalibratedClassifier as CalibratedClassifier
+from ._above import Splitter as Splitter
+from ._above import cross_val_masses as cross_val_masses
 from ._answers import Answers as Answers
 from ._base import EvidentialClassifier as EvidentialClassifier
 from ._base import EvidentialClusterer as EvidentialClusterer
@@ -32,5 +35,3 @@ from ._shared import muted as muted
 from ._simplex import PairwiseProblem as PairwiseProblem
 from ._simplex import minimize_on_simplex as minimize_on_simplex
 from ._thread_limits import single_threaded as single_threaded
-from .doubt._calibrated import CalibratedClassifier as CalibratedClassifier
-from .doubt._held_out import cross_val_masses as cross_val_masses

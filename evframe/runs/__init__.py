@@ -2,23 +2,23 @@
 
 from typing import TYPE_CHECKING, Any
 
-from evframe.files.archive._records import RunResult, RunSpec
+from evframe.present._comparison import Comparison, compare
+from evframe.present._export import result_columns, write_plot, write_result
+from evframe.present._findings import Findings
+from evframe.present._report import write_report
+from evframe.present._script import write_script
+from evframe.present._tally import Tally
+from evframe.present._views import Viewer
 from evframe.runs._examples import load_example
 from evframe.runs._job_result import JobResult
 from evframe.runs._jobs import classify, cluster, fuse, rank_methods
 from evframe.runs._run import predict, run
 from evframe.runs._sweep import Sweep, sweep
-from evframe.runs.prepare._inputs import read_input
-from evframe.runs.present._comparison import Comparison, compare
-from evframe.runs.present._export import result_columns, write_plot, write_result
-from evframe.runs.present._findings import Findings
-from evframe.runs.present._report import write_report
-from evframe.runs.present._script import write_script
-from evframe.runs.present._tally import Tally
-from evframe.runs.present._views import Viewer
+from evframe.tasks._inputs import read_input
+from evframe.tasks._records import RunResult, RunSpec
 
 if TYPE_CHECKING:
-    from evframe.runs.prepare._transformer import Preparer
+    from evframe.runs._preparer import Preparer
 
 __all__ = [
     "Comparison",
@@ -51,7 +51,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # It derives from scikit-learn's classes, which take over a second to import.
     if name == "Preparer":
-        from evframe.runs.prepare._transformer import Preparer
+        from evframe.runs._preparer import Preparer
 
         return Preparer
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from evframe._errors import unknown_name
-from evframe.files import Table, as_table
-from evframe.files.archive._records import RunSpec
 from evframe.plugin import Registry, discover
+from evframe.tables._reader import as_table
+from evframe.tables._table import Table
+from evframe.tasks._records import RunSpec
 
 EXAMPLE_PREFIX = "example:"
 

@@ -7,15 +7,16 @@ from typing import Any
 
 from evframe._errors import InputError
 from evframe.belief._sets import Array
-from evframe.files import Model, Table
-from evframe.files.archive._records import RunResult
-from evframe.learning.doubt._verdicts import Verdicts
-from evframe.runs.prepare._costs import checked_costs, read_costs
-from evframe.runs.present._findings import Findings
-from evframe.runs.present._job_table import job_frame
-from evframe.runs.present._report import summary_html
-from evframe.runs.present._story import cautions
-from evframe.runs.tasks import TASKS
+from evframe.doubt._verdicts import Verdicts
+from evframe.model._model import Model
+from evframe.present._findings import Findings
+from evframe.present._job_table import job_frame
+from evframe.present._report import summary_html
+from evframe.present._story import cautions
+from evframe.tables._table import Table
+from evframe.tasks import TASKS
+from evframe.tasks._costs import checked_costs, read_costs
+from evframe.tasks._records import RunResult
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

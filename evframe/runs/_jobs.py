@@ -11,18 +11,21 @@ from typing import Any
 import numpy as np
 
 from evframe._errors import InputError
-from evframe.files import Table, as_table
-from evframe.files.archive._records import RunSpec
-from evframe.files.tables._features import distinct_cells
-from evframe.files.tables._spelling import positions_among
 from evframe.plots import Listing
 from evframe.plugin import Algorithm, Registry, discover
+from evframe.prepare._features import distinct_cells
 from evframe.runs._job_result import JobResult
 from evframe.runs._run import run
-from evframe.runs.prepare._costs import read_costs
-from evframe.runs.prepare._sheet_layout import resolve_sheet
-from evframe.runs.tasks import TASKS, Classification, Clustering, Fusion
-from evframe.runs.tasks._clustering import COUNT
+from evframe.tables._reader import as_table
+from evframe.tables._spelling import positions_among
+from evframe.tables._table import Table
+from evframe.tasks import TASKS
+from evframe.tasks._costs import read_costs
+from evframe.tasks._records import RunSpec
+from evframe.tasks.classify._classification import Classification
+from evframe.tasks.cluster._clustering import COUNT, Clustering
+from evframe.tasks.fuse._fusion import Fusion
+from evframe.tasks.fuse._sheet_layout import resolve_sheet
 
 
 def cluster(

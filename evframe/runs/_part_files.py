@@ -16,13 +16,14 @@ from typing import Any
 import numpy as np
 
 from evframe._errors import FileError, InputError, NoRowsError
-from evframe.files import Column, Table, as_table, read_table
-from evframe.files._atomic import draft_beside, try_writing
-from evframe.files._scratch import scratch
-from evframe.files.archive._records import RunSpec
-from evframe.files.tables._numbers import is_missing, is_number
+from evframe.disk._atomic import draft_beside, try_writing
+from evframe.disk._scratch import scratch
 from evframe.plugin import discover
-from evframe.runs.prepare._problem import Problem
+from evframe.tables._numbers import is_missing, is_number
+from evframe.tables._reader import as_table, read_table
+from evframe.tables._table import Column, Table
+from evframe.tasks._problem import Problem
+from evframe.tasks._records import RunSpec
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".part", ".parquet", ".pq")
 

@@ -16,23 +16,26 @@ from evframe._errors import InputError
 from evframe._warnings import collecting_warnings
 from evframe.belief import Frame
 from evframe.belief._sets import Array
-from evframe.files import Model, Scaling, Table, write_table
-from evframe.files.archive._judge import Judged
-from evframe.files.archive._records import RunResult, RunSpec
-from evframe.files.tables._features import matrix_of
 from evframe.learning._progress import report_progress
+from evframe.model._judge import Judged
+from evframe.model._model import Model
 from evframe.plugin import discover
+from evframe.prepare._features import matrix_of
+from evframe.prepare._fitting import fit_for, merged_scaling
+from evframe.prepare._preparation import Scaling
+from evframe.present._export import result_columns, write_result
+from evframe.present._findings import Findings
+from evframe.present._tally import Tally
 from evframe.runs._part_files import Part, joined, new_folder, parts_in
 from evframe.runs._run import predict, run
-from evframe.runs.prepare._fitting import fit_for, merged_scaling
-from evframe.runs.prepare._inputs import partial_labels
-from evframe.runs.prepare._problem import make_estimator
-from evframe.runs.present._export import result_columns, write_result
-from evframe.runs.present._findings import Findings
-from evframe.runs.present._tally import Tally
-from evframe.runs.tasks import TASKS
-from evframe.runs.tasks._agreement import pair_counts
-from evframe.runs.tasks._task import fit_details
+from evframe.tables._table import Table
+from evframe.tables._writer import write_table
+from evframe.tasks import TASKS
+from evframe.tasks._inputs import partial_labels
+from evframe.tasks._problem import make_estimator
+from evframe.tasks._records import RunResult, RunSpec
+from evframe.tasks._task import fit_details
+from evframe.tasks.cluster._agreement import pair_counts
 
 CONNECT_SECONDS = 3
 SAMPLE_ROWS = 100_000

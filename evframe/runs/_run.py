@@ -10,13 +10,15 @@ from typing import Any
 from evframe._errors import InputError
 from evframe._messages import Remedy, only_remedies, remedies_of
 from evframe._warnings import collecting_warnings
-from evframe.files import Model, Table, as_table
-from evframe.files.archive._records import RunResult, RunSpec
+from evframe.model._model import Model
 from evframe.plugin import Registry, discover
+from evframe.present._findings import Findings
 from evframe.runs._job_result import JobResult
-from evframe.runs.prepare._target import check_classes_in
-from evframe.runs.present._findings import Findings
-from evframe.runs.tasks import TASKS
+from evframe.tables._reader import as_table
+from evframe.tables._table import Table
+from evframe.tasks import TASKS
+from evframe.tasks._records import RunResult, RunSpec
+from evframe.tasks._target import check_classes_in
 
 
 def run(data: Any, spec: RunSpec, *, registry: Registry | None = None) -> RunResult:

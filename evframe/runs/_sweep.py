@@ -11,13 +11,13 @@ import numpy as np
 
 from evframe._errors import InputError
 from evframe._warnings import collecting_warnings
-from evframe.files import as_table
-from evframe.files.archive._records import RunResult, RunSpec
 from evframe.plots import Line, Listing, Plot
 from evframe.plugin import ParameterInfo, Registry, discover
 from evframe.runs._run import run
-from evframe.runs.prepare._problem import make_estimator
-from evframe.runs.tasks import TASKS
+from evframe.tables._reader import as_table
+from evframe.tasks import TASKS
+from evframe.tasks._problem import make_estimator
+from evframe.tasks._records import RunResult, RunSpec
 
 _MOST_VALUES = 100
 

@@ -28,9 +28,9 @@ from evframe.learning._progress import Cancelled, listen_to_progress
 from evframe.plots import Plot, render
 from evframe.plugin import Algorithm, Registry, discover
 from evframe.runs import RunResult, RunSpec, Viewer, load_example, predict, run
-from evframe.runs.prepare._problem import make_estimator
-from evframe.runs.tasks import TASKS
-from evframe.runs.tasks._task import RowTask
+from evframe.tasks import TASKS
+from evframe.tasks._problem import make_estimator
+from evframe.tasks._task import RowTask
 
 
 def _require(holds: Any, problem: str) -> None:

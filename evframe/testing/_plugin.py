@@ -9,7 +9,7 @@ from typing import NamedTuple
 from evframe._errors import EvframeError, unknown_name
 from evframe._warnings import muted
 from evframe.plugin import Registry, discover
-from evframe.runs.present._failure import describe_failure
+from evframe.present._failure import describe_failure
 from evframe.testing._checks import ALGORITHM_CHECKS, Trial, check_example, check_rule
 
 

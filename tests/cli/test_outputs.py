@@ -53,12 +53,12 @@ def test_a_view_that_fails_costs_no_output(evframe):
 
 
 def test_too_many_rows_for_a_workbook_are_refused_before_the_fit(evframe, monkeypatch, no_fit):
-    monkeypatch.setattr("evframe.files.tables._xlsx._MOST_ROWS", 50)
+    monkeypatch.setattr("evframe.tables._xlsx._MOST_ROWS", 50)
     assert "holds 50 rows, not 90. Write CSV" in evframe(f"{LINE} --out r.xlsx", 2)
 
 
 def test_a_long_sheet_needs_a_row_for_each_case_alone(evframe, monkeypatch):
-    monkeypatch.setattr("evframe.files.tables._xlsx._MOST_ROWS", 50)
+    monkeypatch.setattr("evframe.tables._xlsx._MOST_ROWS", 50)
     assert "Wrote r.xlsx" in evframe("fuse long.csv --out r.xlsx")
 
 

@@ -113,7 +113,7 @@ def test_a_file_cannot_name_code(tmp_path):
 
 
 def test_an_archive_that_unpacks_too_large(monkeypatch):
-    monkeypatch.setattr("evframe.files.archive._container.MAX_JSON_BYTES", 100)
+    monkeypatch.setattr("evframe.archive._container.MAX_JSON_BYTES", 100)
     with pytest.raises(TooLargeError, match="limit is 100 bytes"):
         load_model(SAMPLES / "plants.evmodel")
 

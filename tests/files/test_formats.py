@@ -88,7 +88,7 @@ def test_format_3_is_written_only_where_it_is_needed(tmp_path, column, expected)
 
 
 def test_a_large_files_codes_keep_their_spelling_in_a_project(tmp_path, monkeypatch):
-    monkeypatch.setattr("evframe.files.tables._delimited.LARGE_BYTES", 0)
+    monkeypatch.setattr("evframe.tables._delimited.LARGE_BYTES", 0)
     table = parse_table("x,version\n" + "".join(f"{k}.5,1.1{'0' * (k % 2)}\n" for k in range(20)))
     result = runs.cluster(table, 2, method="ecm", categories="version")
     save_project(tmp_path / "p", Project(table=table, runs=[result]))

@@ -17,11 +17,11 @@ from pytest import approx
 
 from evframe import InputError
 from evframe.files import as_table, parse_table, read_table
-from evframe.files.tables import _delimited
-from evframe.files.tables._features import distinct_cells
-from evframe.files.tables._text_guard import as_text, from_text
+from evframe.prepare._features import distinct_cells
+from evframe.prepare._kinds import unusable
 from evframe.runs import Preparer, RunSpec
-from evframe.runs.prepare._kinds import unusable
+from evframe.tables import _delimited
+from evframe.tables._text_guard import as_text, from_text
 
 RNG = np.random.default_rng(0)
 NOISE = RNG.normal(size=200).round(3)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from evframe import EvframeError, InputError, TooLargeError
 from evframe.files import as_table, parse_table, read_table
-from evframe.files.tables import _dataframes, _delimited
+from evframe.tables import _dataframes, _delimited
 
 XY = [[1.5, 2.25], [-3, 4], [0.5, 1200.5]]
 
@@ -238,7 +238,7 @@ def test_limits_refuse_from_the_first_bytes(tmp_path, read):
 
 
 def test_a_workbook_that_unpacks_too_large(tmp_path, monkeypatch):
-    monkeypatch.setattr("evframe.files.tables._workbook.MAX_WORKBOOK_BYTES", 10**6)
+    monkeypatch.setattr("evframe.tables._workbook.MAX_WORKBOOK_BYTES", 10**6)
     with zipfile.ZipFile(tmp_path / "packed.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", b" " * 2 * 10**6)
     with pytest.raises(TooLargeError, match="unpacked"):

@@ -9,8 +9,8 @@ from sklearn import metrics
 from evframe import InputError, runs
 from evframe.files import read_table
 from evframe.runs._jobs import methods_for
-from evframe.runs.prepare._costs import read_costs
-from evframe.runs.prepare._problem import Problem
+from evframe.tasks._costs import read_costs
+from evframe.tasks._problem import Problem
 from tests.tables import graders, shoppers
 
 

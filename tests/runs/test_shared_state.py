@@ -18,7 +18,7 @@ from evframe import Frame, MassFunction, TooLargeError
 from evframe.files import as_table
 from evframe.learning import listen_to_progress, set_scores, single_threaded
 from evframe.runs import RunSpec, run, sweep
-from evframe.runs.tasks import TASKS
+from evframe.tasks import TASKS
 from evframe_ecm import ECM
 from evframe_evclus import EVCLUS
 

@@ -9,7 +9,8 @@ from typing import Any, TypeAlias
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from evframe._frontend import Job, Worker, describe_failure
+from evframe._frontend import describe_failure
+from evframe_gui._worker._client import Job, Worker
 
 OnFailure: TypeAlias = Callable[[str, str], None]
 

@@ -1,0 +1,1 @@
+"""Reading and writing files safely, and plain values as JSON."""

@@ -1,0 +1,134 @@
+"""Each row's set, confidence and outlier score, and the masses that tell the same story."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from evframe.belief import Assignment, Frame, MassArray
+from evframe.belief._sets import Array, SetFamily, distinct_rows
+from evframe.belief._storage import Dense, Sparse
+from evframe.doubt._correction import Correction
+from evframe.doubt._promise import Promise
+
+_NESTED_SETS = 3
+_MOST_DENSE_SETS = 64
+_MOST_UNSURE_BELIEF = 0.9
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Verdicts:
+    """Row i could be any of the positions ``sets[which[i]]``. An outlier's set is empty."""
+
+    sets: Sequence[Sequence[int]]
+    which: Array
+    confidence: Array
+    outlier_score: Array
+    probabilities: Array | None = None
+    promise: Promise | None = None
+    """``None`` for a method with no probability model, whose own rule gives the sets."""
+    extras: Mapping[str, Array] = field(default_factory=dict)
+    """Further columns of the result table, by name."""
+
+    @classmethod
+    def promised(
+        cls, promise: Promise, probabilities: Array, outlier: Array, outlier_score: Array
+    ) -> Verdicts:
+        sets, which = distinct_rows(promise.sets(probabilities) & ~outlier[:, None])
+        return cls(
+            sets=sets,
+            which=which,
+            confidence=probabilities.max(axis=1),
+            outlier_score=outlier_score,
+            probabilities=probabilities,
+            promise=promise,
+        )
+
+    @property
+    def sizes(self) -> Array:
+        return np.array([len(members) for members in self.sets])[self.which]
+
+    def under(self, promise: Promise) -> Verdicts:
+        """The same rows under another promise, such as one of another risk."""
+        assert self.probabilities is not None
+        made = self.promised(promise, self.probabilities, self.sizes == 0, self.outlier_score)
+        return replace(made, extras=self.extras)
+
+    def take(self, rows: Array) -> Verdicts:
+        return replace(
+            self,
+            which=self.which[rows],
+            confidence=self.confidence[rows],
+            outlier_score=self.outlier_score[rows],
+            probabilities=None if self.probabilities is None else self.probabilities[rows],
+            extras={name: values[rows] for name, values in self.extras.items()},
+        )
+
+    def assignment(self, frame: Frame) -> Assignment:
+        used = np.flatnonzero(np.bincount(self.which)).tolist()
+        used.sort(key=lambda j: (len(self.sets[j]) or len(frame) + 1, sorted(self.sets[j])))
+        places = np.zeros(len(self.sets), dtype=np.int64)
+        places[used] = np.arange(len(used))
+        return Assignment(tuple(frame._at(self.sets[j]) for j in used), places[self.which])
+
+    def masses(self, frame: Frame) -> MassArray:
+        """The least committed masses that bet as the probabilities do (Dubois, Prade and Smets).
+
+        With p1 >= p2 >= ..., the k best answers together get k (pk - pk+1), and after the third
+        the frame gets the rest. An ambiguous row keeps no more belief in one answer than the
+        promise could back, and an outlier has most of its mass on the empty set.
+        """
+        assert self.probabilities is not None
+        assert self.promise is not None
+        p, width = self.probabilities, len(frame)
+        depth, sizes = min(_NESTED_SETS, width - 1), self.sizes
+        order = np.argsort(-p, axis=1, kind="stable")[:, :depth]
+        best = np.take_along_axis(p, order, axis=1)
+        others = np.maximum(1 - best.sum(axis=1), 0) / (width - depth)
+        steps = -np.diff(best, axis=1, append=others[:, None]) * np.arange(1, depth + 1)
+        values = np.column_stack([steps * (steps > 1e-12), width * others, np.zeros(len(p))])
+        if depth:
+            most = min(_MOST_UNSURE_BELIEF, 1 - self.promise.risk)
+            excess = np.where(sizes > 1, np.maximum(values[:, 0] - most, 0), 0)
+            values[:, :2] += excess[:, None] * [-1, 1]
+        strangeness = np.where(sizes == 0, self.outlier_score**2, 0)
+        values /= values.sum(axis=1, keepdims=True) * (1 + strangeness[:, None])
+        values[:, -1] = strangeness / (1 + strangeness)
+
+        sets: list[Sequence[int]] = []
+        columns = np.empty(values.shape, dtype=np.int64)
+        for k in range(depth):
+            members = np.sort(order[:, : k + 1], axis=1)
+            keys = members @ width ** np.arange(k + 1)
+            _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+            columns[:, k] = len(sets) + which
+            sets += members[first].tolist()
+        columns[:, depth:] = len(sets), len(sets) + 1
+        family, focal = SetFamily.of_positions(width, [*sets, range(width), []]), values > 0
+        starts = np.concatenate([[0], np.cumsum(focal.sum(axis=1))])
+        storage = Sparse(family, starts, columns[focal], values[focal])
+        dense = len(family) <= _MOST_DENSE_SETS
+        return MassArray._wrap(frame, Dense(family, storage.dense()) if dense else storage)
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """What held-out rows with known answers teach of a model: a correction, and a promise."""
+
+    correction: Correction
+    promise: Promise
+
+    @classmethod
+    def fit(
+        cls, held_out: Array, truth: Array, strangeness: Array, risk: float, per_class: bool
+    ) -> Calibration:
+        """From probabilities of rows that the model had not learnt. Outliers promise nothing."""
+        correction, usual = Correction.fit(held_out, truth), strangeness <= 1
+        reference = correction(held_out[usual])
+        return cls(correction, Promise.resting_on(reference, truth[usual], risk, per_class))
+
+    def verdicts(self, probabilities: Array, strangeness: Array) -> Verdicts:
+        corrected = self.correction(probabilities)
+        return Verdicts.promised(self.promise, corrected, strangeness > 1, strangeness)

@@ -1,0 +1,7 @@
+"""Public names of ``evframe.learning`` that are built in the layers above it."""
+
+from evframe.doubt._held_out import cross_val_masses
+from evframe.doubt._splits import Splitter
+from evframe.model._calibrated import CalibratedClassifier
+
+__all__ = ["CalibratedClassifier", "Splitter", "cross_val_masses"]

@@ -1,0 +1,1 @@
+"""The fitted pipeline: a preparation, an estimator and a judge."""

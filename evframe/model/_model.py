@@ -1,0 +1,247 @@
+"""A fitted estimator as plain data, with the columns and scaling that it expects."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from importlib import metadata
+from typing import Any, Literal
+
+import numpy as np
+
+from evframe._errors import InputError, PluginError, listed
+from evframe._version import __version__
+from evframe.belief import CredalPartition, Frame, MassArray
+from evframe.belief._sets import Array, row_blocks
+from evframe.disk._codec import check_storable, is_storable
+from evframe.disk._formats import FORMAT_2
+from evframe.doubt._fences import Fence
+from evframe.learning._progress import report_progress
+from evframe.model._estimator_output import checked_masses, predicted
+from evframe.model._judge import Judge, Judged, discounted, own_outlier_score
+from evframe.plugin import Algorithm, Registry, discover
+from evframe.prepare._blanks import usable_rows
+from evframe.prepare._features import Feature
+from evframe.prepare._preparation import NumberCoding, Preparation, Scaling, holds_flags
+from evframe.tables._reader import as_table
+from evframe.tables._table import Table
+
+_BLOCK_ROWS = 2**16
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Model:
+    """A fitted estimator as data. It names a registered algorithm, never a class to import."""
+
+    algorithm: str
+    parameters: Mapping[str, Any]
+    state: Mapping[str, Any]
+    state_version: int = 1
+    features: Sequence[str]
+    """The columns that it takes, in its own order."""
+    scaling: Scaling = field(default_factory=Scaling)
+    frame: Frame | None = None
+    """The names to give its clusters, if they were renamed."""
+    id: str | None = None
+    predicts: bool = True
+    """Whether it can judge new rows."""
+    versions: Mapping[str, str] = field(default_factory=dict)
+    _preparation: Preparation | None = field(default=None, metadata=FORMAT_2, repr=False)
+    """A job's, in place of ``scaling``."""
+    _judge: Judge | None = field(default=None, metadata=FORMAT_2, repr=False)
+    _roles: Mapping[str, Any] = field(default_factory=dict, metadata=FORMAT_2, repr=False)
+    """The fields of the ``RunSpec`` by which a new table is read as the first one was."""
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        features: Sequence[str] | None = None,
+        *,
+        registry: Registry | None = None,
+        algorithm: str | None = None,
+    ) -> Model:
+        """Take the state of a fitted estimator that some plugin declares.
+
+        That is what its ``to_state()`` returns, or else its attributes that end in an underscore.
+        Anything but arrays, masses and plain values is refused by name.
+        """
+        registry = registry or discover()
+        declared = registry.algorithm(algorithm) if algorithm else _declaration(estimator, registry)
+        own = hasattr(estimator, "to_state")
+        state = (
+            estimator.to_state()
+            if own
+            else {k: v for k, v in vars(estimator).items() if _is_fitted(k)}
+        )
+        state = {name: _without_lazy_rows(value) for name, value in state.items()}
+        if not state:
+            raise InputError(f"This {type(estimator).__name__} is not fitted.")
+        parameters = {
+            name: value
+            for name, value in estimator.get_params(deep=False).items()
+            # A generator's state is spent, and to_state stands in for a wrapped estimator.
+            if not (name == "random_state" and not is_storable(value))
+            and not (own and hasattr(value, "fit"))
+        }
+        for name, value in (*parameters.items(), *state.items()):
+            check_storable(value, name)
+        if features is None:
+            count = getattr(estimator, "n_features_in_", 0)
+            features = getattr(estimator, "feature_names_in_", [f"x{k + 1}" for k in range(count)])
+        return cls(
+            algorithm=declared.name,
+            parameters=parameters,
+            state=state,
+            state_version=declared.state_version,
+            features=tuple(map(str, features)),
+            predicts=hasattr(estimator, "predict_mass"),
+            versions=versions(registry, declared.name),
+        )
+
+    def estimator(self, registry: Registry | None = None) -> Any:
+        """Rebuild the fitted estimator. It takes rows that ``scaling`` has been applied to."""
+        declared = (registry or discover()).algorithm(self.algorithm)
+        if self.state_version > declared.state_version:
+            raise InputError(
+                f"This {self.algorithm} model has state version {self.state_version}, and the "
+                f"installed plugin reads up to {declared.state_version}. Upgrade the plugin."
+            )
+        made = declared.load()
+        try:
+            estimator = made(**self.parameters)
+            if not hasattr(estimator, "from_state"):
+                vars(estimator).update({k: v for k, v in self.state.items() if _is_fitted(k)})
+                return estimator
+            versioned = "version" in inspect.signature(estimator.from_state).parameters
+            extra = {"version": self.state_version} if versioned else {}
+            restored = estimator.from_state(dict(self.state), **extra)
+            return estimator if restored is None else restored.set_params(**self.parameters)
+        except (TypeError, KeyError, AttributeError) as error:
+            raise PluginError(f"Cannot restore this {self.algorithm} model: {error!r}") from error
+
+    def predict_mass(self, data: Any, registry: Registry | None = None) -> MassArray:
+        """The masses for a table, a path or a DataFrame. Columns are matched by name."""
+        table = as_table(data)
+        features = self._read(table)
+        usable_rows(table, features, self._missing, [])
+        return self._answer(self.estimator(registry), features).masses
+
+    def at_risk(self, risk: float | None, *, per_class: bool | None = None) -> Model:
+        """A job's model with another promise, and no refit. ``None`` keeps what it has."""
+        if self._judge is None:
+            raise InputError("Only a model from cluster, classify or fuse has a risk to set.")
+        return replace(self, _judge=self._judge.at_risk(risk, per_class))
+
+    @property
+    def _missing(self) -> Literal["keep", "impute", "refuse"]:
+        return "keep" if self._preparation else "refuse" if self.scaling.fill is None else "impute"
+
+    def _read(self, table: Table) -> list[Feature]:
+        if not self.predicts:
+            raise InputError(f"The algorithm {self.algorithm!r} cannot judge new rows.")
+        if "source" in self._roles:
+            raise InputError("This model fuses answers. Apply it with evframe.runs.predict.")
+        return self._features_in(table)
+
+    def _features_in(self, table: Table) -> list[Feature]:
+        require_columns(table, self.features)
+        if self._preparation is None:
+            codes, flags = self._roles.get("missing_codes", {}), self._flags()
+            return [
+                Feature.of_numbers(table, name, codes.get(name, ()), is_flag=name in flags)
+                for name in self.features
+            ]
+        codings = {coding.name: coding for coding in self._preparation.codings}
+        return [codings[name].read(table) for name in self.features]
+
+    def _fences(self) -> dict[str, Fence]:
+        """For each column of numbers: its own fence, or else the limits at which it is clipped."""
+        codings = self._preparation.codings if self._preparation else ()
+        if self._judge and self._judge.fences:
+            return dict(zip((c.name for c in codings), self._judge.fences.each(), strict=True))
+        amounts = (c for c in codings if isinstance(c, NumberCoding) and not c.date_format)
+        return {c.name: Fence(*c.limits, *c.limits) for c in amounts if c.limits[0] < c.limits[1]}
+
+    def _flags(self) -> set[str]:
+        if self.scaling.center is None or self.scaling.scale is None:
+            return set()
+        moments = zip(self.features, self.scaling.center, self.scaling.scale, strict=True)
+        return {name for name, mean, deviation in moments if holds_flags(mean, deviation)}
+
+    def _answer(self, estimator: Any, features: Sequence[Feature]) -> Judged:
+        """The one way from new rows to answers."""
+        preparation, judge = self._preparation, self._judge
+
+        def prepared(features: Sequence[Feature]) -> Any:
+            return as_fitted(estimator, (preparation or self.scaling)._encode(features))
+
+        if judge is None:
+            masses, labels = predicted(estimator, prepared(features))
+            return Judged(masses._wrap(self.frame or masses.frame, masses._storage), labels)
+        reliability = judge.reliability(preparation, features)
+        strangeness = np.zeros(len(reliability))
+        if judge.novelty and preparation:
+            strangeness = judge.strangeness(preparation, features)
+        wildness = judge.wildness(preparation, features)
+        if judge.correction:
+            parts = []
+            for rows in row_blocks(len(reliability), 1, _BLOCK_ROWS):
+                report_progress(rows.start)
+                X = prepared([feature.take(rows) for feature in features])
+                parts.append(discounted(checked_masses(estimator, X), reliability[rows]))
+            strangeness = judge.with_wild_cells(strangeness, wildness)
+            return judge.from_probabilities(np.concatenate(parts), strangeness)
+        raw = Judged(*predicted(estimator, X := prepared(features)))
+        scores = strangeness if judge.novelty else own_outlier_score(estimator, X, raw.masses)
+        masses, labels, _ = judge.arranged(raw, reliability)
+        return judge.from_masses(masses, labels, scores, wildness)
+
+
+def require_columns(table: Table, names: Sequence[str]) -> None:
+    if absent := [repr(name) for name in names if not table._has(name)]:
+        raise InputError(
+            f"{table.name} lacks columns that the model was fitted on: {listed(absent)}. "
+            f"It has {listed(map(repr, table.names))}."
+        )
+
+
+def as_fitted(estimator: Any, X: Array) -> Any:
+    """``X`` with column names, if the estimator was fitted with them."""
+    if not hasattr(estimator, "feature_names_in_") or hasattr(X, "columns"):
+        return X
+    import pandas as pd
+
+    return pd.DataFrame(X, columns=estimator.feature_names_in_)
+
+
+def versions(registry: Registry, algorithm: str) -> dict[str, str]:
+    plugin = registry.provider(algorithm)
+    libraries = {"numpy": np.__version__, "scikit-learn": metadata.version("scikit-learn")}
+    return {plugin.package: plugin.version, "evframe": __version__, **libraries}
+
+
+def _without_lazy_rows(value: Any) -> Any:
+    """What Dask holds for each row stays there: the model keeps its form, with no rows."""
+    if hasattr(value, "__dask_graph__"):
+        return np.empty((0, *value.shape[1:]), value.dtype)
+    if (
+        not isinstance(value, MassArray)
+        and hasattr(value, "focal_sets")
+        and hasattr(value, "compute")
+    ):
+        return CredalPartition(value.frame, value.focal_sets, _without_lazy_rows(value.masses))
+    return value
+
+
+def _is_fitted(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("_")
+
+
+def _declaration(estimator: Any, registry: Registry) -> Algorithm:
+    kind = type(estimator)
+    for declared in registry.algorithms.values():
+        if declared.estimator.endswith(f":{kind.__name__}") and declared.load() is kind:
+            return declared
+    raise InputError(f"No plugin declares {kind.__name__}, so it cannot be saved.")

@@ -1,0 +1,185 @@
+"""What to point out about a column: codes that pass for amounts, wild cells, two spellings."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from evframe._errors import counted, listed
+from evframe._messages import Message, Remedy
+from evframe.belief._sets import Array
+from evframe.doubt._fences import Fence
+from evframe.prepare._features import BLANK_CATEGORIES, Feature
+from evframe.tables._numbers import cell_text
+from evframe.tables._set_notation import spelling_key
+from evframe.tables._table import Column, Table
+
+_MOST_CODES = 6
+_MOST_CELLS = 10
+_SAMPLE = 50_000
+_OPEN_ENDED = ("-12-31", "-12-30", "-01-01")
+_FAR_DAYS = 20 * 365
+_USUAL_CODES = {0, -1, *(sign * (10**k - 1) for k in range(1, 11) for sign in (1, -1))}
+_SCALES = (
+    ("very low", "low", "med", "medium", "moderate", "high", "very high", "vhigh"),
+    ("xs", "s", "small", "m", "med", "medium", "l", "large", "big", "xl", "xxl"),
+    ("very poor", "poor", "bad", "fair", "average", "good", "very good", "excellent"),
+    ("none", "mild", "moderate", "severe"),
+    ("never", "rarely", "sometimes", "often", "usually", "always"),
+    ("strongly disagree", "disagree", "neutral", "agree", "strongly agree"),
+)
+
+
+def hints(table: Table, features: Sequence[Feature], id: str | None) -> list[str]:
+    """For a job, which can take a column as categories and give it missing codes."""
+    codes: list[tuple[int, Message]] = []
+    found = [note for feature in features for note in feature.notes]
+    found += _small_codes(features)
+    uncoded = []
+    for feature in features:
+        own = [*_missing_codes(feature), *_open_dates(table, feature)]
+        codes += own
+        uncoded += [] if own or feature.is_categorical else [feature]
+        if feature.kind == "category":
+            found += [*_scales(feature), *two_spellings(feature.name, feature.categories)]
+        elif feature.kind == "number":
+            found += _version_codes(table[feature.name])
+    widest_first = [message for _, message in sorted(codes, key=lambda code: -code[0])]
+    wild = wild_cells(table, uncoded, id)
+    return [*widest_first[:1], *wild, *found, *widest_first[1:], *_blank_words(table, features)]
+
+
+def wild_cells(
+    table: Table, features: Sequence[Feature], id: str | None, fences: Sequence[Fence] = ()
+) -> list[Message]:
+    """A note for each column that has cells far outside it, or its model's fence. Worst first."""
+    found = []
+    for k, feature in enumerate(features):
+        fence = fences[k] if fences else Fence.fit(feature.values)
+        wildness = fence.wildness(feature.values)
+        if not len(rows := np.flatnonzero(wildness)):
+            continue
+        rows = rows[np.argsort(-wildness[rows], kind="stable")]
+        names = table.file_rows[rows] if id is None else table[id].text[rows]
+        texts = [table[feature.name].cell(row) for row in rows[:_MOST_CELLS].tolist()]
+        cells = [f"{text} in row {name}" for text, name in zip(texts, names, strict=False)]
+        more = f" and {len(rows) - len(cells):,} more" if len(rows) > len(cells) else ""
+        span = f"{feature.text(fence.least)} to {feature.text(fence.most)}"
+        others = "those that the model learnt from" if fences else f"its other values ({span})"
+        sentence = f"Column {feature.name!r} has {', '.join(cells)}{more}, far beyond {others}."
+        remedy = _blank_remedy(feature, [*dict.fromkeys(texts)])
+        found.append((wildness[rows[0]], Message(sentence, remedy)))
+    return [message for _, message in sorted(found, key=lambda pair: -pair[0])]
+
+
+def _blank_remedy(feature: Feature, texts: list[str]) -> Remedy:
+    title = f"Read {texts[0]} as a blank" if len(texts) == 1 else "Read those as blanks"
+    return Remedy(title, spec={"missing_codes": {feature.name: texts}})
+
+
+def two_spellings(column: str, names: Iterable[str]) -> list[Message]:
+    alike = defaultdict(list)
+    for name in names:
+        alike[spelling_key(name)].append(repr(name))
+    if not (pairs := [" and ".join(group) for group in alike.values() if len(group) > 1]):
+        return []
+    sentence = f"In column {column!r}, {listed(pairs, 3)} count as different values."
+    return [Message(sentence, Remedy("Merge such spellings", options={"merge_case": True}))]
+
+
+def _distinct(feature: Feature) -> Array:
+    return np.unique(feature.values[:_SAMPLE][~feature.blank[:_SAMPLE]])
+
+
+def _small_codes(features: Sequence[Feature]) -> Iterator[Message]:
+    def is_coded(feature: Feature) -> bool:
+        values = _distinct(feature)
+        few = 2 <= len(values) <= min(_MOST_CODES, len(feature.values) / 4)
+        return (
+            few
+            and not (values % 1).any()
+            and 0 <= values[0] <= 1
+            and values[-1] < 10
+            and values.tolist() != [0, 1]
+        )
+
+    if names := [f.name for f in features if f.kind == "number" and is_coded(f)]:
+        yield Message(
+            f"Taken as amounts, though they may be codes: {listed(map(repr, names))}.",
+            Remedy("Treat as categories", spec={"categories": names}),
+        )
+
+
+def _missing_codes(feature: Feature) -> Iterator[tuple[int, Message]]:
+    """Each with the number of its rows."""
+    if feature.kind != "number" or feature.blank.all():
+        return
+    values = np.sort(feature.values[~feature.blank])
+    for code in sorted(_USUAL_CODES & {values[0], values[-1]}):
+        others = values[values != code]
+        if len(np.unique(others[:: len(others) // _SAMPLE + 1])) < 10:
+            continue
+        gap = max(others[0] - code, code - others[-1])
+        if gap > others[3 * len(others) // 4] - others[len(others) // 4]:
+            yield _likely_code(feature, cell_text(float(code)), others, "unknown")
+
+
+def _open_dates(table: Table, feature: Feature) -> Iterator[tuple[int, Message]]:
+    """Databases write 9999-12-31 for what has no end, and 1900-01-01 for what has no start."""
+    if feature.kind != "date" or feature.blank.all():
+        return
+    values = np.sort(feature.values[~feature.blank])
+    for code, meaning in ((values[-1], "open"), (values[0], "unknown")):
+        others = values[values != code]
+        if not len(others) or not feature.text(code).endswith(_OPEN_ENDED):
+            continue
+        middle = np.median(others)
+        if np.abs(others - code).min() > _FAR_DAYS and abs(code - middle) > 3 * _FAR_DAYS:
+            text = table[feature.name].text[np.argmax(feature.values == code)]
+            yield _likely_code(feature, text, others, meaning)
+
+
+def _likely_code(feature: Feature, text: str, others: Array, meaning: str) -> tuple[int, Message]:
+    count = int(np.count_nonzero(~feature.blank)) - len(others)
+    sentence = (
+        f"Column {feature.name!r} is {text} in {counted(count, 'row')} and otherwise "
+        f"{feature.text(others[0])} to {feature.text(others[-1])}, so {text} may mean {meaning}."
+    )
+    return count, Message(sentence, _blank_remedy(feature, [text]))
+
+
+def _version_codes(column: Column) -> Iterator[Message]:
+    """A program writes one number in one way, so 1.1 beside 1.10 are likely two codes."""
+    texts = set(column.source[:_SAMPLE]) if isinstance(column.source, np.ndarray) else set()
+    twins = (text for text in texts if f"{text}0" in texts and re.fullmatch(r"\d+\.\d*[1-9]", text))
+    if text := min(twins, default=None):
+        yield Message(
+            f"In column {column.name!r}, {text} and {text}0 are taken as one number.",
+            Remedy("Treat as categories", spec={"categories": [column.name]}),
+        )
+
+
+def _scales(feature: Feature) -> Iterator[Message]:
+    names = {name.casefold(): name for name in feature.categories[:_SAMPLE]}
+    for scale in _SCALES if len(names) > 2 else ():
+        if names.keys() <= set(scale):
+            order = [names[word] for word in scale if word in names]
+            yield Message(
+                f"Column {feature.name!r} looks ordered: {' < '.join(order)}.",
+                Remedy("Use that order", spec={"orders": {feature.name: order}}),
+            )
+            return
+
+
+def _blank_words(table: Table, features: Sequence[Feature]) -> Iterator[Message]:
+    found: dict[str, list[str]] = defaultdict(list)
+    for feature in features:
+        if feature.is_categorical and table[feature.name].numbers is None:
+            for text in set(table[feature.name].text[feature.blank]):
+                if text.casefold() in BLANK_CATEGORIES:
+                    found[text].append(repr(feature.name))
+    for text, names in sorted(found.items()):
+        yield Message(f"{text!r} is read as a blank in {listed(names)}.")

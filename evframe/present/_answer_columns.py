@@ -1,0 +1,40 @@
+"""Each row's answer as columns: label, status, set, confidence and what its task adds."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evframe.belief._sets import Array
+from evframe.tasks._costs import cost_table, decisions
+
+if TYPE_CHECKING:
+    from evframe.present._findings import Findings
+
+
+def answer_columns(findings: Findings) -> dict[str, Array]:
+    result, frame = findings.result, findings.result.masses.frame
+    verdicts, (sets, which) = result._verdicts, findings.assignment
+    texts = ["|".join(frame._texts[k] for k in frame._positions(members)) for members in sets]
+    columns = {
+        "label": np.array([*map(str, frame)], dtype=object)[result.labels],
+        "status": np.array(["outlier", "certain", "ambiguous"], dtype=object)[
+            [min(len(A), 2) for A in sets]
+        ][which],
+        "could_be": np.array(texts, dtype=object)[which],
+    }
+    if verdicts is None:
+        return columns
+    columns |= {"confidence": verdicts.confidence, "outlier_score": verdicts.outlier_score}
+    if result.spec.costs:
+        best, expected = decisions(result)
+        actions = np.array(cost_table(result.spec.costs, frame)[0], dtype=object)
+        columns |= {"action": actions[best], "expected_cost": expected}
+    if findings.has_columns and len(outliers := np.flatnonzero(verdicts.sizes == 0)):
+        columns["unusual_in"] = np.full(len(which), "", dtype=object)
+        unusual = findings._portraits.unusual(outliers, result.spec.features or ())
+        columns["unusual_in"][outliers] = [
+            "|".join(oddity.feature.name for oddity in each) for each in unusual
+        ]
+    return columns | dict(verdicts.extras)

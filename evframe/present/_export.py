@@ -1,0 +1,81 @@
+"""A result as a table with one row for each row of the input, and plots as pictures."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from evframe.belief._sets import Array
+from evframe.disk._atomic import PathLike, check_writable, refuse_overwriting, replacing
+from evframe.plots import Listing, Plot, render
+from evframe.present._findings import Findings
+from evframe.present._job_table import job_columns, job_sheets
+from evframe.present._mass_columns import mass_columns, set_texts, spread
+from evframe.tables._writer import TABLE_SUFFIXES, write_sheets
+from evframe.tasks._records import RunResult
+from evframe.tasks.fuse._sources import CONFUSIONS, SOURCES
+
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+_FURTHER_SHEETS = {SOURCES: "Sources", CONFUSIONS: "Confusions"}
+
+
+def result_columns(data: Any, result: RunResult) -> dict[str, Array]:
+    """The exported table, as columns by name: ``pandas.DataFrame`` takes it as it is."""
+    findings = Findings(data, result)
+    return job_columns(findings) if result.spec.job else _method_columns(findings)
+
+
+def write_result(
+    path: PathLike, data: Any, result: RunResult, *, rows: Any = None, for_excel: bool = False
+) -> None:
+    """Write :func:`result_columns` as CSV, TSV or xlsx, atomically, and never over the input.
+
+    A job's workbook has its masses on a second sheet, and explains its columns on a third.
+    ``rows`` are the only positions in the result to write. ``for_excel`` is as in ``write_table``.
+    """
+    findings = Findings(data, result)
+    refuse_overwriting(path, findings.table.path)
+    if not result.spec.job:
+        sheets = {"evframe": _method_columns(findings)}
+    elif check_writable(path, TABLE_SUFFIXES).suffix.lower() == ".xlsx":
+        sheets = job_sheets(findings)
+    else:
+        sheets = {"Result": job_columns(findings, as_written=True)}
+    if rows is not None:
+        lines = np.searchsorted(
+            findings.task.own_columns(findings.table, result)[1], result.rows[rows]
+        )
+        for title in list(sheets)[:2]:
+            sheets[title] = {name: values[lines] for name, values in sheets[title].items()}
+    further = (item for item in result.plots if isinstance(item, Listing) and result.spec.job)
+    named = {
+        _FURTHER_SHEETS[item.title]: item.columns
+        for item in further
+        if item.title in _FURTHER_SHEETS
+    }
+    write_sheets(path, {**sheets, **named}, for_excel=for_excel)
+
+
+def write_plot(path: PathLike, plot: Plot) -> None:
+    """Write a plot as PNG, SVG or PDF, atomically."""
+    picture = render(plot, check_writable(path, PICTURE_SUFFIXES).suffix.lower()[1:])
+    with replacing(path) as file:
+        file.write(picture)
+
+
+def _method_columns(findings: Findings) -> dict[str, Array]:
+    table, result, spec = findings.table, findings.result, findings.result.spec
+    frame, (sets, which) = result.masses.frame, findings.assignment
+    answers = {
+        "label": np.array([*map(str, frame)], dtype=object)[result.labels],
+        "status": findings.assignment.status().astype(object),
+        f"set({spec.status_rule})": set_texts(frame, sets)[which],
+    }
+    columns = spread(answers, result.rows, len(table))
+    if spec.target is not None:
+        columns["true_class"] = table[spec.target].text
+    columns |= spread(mass_columns(findings), result.rows, len(table))
+    if spec.id is None:
+        return {"row": np.arange(1, len(table) + 1), **columns}
+    return {f"{spec.id} (id)" if spec.id in columns else spec.id: table[spec.id].text, **columns}

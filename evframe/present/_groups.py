@@ -1,0 +1,227 @@
+"""Each cluster or class in words and numbers, and what makes an outlier one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from evframe.belief._sets import Array
+from evframe.doubt._fences import Fence
+from evframe.prepare._features import Feature
+from evframe.prepare._fitting import fit_preparation
+from evframe.prepare._preparation import NumberCoding
+
+_SAMPLE = 200_000
+_TELLING = 0.4
+"""The least gap to the other rows, in standard deviations, that a sentence mentions."""
+_MOST_TRAITS = 3
+_UNUSUAL = 3
+_WILD = 1e6
+"""A cell beyond its column's fence comes before any other."""
+
+
+class Trait(NamedTuple):
+    """One column in one group."""
+
+    column: str
+    typical: str
+    """The median in the column's own units, or the commonest category with its share."""
+    shares: Mapping[str, float]
+    """Of each category, largest first; empty for numbers."""
+    gap: float
+    """How far the group lies from the other rows, in standard deviations."""
+    phrase: str
+
+
+class Oddity(NamedTuple):
+    feature: Feature
+    usual: str
+    alone: bool
+    """Whether the value is strange by itself, and not only beside the row's others."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """One cluster or class, without its outliers.
+
+    >>> from evframe.runs import cluster
+    >>> first = cluster({"size": [1.0, 1.2, 0.9, 1.1, 8.0, 8.2, 7.9]}, 2).findings.groups[0]
+    >>> first.name, first.size, first.sentence
+    ('A', 4, 'Low size (1.05, against 8 in the rest).')
+    """
+
+    name: str
+    position: int
+    """In the frame, and so in the palette."""
+    size: int
+    share: float
+    stability: float
+    """How well it came back in fits on resampled rows, from 0 to 1; NaN if that was not tried."""
+    sentence: str
+    traits: Sequence[Trait]
+    """In the order of the table's columns. Those that the run ignored are among them."""
+
+    @property
+    def steadiness(self) -> str:
+        """Hennig's reading of the stability: stable from 0.75, and dissolved below 0.6."""
+        if np.isnan(self.stability):
+            return ""
+        return (
+            "stable"
+            if self.stability >= 0.75
+            else "unsteady"
+            if self.stability >= 0.6
+            else "unstable"
+        )
+
+
+class Portraits:
+    """Columns, seen label by label. ``members`` marks the rows that belong to their label."""
+
+    def __init__(
+        self,
+        features: Sequence[Feature],
+        labels: Array,
+        members: Array,
+        fences: Mapping[str, Fence] | None = None,
+    ) -> None:
+        self.features, self.labels, self._fences = features, labels, fences or {}
+        rows = np.flatnonzero(members)
+        self._rows = rows[:: len(rows) // _SAMPLE + 1]
+
+    def traits(self, label: int) -> list[Trait]:
+        inside = self.labels[self._rows] == label
+        found = []
+        for feature, scores in zip(self._sampled, self._scores, strict=True):
+            own, rest = inside & ~feature.blank, ~inside & ~feature.blank
+            if not own.any():
+                found.append(Trait(feature.name, "", {}, 0.0, ""))
+            elif scores is None:
+                found.append(_category_trait(feature, own, rest))
+            else:
+                found.append(_number_trait(feature, scores, own, rest))
+        return found
+
+    def unusual(self, rows: Array, among: Sequence[str]) -> list[list[Oddity]]:
+        """For each row, the columns in which it is far from its group; or else the farthest."""
+        names = set(among)
+        places = [k for k, feature in enumerate(self.features) if feature.name in names]
+        gaps = np.zeros((len(rows), len(places)))
+        usual = np.full(gaps.shape, "", dtype=object)
+        for label in np.unique(self.labels[rows]):
+            chosen, inside = self.labels[rows] == label, self.labels[self._rows] == label
+            for j, k in enumerate(places):
+                gaps[chosen, j], usual[chosen, j] = self._gaps(k, inside, rows[chosen])
+        for j, feature in enumerate(self.features[k] for k in places):
+            fence = self._fences.get(feature.name, Fence())
+            if (wild := (wildness := fence.wildness(feature.values[rows])) > 0).any():
+                gaps[wild, j] = _WILD + wildness[wild]
+                usual[wild, j] = f"{feature.text(fence.least)} to {feature.text(fence.most)}"
+        ranked = np.argsort(-gaps, axis=1, kind="stable")[:, :_MOST_TRAITS]
+        found = [
+            [
+                Oddity(self.features[places[j]], usual[i, j], gaps[i, j] >= _UNUSUAL)
+                for j in order
+                if gaps[i, j] > 0
+            ]
+            for i, order in enumerate(ranked)
+        ]
+        return [[each for each in oddities if each.alone] or oddities for oddities in found]
+
+    @cached_property
+    def _sampled(self) -> list[Feature]:
+        return [feature.take(self._rows) for feature in self.features]
+
+    @cached_property
+    def _codings(self) -> list[NumberCoding | None]:
+        codings = (fit_preparation([feature]).codings[0] for feature in self._sampled)
+        return [coding if isinstance(coding, NumberCoding) else None for coding in codings]
+
+    @cached_property
+    def _scores(self) -> list[Array | None]:
+        pairs = zip(self._codings, self._sampled, strict=True)
+        return [coding.scores(f.values, fill=False) if coding else None for coding, f in pairs]
+
+    def _gaps(self, k: int, inside: Array, rows: Array) -> tuple[Array, str]:
+        """In standard deviations; for a category, those of a normal value that is as rare."""
+        sample, feature, coding, scores = (
+            self._sampled[k],
+            self.features[k].take(rows),
+            self._codings[k],
+            self._scores[k],
+        )
+        if not (own := inside & ~sample.blank).any():
+            return np.zeros(len(rows)), ""
+        if coding is None or scores is None:
+            counts = np.bincount(sample.values[own], minlength=len(sample.categories)) + 0.5
+            rarity = np.sqrt(2 * np.log(counts.max() / counts))[feature.values]
+            return np.where(feature.blank, 0, rarity), sample.categories[int(counts.argmax())]
+        gaps = np.abs(coding.scores(feature.values, fill=False) - np.median(scores[own]))
+        return np.nan_to_num(gaps / max(scores[own].std(), 0.1)), sample.text(
+            _median(sample.values[own])
+        )
+
+
+def described(traits: Sequence[Trait]) -> str:
+    ranked = sorted((t for t in traits if t.phrase and t.gap >= _TELLING), key=lambda t: -t.gap)
+    if not ranked:
+        return "No single column sets it apart."
+    text = "; ".join(t.phrase for t in ranked[:_MOST_TRAITS] if 3 * t.gap >= ranked[0].gap)
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def _number_trait(feature: Feature, scores: Array, own: Array, rest: Array) -> Trait:
+    median = _median(feature.values[own])
+    typical = feature.text(median)
+    if not rest.any():
+        return Trait(feature.name, typical, {}, 0.0, "")
+    others, gap = _median(feature.values[rest]), scores[own].mean() - scores[rest].mean()
+    if np.sign(median - others) * gap <= 0:  # the medians hide it, as in a column of mostly zeros
+        median, others = _mean(feature.values[own]), _mean(feature.values[rest])
+        values = f"on average {feature.text(median)}, against {feature.text(others)}"
+    else:
+        values = f"{typical}, against {feature.text(others)}"
+    word = ("early", "late") if feature.kind == "date" else ("low", "high")
+    phrase = f"{word[bool(median > others)]} {feature.name} ({values} in the rest)"
+    # A group in the middle is set apart by how narrow it is.
+    narrowness = 1 - scores[own].std() / max(scores[rest].std(), 1e-9)
+    if abs(gap) < _TELLING and narrowness > 0.55 and np.ptp(feature.values[own]):
+        low, high = map(feature.text, np.quantile(feature.values[own], [0.1, 0.9]))
+        return Trait(
+            feature.name,
+            typical,
+            {},
+            narrowness,
+            f"middling {feature.name} (mostly {low} to {high})",
+        )
+    return Trait(feature.name, typical, {}, abs(gap), phrase)
+
+
+def _category_trait(feature: Feature, own: Array, rest: Array) -> Trait:
+    def shares(rows: Array) -> Array:
+        return np.bincount(feature.values[rows], minlength=len(feature.categories)) / max(
+            rows.sum(), 1
+        )
+
+    inside, outside, overall = shares(own), shares(rest), shares(own | rest)
+    order = [k for k in np.argsort(-inside, kind="stable")[:12].tolist() if inside[k]]
+    gaps = (inside - outside) / np.sqrt(np.maximum(overall * (1 - overall), 0.1)) * rest.any()
+    k = int((gaps * (inside >= 0.3)).argmax())
+    how = "mostly" if inside[k] > 0.5 else "often"
+    contrast = f"{inside[k]:.0%}, against {outside[k]:.0%} in the rest"
+    phrase = f"{how} {feature.name} = {feature.categories[k]} ({contrast})"
+    typical = f"{feature.categories[order[0]]} ({inside[order[0]]:.0%})"
+    listed = {feature.categories[k]: float(inside[k]) for k in order}
+    return Trait(feature.name, typical, listed, float(gaps[k]) * bool(inside[k] >= 0.3), phrase)
+
+
+def _median(values: Array) -> float:
+    return 2 * float(np.median(values / 2))  # the sum of two must not overflow
+
+
+def _mean(values: Array) -> float:
+    return float((values / len(values)).sum())

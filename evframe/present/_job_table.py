@@ -1,0 +1,133 @@
+"""A job's result table: the user's own columns, then the answers, then the masses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from evframe.belief._sets import Array
+from evframe.prepare._features import distinct_cells
+from evframe.present._findings import Findings
+from evframe.present._mass_columns import mass_columns, spread
+from evframe.tables._table import Column
+from evframe.tasks.fuse._fusion import TRUTH
+
+_MORE_THAN_A_NUMBER = re.compile(r"[<>≤≥]|0\d|.*\d:\d")
+MEANINGS = {
+    "label": "The best single answer.",
+    "status": "certain: act on the label. ambiguous: it is one of could_be. outlier: it is unlike "
+    "the rows of every group. dropped: it had blanks, and those rows were left out.",
+    "could_be": "Every answer that it could be, with | between them.",
+    "confidence": "The chance that the label is right.",
+    "outlier_score": "How strange the row is. Higher is stranger.",
+    "unusual_in": "The columns that make an outlier one.",
+    "action": "The answer of least expected cost, or ask: hand it to a person.",
+    "expected_cost": "What that action is expected to cost.",
+    "conflict": "How much the sources contradict each other, from 0 to 1.",
+    "answers": "How many answers the case has.",
+    "dissenting": "The sources that prefer another answer, with | between them.",
+    TRUTH: "The true answer, where it was given.",
+}
+_MASS_MEANINGS = {
+    "bel": "Belief: the support that is surely for this answer.",
+    "pl": "Plausibility: all the support that is not against this answer.",
+    "m": "The mass of evidence for exactly this set. * is all answers, and {} is none.",
+    "set": "A set with one of the row's largest masses. * is all answers, and {} is none.",
+    "mass": "The mass of evidence for that set.",
+}
+
+
+def job_columns(findings: Findings, *, as_written: bool = False) -> dict[str, Array]:
+    own, answers, masses = _parts(findings, as_written)
+    return own | answers | masses
+
+
+def job_frame(findings: Findings, source: Any = None) -> Any:
+    import pandas as pd
+
+    own, answers, masses = _parts(findings, as_written=False)
+    if source is None or len(source) != len(answers["label"]):
+        return pd.DataFrame(own | answers | masses)
+    ours = pd.DataFrame(answers | masses, index=source.index)
+    clashes = {name: _free_name(name, {*ours, *source}) for name in source if name in ours}
+    return pd.concat([source.rename(columns=clashes), ours], axis=1)
+
+
+def job_sheets(findings: Findings) -> dict[str, dict[str, Array]]:
+    """A workbook that can go to a colleague as it is."""
+    own, answers, masses = _parts(findings, as_written=False)
+    spec, key = findings.result.spec, findings.result.spec.id
+    names = {key: own[key]} if key in own else {"row": np.arange(1, len(answers["label"]) + 1)}
+    used = dict.fromkeys(spec.features or (), "Used.")
+    used |= {name: f"Not used: {why}." for name, why in findings.result.left_out.items()}
+    roles = {
+        spec.id: "It names the rows.",
+        spec.target: "The true answer.",
+        spec.labels: "Known labels.",
+    }
+    used |= {name: meaning for name, meaning in roles.items() if name}
+    meanings = {name: f"Your own column. {used.get(name, 'Not used.')}" for name in own}
+    meanings |= {name: MEANINGS[name] for name in answers}
+    meanings["status"] += f" {findings.promise()}"
+    meanings |= {name: _MASS_MEANINGS[name.replace("_", "(").split("(")[0]] for name in masses}
+    sheets = ["Result"] * (len(own) + len(answers)) + ["Masses"] * len(masses)
+    about = {"column": [*meanings], "sheet": sheets, "meaning": [*meanings.values()]}
+    return {
+        "Result": own | answers,
+        "Masses": {**names, **masses},
+        "About the columns": {name: np.array(cells, dtype=object) for name, cells in about.items()},
+    }
+
+
+def _parts(findings: Findings, as_written: bool) -> tuple[dict[str, Array], ...]:
+    table, result = findings.table, findings.result
+    names, rows = findings.task.own_columns(table, result)
+    answers, masses = dict(findings.answers), mass_columns(findings)
+    if result.spec.target in names:
+        answers.pop(TRUTH, None)
+    if len(rows) > len(result.rows):
+        answers, masses = (spread(columns, result.rows, len(rows)) for columns in (answers, masses))
+    exact = as_written and table.options.decimal != ","
+    taken, own = {*answers, *masses}, {}
+    for name in names:
+        free = _free_name(name, {*taken, *names}) if name in taken else name
+        are_codes = name in (*result.spec.categories, result.spec.target, result.spec.labels)
+        own[free] = _own_cells(table[name], exact, are_codes)[rows]
+    return own, answers, masses
+
+
+def _free_name(name: str, taken: Collection[str]) -> str:
+    while name in taken:
+        name = f"{name} (input)"
+    return name
+
+
+def _own_cells(column: Column, as_written: bool, are_codes: bool) -> Array:
+    """Numbers stay numbers, unless that would lose something: a zero, a mark or a word."""
+    numbers, spelt = column.numbers, isinstance(column.source, np.ndarray)
+    if numbers is None or len(column.bad) or column.doubt or (spelt and as_written):
+        return column.text
+    if spelt and any(map(_MORE_THAN_A_NUMBER.match, set(column.text))):
+        return column.text
+    if are_codes and len(distinct_cells(column)[1]) > len(np.unique(numbers)):
+        return column.text
+    present = numbers[~np.isnan(numbers)]
+    if (present % 1).any():
+        return numbers
+    if np.abs(present).max(initial=0) >= 2**53:
+        return column.text
+    return (
+        numbers.astype(np.int64)
+        if len(present) == len(numbers)
+        else _with_blanks(numbers, as_written)
+    )
+
+
+def _with_blanks(whole: Array, as_written: bool) -> Array:
+    """In a text file, 7 must not become 7.0 because another cell is blank."""
+    if not as_written:
+        return whole
+    return np.where(np.isnan(whole), np.array(None), np.nan_to_num(whole).astype(np.int64))

@@ -1,0 +1,94 @@
+"""The rows that deserve a look: the doubtful, the strange, and those whose label seems wrong."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from evframe.belief._sets import Array
+from evframe.plots import Listing
+
+if TYPE_CHECKING:
+    from evframe.present._findings import Findings
+
+
+def doubtful(findings: Findings, count: int) -> Listing:
+    result, (sets, which) = findings.result, findings.assignment
+    verdicts, title = result._verdicts, f"The most doubtful {findings.task.unit}s"
+    if verdicts is None:
+        rows = np.argsort(findings.intervals[:, 0], kind="stable")[:count]
+        more = {"belief": findings.intervals[rows, 0], "plausibility": findings.intervals[rows, 1]}
+    else:
+        rows = np.flatnonzero(verdicts.sizes > 1)
+        rows = rows[np.argsort(verdicts.confidence[rows], kind="stable")][:count]
+        more = {"confidence": verdicts.confidence[rows]}
+        more |= {
+            name: verdicts.extras[name][rows]
+            for name in ("conflict", "dissenting")
+            if name in verdicts.extras
+        }
+    could_be = [findings.tally.name(sets[j]) or "an outlier" for j in which[rows]]
+    return _listing(
+        findings, title, rows, {"leans to": _labels(findings, rows), "could be": could_be, **more}
+    )
+
+
+def disputed(findings: Findings, count: int) -> Listing | None:
+    verdicts = findings.result._verdicts
+    if verdicts is None or "dissenting" not in verdicts.extras:
+        return None
+    rows = np.flatnonzero(verdicts.extras["dissenting"] != "")
+    order = np.lexsort((-verdicts.extras["conflict"][rows], verdicts.confidence[rows].round(3)))
+    rows, (sets, which) = rows[order][:count], findings.assignment
+    columns = {
+        "verdict": _labels(findings, rows),
+        "could be": [findings.tally.name(sets[j]) for j in which[rows]],
+        "confidence": verdicts.confidence[rows],
+        "conflict": verdicts.extras["conflict"][rows],
+        "dissenting": [text.replace("|", ", ") for text in verdicts.extras["dissenting"][rows]],
+    }
+    return _listing(
+        findings, "Disputed cases", rows, columns, "Those in the most doubt come first."
+    )
+
+
+def outliers(findings: Findings, count: int) -> Listing | None:
+    verdicts = findings.result._verdicts
+    if verdicts is None or not findings.has_columns:
+        return None
+    rows = np.flatnonzero(verdicts.sizes == 0)
+    count = max(count, findings._n_wild_rows) if count and len(rows) > count else count
+    rows = rows[np.argsort(-verdicts.outlier_score[rows], kind="stable")][:count]
+    columns = {"nearest": _labels(findings, rows), "what makes it one": findings._oddities(rows)}
+    return _listing(findings, "Outliers", rows, columns, "The strangest come first.")
+
+
+def suspects(findings: Findings, count: int) -> Listing | None:
+    result, truth = findings.result, findings.truth
+    if truth is None or result._verdicts is None or result.promise != "measured":
+        return None
+    assert result._verdicts.probabilities is not None
+    rows = np.flatnonzero((truth >= 0) & (truth != result.labels))
+    chances = result._verdicts.probabilities[rows, truth[rows]]
+    order = np.argsort(chances, kind="stable")[:count]
+    names = np.array([*map(str, result.masses.frame)], dtype=object)
+    columns = {
+        "given as": names[truth[rows[order]]],
+        "looks like": _labels(findings, rows[order]),
+        "chance of the given one": chances[order],
+    }
+    caption = "Judged by models that had not learnt these rows. They are worth checking first."
+    return _listing(findings, "Labels that look wrong", rows[order], columns, caption)
+
+
+def _labels(findings: Findings, rows: Array) -> list[str]:
+    return [str(findings.result.masses.frame.labels[k]) for k in findings.result.labels[rows]]
+
+
+def _listing(
+    findings: Findings, title: str, rows: Array, columns: dict[str, Any], caption: str = ""
+) -> Listing:
+    key = findings.result.spec.id or "row"
+    names = {f"{key} (id)" if key in columns else key: [findings.row_names[row] for row in rows]}
+    return Listing(title, names | columns, caption, rows)

@@ -1,0 +1,116 @@
+"""A run's findings in plain words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evframe._errors import counted, listed, percent
+from evframe._messages import Message, Remedy
+from evframe.tasks._costs import ASK, cost_table, decisions
+
+if TYPE_CHECKING:
+    from evframe.present._findings import Findings
+
+
+def story(findings: Findings) -> Iterator[str]:
+    result, task, scores = findings.result, findings.task, findings.result.scores
+    rows, width = counted(len(result.rows), task.unit), len(result.masses.frame)
+    if task.names_are_arbitrary and result.model and width == 1 and result.choices:
+        yield f"The {rows} show no groups: they are best described as one."
+    elif task.names_are_arbitrary:
+        yield f"The {rows} fall into {counted(width, task.noun)}."
+    elif "accuracy of always the commonest class" in scores:
+        yield (
+            f"The best answer is right for {scores['accuracy']:.1%} of the {task.unit}s with a "
+            "known answer. Always giving the commonest would be right for "
+            f"{scores['accuracy of always the commonest class']:.1%}."
+        )
+    yield from task.remarks(result)
+    certain, ambiguous, outliers = findings.tally.counts().values()
+    parts = [f"{certain:,} ({certain / len(result.rows):.0%}) {_be(certain)} certain"]
+    parts += [f"{ambiguous:,} could be two or more {task.nouns}"] if ambiguous else []
+    parts += [f"{outliers:,} {_be(outliers)} unlike the rest"] if outliers else []
+    yield f"Of {rows}, {'; '.join(parts)}."
+    yield promise(findings)
+    if result.spec.costs:
+        actions, best = cost_table(result.spec.costs, result.masses.frame)[0], decisions(result)[0]
+        sizes = zip(actions, np.bincount(best, minlength=len(actions)), strict=True)
+        plan = (f"{'ask a person' if a == ASK else f'answer {a}'} for {n:,}" for a, n in sizes if n)
+        yield f"By your costs: {listed(plan)}."
+
+
+def promise(findings: Findings) -> str:
+    result, unit = findings.result, findings.task.unit
+    if not (result._verdicts and (kept := result._verdicts.promise)):
+        return (
+            f"No error rate is promised: “certain” means only that {findings.tally.rule} leaves "
+            "one answer."
+        )
+    scope = ", class by class" if kept.per_class else ""
+    claim = f"At most {percent(kept.risk)} of the certain {unit}s should be wrong{scope}."
+    if kept.truth is None:
+        return (
+            f"{claim} That is estimated from the fitted model, and not checked against known "
+            "answers."
+        )
+    return (
+        f"{claim} That is measured on {counted(len(kept.truth), f'held-out {unit}')}, and holds "
+        f"for new {unit}s that resemble them."
+    )
+
+
+def cautions(findings: Findings) -> Iterator[str]:
+    """A job's warnings that depend on the risk, and so are worked out afresh when it changes."""
+    result = findings.result
+    if not result._verdicts:
+        return
+    if not (kept := result._verdicts.promise):
+        yield from filter(None, [findings.tally.advice()])
+        return
+    if shortfall := kept.shortfall(result.masses.frame):
+        yield shortfall
+    if kept.per_class or findings.truth is None or not findings.result.model:
+        return
+    truth, width = findings.truth, len(result.masses.frame)
+    wrong = (truth >= 0) & (truth != result.labels) & (result._verdicts.sizes == 1)
+    missed, sizes = (np.bincount(truth[rows], minlength=width) for rows in (wrong, truth >= 0))
+    shares = missed / np.maximum(sizes, 1) * (missed >= 5) * (sizes >= 1 / kept.risk)
+    if shares.max() > 1.5 * kept.risk and sizes.min() >= 1 / kept.risk:
+        k = int(shares.argmax())
+        yield Message(
+            f"{missed[k]:,} of the {sizes[k]:,} {findings.task.unit}s of class "
+            f"{str(result.masses.frame.labels[k])!r} are certain of another class.",
+            Remedy("Keep the promise class by class", spec={"per_class": True}),
+        )
+
+
+def row_sentence(findings: Findings, row: int) -> str:
+    result, task, (sets, which) = findings.result, findings.task, findings.assignment
+    members, frame = sets[which[row]], result.masses.frame
+    label, verdicts = frame.labels[result.labels[row]], result._verdicts
+    chance = "" if verdicts is None else f" ({min(verdicts.confidence[row], 0.99):.0%} likely)"
+    if not members:
+        return f"An outlier: it is far from every {task.noun}. The nearest is {label}."
+    if len(members) == 1 and verdicts:
+        return f"Certain: {task.noun} {label}{chance}."
+    if len(members) == 1:
+        (only,) = members
+        low, high = (f"{value:.0%}" for value in findings.intervals[row])
+        span = f"is about {low}" if low == high else f"lies between {low} and {high}"
+        support = f" The support for it {span}." if only == label else ""
+        return f"In {task.noun} {only}: no other is as well supported.{support}"
+    leaning = f"It leans to {label}{chance}."
+    if len(members) == len(frame) > 2:
+        return f"Undecided: the data rules out none of the {task.nouns}. {leaning}"
+    if len(members) > 4:
+        return f"Undecided: the data leaves {len(members)} {task.nouns} open. {leaning}"
+    *first, last = (str(frame.labels[k]) for k in frame._positions(members))
+    why = "" if verdicts else ": the data does not separate them"
+    return f"Between {listed(first)} and {last}{why}. {leaning}"
+
+
+def _be(count: int) -> str:
+    return "is" if count == 1 else "are"

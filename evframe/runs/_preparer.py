@@ -1,0 +1,108 @@
+"""A job's preparation as a scikit-learn transformer."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from evframe._errors import check_choice
+from evframe.belief._sets import Array
+from evframe.model._model import require_columns
+from evframe.prepare._features import Feature
+from evframe.prepare._fitting import fit_preparation
+from evframe.tables._reader import as_table
+from evframe.tasks._records import RunSpec
+from evframe.tasks._roles import resolve_columns
+
+
+class Preparer(TransformerMixin, BaseEstimator):
+    """Every usable column of a table, as ``evframe cluster`` and ``classify`` prepare it.
+
+    It gives a standardised matrix with categories one-hot, or with ``categories="keep"`` a
+    DataFrame. ``blanks="keep"`` leaves them NaN. ``as_categories``, ``orders`` and
+    ``missing_codes`` are as in ``RunSpec``. Columns are matched by name, and come out sorted by it.
+
+    >>> table = {"size": [1, None, 3, 5], "soil": ["sand", "clay", "clay", "sand"]}
+    >>> preparer = Preparer().fit(table)
+    >>> preparer.get_feature_names_out().tolist()
+    ['size', 'soil = clay']
+    >>> preparer.transform({"soil": ["clay", "peat"], "size": [3, None]}).tolist()
+    [[0.0, 1.0], [0.0, 0.0]]
+    """
+
+    left_out_: Mapping[str, str]
+    """Why each unused column is not used."""
+
+    def __init__(
+        self,
+        *,
+        categories: Literal["encode", "keep"] = "encode",
+        blanks: Literal["fill", "keep"] = "fill",
+        as_categories: Sequence[str] = (),
+        orders: Mapping[str, Sequence[str]] | None = None,
+        missing_codes: Mapping[str, Sequence[Any]] | None = None,
+    ) -> None:
+        self.categories = categories
+        self.blanks = blanks
+        self.as_categories = as_categories
+        self.orders = orders
+        self.missing_codes = missing_codes
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn each column's kind and coding. ``X`` is a DataFrame, array, table or path."""
+        self._fit(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """``fit`` and ``transform``, reading the table once."""
+        features = self._fit(X)
+        return self.preparation_._encode(features)
+
+    def transform(self, X: Any) -> Any:
+        """A category that ``fit`` never saw is a blank."""
+        check_is_fitted(self)
+        table = as_table(X)
+        require_columns(table, [coding.name for coding in self.preparation_.codings])
+        return self.preparation_._encode(self.preparation_.read(table))
+
+    def inverse_transform(self, X: Any) -> Any:
+        """Rows of the matrix, such as centres, as a DataFrame in the user's own terms."""
+        import pandas as pd
+
+        check_is_fitted(self)
+        if hasattr(X, "columns") and self.categories == "keep":
+            X = X.apply(lambda c: c.cat.codes.where(c.notna()) if c.dtype == "category" else c)
+        return pd.DataFrame(self.preparation_.undo(np.asarray(X, dtype=float)))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The name of each column that ``transform`` gives."""
+        check_is_fitted(self)
+        return np.array([name for name, _ in self.preparation_.columns()], dtype=object)
+
+    def _fit(self, X: Any) -> Sequence[Feature]:
+        check_choice("policy for categories", self.categories, ("encode", "keep"))
+        check_choice("policy for blanks", self.blanks, ("fill", "keep"))
+        spec = RunSpec(
+            "",
+            job=True,
+            categories=self.as_categories,
+            orders=self.orders or {},
+            missing_codes=self.missing_codes or {},
+        )
+        columns = resolve_columns(as_table(X), spec)
+        self.left_out_ = columns.left_out
+        self.preparation_ = fit_preparation(
+            columns.features,
+            form="names" if self.categories == "keep" else "matrix",
+            keeps_blanks=self.blanks == "keep",
+        )
+        return columns.features
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+        return tags

@@ -1,0 +1,251 @@
+"""A table and a spec, turned into exactly what an estimator's ``fit`` takes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+
+from evframe._errors import InputError, counted, unknown_name
+from evframe._messages import Message, Remedy
+from evframe.belief._sets import Array
+from evframe.plugin import Algorithm, Dataset, Input, ParameterInfo
+from evframe.prepare._blanks import usable_rows
+from evframe.prepare._blocks import block_warnings
+from evframe.prepare._features import Feature, matrix_of
+from evframe.prepare._fitting import fit_for
+from evframe.prepare._hints import hints, two_spellings, wild_cells
+from evframe.prepare._preparation import Preparation, Scaling
+from evframe.tables._numbers import is_missing
+from evframe.tables._table import Table
+from evframe.tasks._inputs import KINDS, active_inputs, class_names
+from evframe.tasks._records import RunSpec
+from evframe.tasks._roles import resolve_columns
+from evframe.tasks._target import check_classes_in
+
+
+class Fitted(NamedTuple):
+    estimator: Any
+    preparation: Scaling | Preparation
+    rows: Array
+    X: Any
+    """Every row of the problem, as this estimator takes it."""
+    inputs: dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Positions here count the rows that were kept; ``rows`` maps them to the table's."""
+
+    table: Table
+    spec: RunSpec
+    algorithm: Algorithm
+    rows: Array
+    features: Sequence[Feature]
+    dissimilarities: bool
+    classes: Array | None
+    """Each row's class as text, empty where there is none."""
+    inputs: Sequence[tuple[Input, Any]]
+    notes: Sequence[str]
+    warnings: Sequence[str]
+    left_out: Mapping[str, str]
+    learns_classes: bool = False
+
+    @classmethod
+    def of(cls, table: Table, spec: RunSpec, algorithm: Algorithm) -> Problem:
+        spec, features, left_out, notes = resolve_columns(table, spec)
+        check_classes_in(table, spec)
+        spec = _noticing_dissimilarities(spec, algorithm, features, notes)
+        defaults = {info.name: info.default for info in algorithm.parameters()}
+        declared = active_inputs(algorithm, defaults | dict(spec.parameters))
+        square = any(entry.kind == "dissimilarities" for entry in declared)
+        if square and (len(table) != len(features) or any(f.kind != "number" for f in features)):
+            raise InputError(
+                f"A dissimilarity matrix must be square, but {table.name} has {len(table):,} rows "
+                f"and {counted(len(features), 'feature column')}. Give any other column a role."
+            )
+        if spec.job and not square:
+            notes += hints(table, features, spec.id)
+        elif not square:
+            notes += wild_cells(table, features, spec.id)
+        rows = usable_rows(table, features, "refuse" if square else spec.missing, notes)
+        inputs = _read_inputs(table, spec, algorithm, declared)
+        if len(rows) < len(table):
+            features = [feature.take(rows) for feature in features]
+            inputs = [(entry, KINDS[entry.kind].take(value, rows)) for entry, value in inputs]
+        classes = None if spec.target is None else class_names(table, spec.target)[rows]
+        warnings = _check_class_names(table, spec, notes) + block_warnings(features)
+        spec = replace(spec, scale=False) if square else spec
+        return cls(
+            table,
+            spec,
+            algorithm,
+            rows,
+            features,
+            square,
+            classes,
+            inputs,
+            notes,
+            warnings,
+            left_out,
+        )
+
+    @property
+    def training_rows(self) -> Array:
+        if self.learns_classes and self.classes is not None:
+            return np.flatnonzero(self.classes != "")
+        return np.arange(len(self.rows))
+
+    def features_of(self, rows: Array) -> Sequence[Feature]:
+        """For increasing rows, without a copy if that is all of them."""
+        whole = len(rows) == len(self.rows)
+        return self.features if whole else [feature.take(rows) for feature in self.features]
+
+    def part(self, rows: Array) -> Problem:
+        """The problem on some of its rows. Dissimilarities keep the columns of those rows."""
+        features = self.features_of(rows)
+        return replace(
+            self,
+            rows=self.rows[rows],
+            features=[features[row] for row in rows] if self.dissimilarities else features,
+            classes=None if self.classes is None else self.classes[rows],
+            inputs=[(entry, KINDS[entry.kind].take(value, rows)) for entry, value in self.inputs],
+        )
+
+    def with_parameters(self, parameters: Mapping[str, Any]) -> Problem:
+        merged = {**self.spec.parameters, **parameters}
+        return replace(self, spec=replace(self.spec, parameters=merged))
+
+    def prepared(
+        self, estimator: Any, rows: Array, preparation: Scaling | Preparation | None = None
+    ) -> Fitted:
+        """What a fit on ``rows`` sees. The preparation is learnt from those rows alone."""
+        if self.dissimilarities:
+            preparation, X = Scaling(), matrix_of([self.features[row] for row in rows])
+        else:
+            preparation = preparation or fit_for(self.spec, estimator, self.features_of(rows))
+            X = preparation._encode(self.features)
+        inputs = {e.keyword: KINDS[e.kind].take(value, rows) for e, value in self.inputs}
+        if self.learns_classes and self.classes is not None:
+            inputs["y"] = self.classes[rows].astype(str)
+        return Fitted(estimator, preparation, rows, X, inputs)
+
+    def fit(self, rows: Array) -> Fitted:
+        fitted = self.prepared(make_estimator(self.algorithm, self.spec), rows)
+        inputs = dict(fitted.inputs)
+        y = [inputs.pop("y")] if self.learns_classes else []
+        fitted.estimator.fit(take(fitted.X, rows), *y, **inputs)
+        return fitted
+
+    def dataset(
+        self, fitted: Fitted, label_names: Sequence[str] = (), file_rows: bool = False
+    ) -> Dataset:
+        own = [feature.name for feature in self.features]
+        columns = [(name, name) for name in own]
+        if isinstance(fitted.preparation, Preparation):
+            columns = fitted.preparation.columns()
+
+        def cell(row: int, column: int) -> str:
+            blank = self.features[own.index(columns[column][1])].take(slice(row, row + 1)).blank[0]
+            return "" if blank else self.table[columns[column][1]].cell(int(self.rows[row]))
+
+        row_names = RowNames(self.table, self.spec.id, self.rows, file_rows or self.spec.job)
+        names = tuple(name for name, _ in columns)
+        return Dataset(fitted.X, names, row_names, fitted.rows, fitted.inputs, label_names, cell)
+
+
+class RowNames(Sequence[str]):
+    """Identifiers; or else row numbers, from 1 or ``in_file`` as messages give them."""
+
+    def __init__(self, table: Table, id: str | None, rows: Array, in_file: bool) -> None:
+        self._column, self._rows = None if id is None else table[id], rows
+        self._numbers = table.file_rows if in_file else range(1, len(table) + 1)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[str]: ...
+    def __getitem__(self, index: int | slice) -> str | Sequence[str]:
+        if isinstance(index, slice):
+            return [self[i] for i in range(len(self))[index]]
+        row = int(self._rows[index])
+        return str(self._numbers[row]) if self._column is None else self._column.text[row]
+
+
+def parameter_info(algorithm: Algorithm, name: str) -> ParameterInfo:
+    infos = {info.name: info for info in algorithm.parameters()}
+    if name not in infos:
+        raise unknown_name(f"{algorithm.name} parameter", name, infos)
+    return infos[name]
+
+
+def make_estimator(algorithm: Algorithm, spec: RunSpec) -> Any:
+    for name, value in spec.parameters.items():
+        parameter_info(algorithm, name).check(value)
+    seeded = any(info.name == "random_state" for info in algorithm.parameters())
+    seed = {"random_state": spec.seed} if seeded else {}
+    return algorithm.load()(**{**seed, **spec.parameters})
+
+
+def take(X: Any, rows: Array) -> Any:
+    """Increasing rows of a matrix or a DataFrame, without a copy if that is all of them."""
+    return X if len(rows) == len(X) else X.take(rows, axis=0)
+
+
+def _looks_like_dissimilarities(features: Sequence[Feature]) -> bool:
+    if not (len(features[0].values) == len(features) > 2) or any(
+        f.kind != "number" for f in features
+    ):
+        return False
+    X = matrix_of(features)
+    return bool(
+        not X.diagonal().any() and X.min() >= 0 and np.allclose(X[:200, :200], X[:200, :200].T)
+    )
+
+
+def _noticing_dissimilarities(
+    spec: RunSpec, algorithm: Algorithm, features: Sequence[Feature], notes: list[str]
+) -> RunSpec:
+    if not _looks_like_dissimilarities(features):
+        return spec
+    entry = next((entry for entry in algorithm.inputs if entry.kind == "dissimilarities"), None)
+    if entry is None:
+        notes.append("The table looks like a dissimilarity matrix, but this method takes features.")
+    elif entry.when and not entry.when.keys() & spec.parameters.keys():
+        notes.append("The table is square and symmetric, so it is read as dissimilarities.")
+        return replace(spec, parameters={**spec.parameters, **entry.when})
+    return spec
+
+
+def _read_inputs(
+    table: Table, spec: RunSpec, algorithm: Algorithm, declared: Sequence[Input]
+) -> list[tuple[Input, Any]]:
+    entries = [entry for entry in declared if entry.kind in KINDS]
+    if unknown := spec.inputs.keys() - {entry.keyword for entry in entries}:
+        raise unknown_name(f"{algorithm.name} input", min(unknown), [e.keyword for e in entries])
+    labelled = spec.labels or any(spec.row_labels.values())
+    if labelled and not any("labels" in entry.kind for entry in entries):
+        remedy = Remedy("Make it the true class", spec={"target": spec.labels})
+        raise InputError(Message(f"{algorithm.title} takes no partial labels.", remedy))
+    inputs = [(entry, KINDS[entry.kind].read(table, spec, entry.keyword)) for entry in entries]
+    for entry, value in inputs:
+        if value is None and entry.required:
+            raise InputError(f"{algorithm.title} needs {entry.title or entry.keyword}.")
+    return [(entry, value) for entry, value in inputs if value is not None]
+
+
+def _check_class_names(table: Table, spec: RunSpec, notes: list[str]) -> list[str]:
+    """Adds notes on names that may be blanks. Returns warnings of names that differ in case."""
+    warnings: list[str] = []
+    for column in filter(None, (spec.target, spec.labels)):
+        names = sorted(set(class_names(table, column)) - {""})
+        warnings += two_spellings(column, names)
+        if odd := [*filter(is_missing, names)]:
+            remedy = Remedy("Read it as a blank", options={"missing_words": odd[:1]})
+            notes.append(Message(f"In column {column!r}, {odd[0]!r} counts as a class.", remedy))
+    return warnings
