@@ -6,7 +6,7 @@ from evframe import __version__
 
 project = "evframe"
 release = __version__
-extensions = ["myst_parser", "sphinx.ext.autodoc"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 exclude_patterns = ["example_plugin"]
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3

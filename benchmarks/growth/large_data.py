@@ -15,7 +15,7 @@ from distributed import Client, LocalCluster
 
 from benchmarks.harness import Figure, seconds
 from benchmarks.mixed import mixed_table
-from evframe.runs._jobs import job_spec
+from evframe.runs._jobs import job_method, job_spec
 from evframe.runs._parts import run_parts
 from evframe_ecm import ECM
 
@@ -50,7 +50,8 @@ def _job() -> Iterator[Figure]:
                 mixed_table(PART_ROWS, k).to_parquet(parts / f"{k}.parquet")
             else:
                 (parts / f"{k}.parquet").hardlink_to(parts / f"{k % DISTINCT_PARTS}.parquet")
-        spec, start = job_spec("clustering", None, {}, target="group"), time.perf_counter()
+        spec = job_spec(job_method("clustering", None), {"target": "group"})
+        start = time.perf_counter()
         found = run_parts(client, parts, spec, {}, None)
         own_peak = _peak()
         elapsed, peak = time.perf_counter() - start, max(client.run(_peak).values())

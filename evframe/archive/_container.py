@@ -6,7 +6,6 @@ import io
 import json
 import math
 import zipfile
-from collections.abc import Mapping
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ import numpy as np
 
 from evframe._errors import InputError, TooLargeError
 from evframe._version import __version__
-from evframe.archive._checks import checked_record
+from evframe.archive._records import load_record, records
 from evframe.belief._sets import Array
 from evframe.disk._atomic import PathLike, replacing
 from evframe.disk._codec import Encoder, decode
@@ -25,16 +24,18 @@ FORMAT = 3
 _HEADER, _CONTENT = "evframe.json", "content.json"
 
 
-def write_archive(path: PathLike, kind: str, value: Any, records: Mapping[str, type]) -> None:
-    encoder = Encoder(records)
+def write_archive(path: PathLike, kind: str, value: Any) -> None:
+    encoder = Encoder(records())
     try:
         plain = encoder.encode(value)
         if encoder.format > 1:  # remedies alone are not worth shutting older releases out
-            plain = (encoder := Encoder(records, keeps_remedies=True)).encode(value)
+            encoder = Encoder(records(), keeps_remedies=True)
+            plain = encoder.encode(value)
     except InputError as error:
         raise InputError(f"This {kind} cannot be saved: {error}.") from None
     # dumps is faster, but on a million texts it stops every other thread, and so the app's window.
-    json.dump(plain, text := io.StringIO(), allow_nan=False)
+    text = io.StringIO()
+    json.dump(plain, text, allow_nan=False)
     content = text.getvalue()
     size = len(content) + sum(array.nbytes for array in encoder.arrays)
     check_bytes(f"This {kind}", size, MAX_ARCHIVE_BYTES)  # never write what cannot be read back
@@ -57,15 +58,15 @@ def archive_kind(path: PathLike) -> str | None:
         return None
 
 
-def read_archive(path: PathLike, kind: str, records: Mapping[str, type]) -> Any:
-    path = Path(path)
+def read_archive(path: PathLike, wanted: type) -> Any:
+    path, kind = Path(path), records()[wanted].name
     check_file(path, MAX_ARCHIVE_BYTES + MAX_JSON_BYTES)
     try:
         with zipfile.ZipFile(path) as archive:
             header = _header(archive)
             if header["kind"] == kind and 1 <= header["format"] <= FORMAT:
-                value = _content(archive, path.name, records)
-                if not isinstance(value, records[kind]):
+                value = _content(archive, path.name)
+                if not isinstance(value, wanted):
                     raise TypeError(f"it holds a {type(value).__name__}")
                 return value
             found, version, writer = header["kind"], int(header["format"]), header["by"]
@@ -88,7 +89,7 @@ def _header(archive: zipfile.ZipFile) -> Any:
         return json.loads(entry.read(4096))
 
 
-def _content(archive: zipfile.ZipFile, name: str, records: Mapping[str, type]) -> Any:
+def _content(archive: zipfile.ZipFile, name: str) -> Any:
     unpacked = sum(entry.file_size for entry in archive.infolist())
     check_bytes(f"{name}, unpacked,", unpacked, MAX_ARCHIVE_BYTES + 2**24)
     check_bytes(f"The text in {name}", archive.getinfo(_CONTENT).file_size, MAX_JSON_BYTES)
@@ -107,8 +108,4 @@ def _content(archive: zipfile.ZipFile, name: str, records: Mapping[str, type]) -
             entry.seek(0)
             return npy.read_array(entry, allow_pickle=False)
 
-    def record(kind: str, /, **fields: Any) -> Any:
-        return checked_record(kind, records[kind](**fields))
-
-    builders = {kind: partial(record, kind) for kind in records}
-    return decode(json.loads(archive.read(_CONTENT)), array, builders)
+    return decode(json.loads(archive.read(_CONTENT)), array, partial(load_record, records()))

@@ -5,22 +5,21 @@ from __future__ import annotations
 import csv
 from typing import Annotated, Any
 
-import typer
-
 from evframe._errors import TotalConflictError, counted, unknown_name
 from evframe.belief import combination_rules
 from evframe.cli import _options as o
 from evframe.cli._output import say, show
 from evframe.files import read_sources, read_table
-from evframe.present._combination import combine_typed, compare_rules, road_scene
+from evframe.present._combination import Combination
 from evframe.runs._examples import EXAMPLE_PREFIX
+from evframe.tasks._options import DIALECT, PARAMETERS
 
 ROAD_SCENE = f"{EXAMPLE_PREFIX}road-scene"
 
 
+@o.with_options(PARAMETERS, *DIALECT)
 def combine(
-    context: typer.Context,
-    file: Annotated[str, typer.Argument(metavar="FILE", show_default=False)],
+    file: Annotated[str, o.argument("FILE")],
     rule: Annotated[str, o.option(help="The rule (dempster).", metavar="NAME")] = "dempster",
     frame: Annotated[str | None, o.option(help="Every hypothesis.", metavar="A,B,...")] = None,
     rescale: Annotated[
@@ -30,12 +29,7 @@ def combine(
     weights: Annotated[
         o.Texts, o.option("--weight", help="How much a source counts.", metavar="SOURCE=W")
     ] = None,
-    parameters: o.Parameters = None,
-    delimiter: o.Delimiter = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    header_row: o.HeaderRow = None,
-    sheet: o.Sheet = None,
+    **given: Any,
 ) -> None:
     """Fuse the sources in a table.
 
@@ -48,16 +42,16 @@ def combine(
         else []
     )
     if file == ROAD_SCENE:
-        sources, labels = road_scene(), list(road_scene().labels)
+        sources, labels = Combination.road_scene(), list(Combination.road_scene().labels)
     else:
-        sources = read_sources(read_table(file, **o.read_options(context.params)), labels)
-    settings = _settings(rule, parameters, weights)
+        sources = read_sources(read_table(file, **o.read_options(given)), labels)
+    settings = _settings(rule, given["parameters"], weights)
     try:
-        fusion = combine_typed(sources, rule, rescale=rescale, **settings)
+        fusion = Combination.of(sources, rule, rescale=rescale, **settings)
     except TotalConflictError:
         if not compare:
             raise
-        show(compare_rules(sources, rescale=rescale))
+        show(Combination.compare_rules(sources, rescale=rescale))
         return
     say(f"{counted(len(fusion.sources), 'source')}, combined by the rule {rule}.")
     origin = "" if labels else " These are the labels mentioned; --frame names any others."
@@ -70,7 +64,7 @@ def combine(
     if disagreement := fusion.disagreement():
         show(disagreement)
     if compare:
-        show(compare_rules(sources, rescale=rescale))
+        show(Combination.compare_rules(sources, rescale=rescale))
 
 
 def _settings(rule: str, parameters: o.Texts, weights: o.Texts) -> dict[str, Any]:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from evframe import runs
 from evframe._errors import InputError, check_choice
 from evframe.cli._options import check_outputs
@@ -116,13 +118,10 @@ def _views(findings: Findings, asked: Sequence[str]) -> list[Any]:
     for name, _, text in (request.partition("=") for request in requests):
         arguments: dict[str, Any] = {}
         if name in declared and (takes := declared[name].takes) in ("row", "pair"):
-            numbers = findings.table.file_rows[result.rows] if result.spec.job else result.rows + 1
-            places = {str(number): place for place, number in enumerate(numbers.tolist())}
-            places |= (
-                {name: place for place, name in enumerate(findings.row_names)}
-                if result.spec.job
-                else {}
-            )
+            numbers = np.asarray(findings.row_names.numbers)[result.rows].tolist()
+            places = {str(number): place for place, number in enumerate(numbers)}
+            if result.spec._preset.keeps_own_columns:
+                places |= {name: place for place, name in enumerate(findings.row_names)}
             rows = tuple(places.get(part.strip(), -1) for part in text.split(","))
             if -1 in rows or len(rows) != 1 + (takes == "pair"):
                 wanted = "ROW" if takes == "row" else "ROW,ROW"

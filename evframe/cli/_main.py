@@ -15,6 +15,7 @@ from evframe._version import __version__
 from evframe.cli import _combine, _jobs, _plugins, _predict, _run
 from evframe.cli._output import Failures, plain
 from evframe.present._failure import describe_failure
+from evframe.tasks import TASKS
 
 app = typer.Typer(
     add_completion=False,
@@ -23,9 +24,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command()(_jobs.cluster)
-app.command()(_jobs.classify)
-app.command()(_jobs.fuse)
+for _task in TASKS.values():
+    app.command(_task.command, help=_task.help)(_jobs.job_command(_task))
 app.command()(_predict.predict)
 app.command(add_help_option=False)(_run.run)
 app.command()(_combine.combine)

@@ -3,78 +3,58 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Iterable, Mapping
+import inspect
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+import typer
 
 from evframe._errors import InputError, unknown_name
 from evframe.disk._atomic import check_writable, is_among, try_writing
 from evframe.files import Table
 from evframe.plugin import Algorithm, discover
 from evframe.runs import RunSpec, read_input
+from evframe.tasks._options import READING, Option
 from evframe.tasks._problem import parameter_info
+
+Texts = list[str] | None
+Command = Callable[..., None]
 
 
 def option(*names: str, help: str, metavar: str | None = None) -> Any:
-    return Option(*names, help=help, metavar=metavar, show_default=False)
+    return typer.Option(*names, help=help, metavar=metavar, show_default=False)
 
 
-Id = Annotated[str | None, option("--id", help="The column that names the rows.", metavar="COL")]
-Out = Annotated[Path | None, option(help="Write the result: .csv, .tsv or .xlsx.", metavar="FILE")]
-Report = Annotated[Path | None, option(help="Write an HTML report.", metavar="FILE")]
-Missing = Annotated[
-    str, option(help="Blank cells: refuse (the default), drop or impute.", metavar="HOW")
-]
-Delimiter = Annotated[str | None, option(help="A character, tab or space.", metavar="CHAR")]
-Decimal = Annotated[str | None, option(help="The decimal mark: . or ,", metavar="MARK")]
-Encoding = Annotated[str | None, option(help="Such as utf-8 or cp1252.", metavar="NAME")]
-HeaderRow = Annotated[int | None, option(help="The row of names; 0 for none.", metavar="N")]
-Sheet = Annotated[str | None, option(help="A workbook's sheet, by name or number.", metavar="NAME")]
-MissingWords = Annotated[
-    list[str] | None, option("--missing-word", help="A text that means blank.", metavar="TEXT")
-]
-MergeCase = Annotated[bool, option("--merge-case", help="Take Road and road as one value.")]
-Texts = list[str] | None
-Parameters = Annotated[
-    Texts, option("-p", "--parameter", help="Set a parameter.", metavar="NAME=VALUE")
-]
-Labels = Annotated[
-    str | None, option(help="Partial labels, such as a, a|b or nothing.", metavar="COL")
-]
-Ignore = Annotated[Texts, option(help="Leave a column out.", metavar="COL")]
-Features = Annotated[
-    Texts, option("--feature", help="Use only the columns named this way.", metavar="COL")
-]
-Inputs = Annotated[
-    Texts, option("--input", help="Pairs of rows, or soft labels.", metavar="NAME=FILE")
-]
-MissingCodes = Annotated[
-    Texts,
-    option("--missing-code", help="A value that means blank in one column.", metavar="COL=VALUE"),
-]
-PerClass = Annotated[bool, option("--per-class", help="Keep to the risk for each class alone.")]
-Seed = Annotated[int, option(help="The random seed (0).", metavar="N")]
-Folds = Annotated[int, option(help="Folds for held-out scores (5; 0 skips).", metavar="N")]
-Views = Annotated[
-    Texts, option("--view", help="Show one of the method's views.", metavar="NAME[=ROW,ROW]")
-]
-Plot = Annotated[Path | None, option(help="Write the plot: .png, .svg, .pdf.", metavar="FILE")]
-SaveModel = Annotated[Path | None, option(help="Write the model, for predict.", metavar="FILE")]
-SaveProject = Annotated[Path | None, option(help="Write a project, for the app.", metavar="FILE")]
-Script = Annotated[Path | None, option(help="Write the run as Python.", metavar="FILE")]
-Scheduler = Annotated[
-    str | None,
-    option(help="A Dask scheduler, or local. FILE may be a folder of parts.", metavar="ADDRESS"),
-]
+def argument(metavar: str) -> Any:
+    return typer.Argument(metavar=metavar, show_default=False)
+
+
+def with_options(*options: Option) -> Callable[[Command], Command]:
+    """Let a command take these too. It gets them as its further keywords."""
+
+    def declare(command: Any) -> Command:
+        *parameters, _ = inspect.signature(command, eval_str=True).parameters.values()
+        for each in options:
+            flag = option(*each.flags, help=each.help, metavar=each.metavar)
+            typed = Annotated[each.type, flag]  # type: ignore[name-defined]
+            kind = inspect.Parameter.KEYWORD_ONLY
+            parameters.append(
+                inspect.Parameter(each.name, kind, default=each.default, annotation=typed)
+            )
+        command.__signature__ = inspect.Signature(parameters)
+        command.__annotations__ = {each.name: each.annotation for each in parameters}
+        return command
+
+    return declare
 
 
 def read_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """The reader's options among a command's arguments."""
-    names = ("delimiter", "decimal", "encoding", "header_row", "sheet", "missing_words")
-    options = {name: given[name] for name in names if given.get(name) not in (None, [], ())}
-    return options | ({"merge_case": True} if given.get("merge_case") else {})
+    values = {each.name: given.get(each.name, each.default) for each in READING}
+    return {
+        name: value for name, value in values.items() if value is not None and value is not False
+    }
 
 
 def assignments(texts: Iterable[str] | None, flag: str) -> dict[str, str]:

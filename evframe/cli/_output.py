@@ -104,7 +104,8 @@ class Failures(Exception):
 def progress_bar(title: str) -> Iterator[None]:
     """Notices on standard error; and on a terminal, a bar with the live objective."""
     logger, level = logging.getLogger("evframe"), logging.getLogger("evframe").level
-    logger.addHandler(handler := _Notices())
+    handler = _Notices()
+    logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
         if not sys.stderr.isatty():

@@ -14,7 +14,6 @@ from evframe._errors import InputError
 from evframe._messages import with_flags
 from evframe.cli import _options as o
 from evframe.cli._finish import Outputs, finish, finish_on_parts
-from evframe.cli._options import option
 from evframe.cli._output import Writing, progress_bar, say, show, warn
 from evframe.cli._plugins import describe, warn_of_failures
 from evframe.files import Project, Table, read_table, save_project, write_table
@@ -23,85 +22,79 @@ from evframe.runs import RunSpec
 from evframe.runs._examples import EXAMPLE_PREFIX
 from evframe.runs._parts import connected
 from evframe.runs._sweep import parse_values
+from evframe.tasks._options import (
+    FOLDS,
+    INPUTS,
+    LABELS,
+    OUTPUTS,
+    PARAMETERS,
+    READING,
+    ROLES,
+    SCHEDULER,
+    SEED,
+    VIEWS,
+    Option,
+    switch,
+)
 from evframe.tasks._problem import parameter_info
 
 
+@o.with_options(
+    PARAMETERS,
+    Option("target", "The true class. A clusterer only compares against it.", "COL"),
+    LABELS,
+    *ROLES,
+    INPUTS,
+    switch("no_scale", "Do not standardise."),
+    Option("missing", "Blank cells: refuse (the default), drop or impute.", "HOW", str, "refuse"),
+    SEED,
+    FOLDS,
+    Option(
+        "status_rule",
+        "interval_dominance (the default) or largest_mass.",
+        "RULE",
+        str,
+        "interval_dominance",
+    ),
+    Option("sweep", "Try several values, such as n_clusters=2..6.", "NAME=VALUES"),
+    VIEWS,
+    *OUTPUTS,
+    SCHEDULER,
+    *READING,
+    switch("help", "Show this, and ALGORITHM's parameters.")._replace(flags=("-h", "--help")),
+)
 def run(
     context: typer.Context,
-    algorithm: Annotated[str, typer.Argument(metavar="ALGORITHM", show_default=False)] = "",
-    file: Annotated[str, typer.Argument(metavar="FILE", show_default=False)] = "",
-    parameters: o.Parameters = None,
-    target: Annotated[
-        str | None,
-        option(help="The true class. A clusterer only compares against it.", metavar="COL"),
-    ] = None,
-    labels: o.Labels = None,
-    id: o.Id = None,
-    ignore: o.Ignore = None,
-    features: o.Features = None,
-    inputs: o.Inputs = None,
-    no_scale: Annotated[bool, option("--no-scale", help="Do not standardise.")] = False,
-    missing: o.Missing = "refuse",
-    missing_codes: o.MissingCodes = None,
-    seed: o.Seed = 0,
-    folds: o.Folds = 5,
-    status_rule: Annotated[
-        str, option(help="interval_dominance (the default) or largest_mass.", metavar="RULE")
-    ] = "interval_dominance",
-    sweep: Annotated[
-        str | None,
-        option(help="Try several values, such as n_clusters=2..6.", metavar="NAME=VALUES"),
-    ] = None,
-    views: o.Views = None,
-    out: o.Out = None,
-    report: o.Report = None,
-    plot: o.Plot = None,
-    save_model: o.SaveModel = None,
-    save_project: o.SaveProject = None,
-    script: o.Script = None,
-    scheduler: o.Scheduler = None,
-    delimiter: o.Delimiter = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    header_row: o.HeaderRow = None,
-    sheet: o.Sheet = None,
-    missing_words: o.MissingWords = None,
-    merge_case: o.MergeCase = False,
-    help: Annotated[
-        bool, option("-h", "--help", help="Show this, and ALGORITHM's parameters.")
-    ] = False,
+    algorithm: Annotated[str, o.argument("ALGORITHM")] = "",
+    file: Annotated[str, o.argument("FILE")] = "",
+    **given: Any,
 ) -> None:
     """Run one method as its paper has it, on a table of numbers.
 
     FILE is a table, or example:NAME. `evframe plugins` lists the algorithms.
     """
-    if help:
+    if given["help"]:
         print(context.get_help())
         if algorithm:
             describe(discover().algorithm(algorithm))
         return
     if not file:
         raise InputError("Name an algorithm and a file: evframe run ALGORITHM FILE.")
-    declared, reading = discover().algorithm(algorithm), o.read_options(context.params)
+    declared, reading = discover().algorithm(algorithm), o.read_options(given)
     warn_of_failures()
-    files = o.assignments(inputs, "--input")
+    scheduler, sweep, views = given["scheduler"], given["sweep"], given["views"]
+    files = o.assignments(given["inputs"], "--input")
     in_parts = scheduler is not None and Path(file).is_dir()
-    outputs = Outputs.checked(context.params, [file, *files.values()], in_parts)
+    outputs = Outputs.checked(given, [file, *files.values()], in_parts)
     table, base = (None, RunSpec(algorithm)) if in_parts else _open(file, declared, reading)
-    choices: dict[str, Any] = {"missing": missing, "status_rule": status_rule}
+    plain = ("id", "target", "labels", "features", "missing", "seed", "folds", "status_rule")
     spec = replace(
         base,
-        parameters={**base.parameters, **o.parameters(declared, parameters)},
-        features=features or None,
-        id=id or base.id,
-        target=target or base.target,
-        labels=labels or base.labels,
-        ignore=[*base.ignore, *(ignore or ())],
-        scale=base.scale and not no_scale,
-        seed=seed,
-        folds=folds,
-        missing_codes=o.lists(missing_codes, "--missing-code"),
-        **choices,
+        parameters={**base.parameters, **o.parameters(declared, given["parameters"])},
+        ignore=[*base.ignore, *(given["ignore"] or ())],
+        scale=base.scale and not given["no_scale"],
+        missing_codes=o.lists(given["missing_codes"], "--missing-code"),
+        **{name: given[name] for name in plain if given[name] is not None},
     )
     if table is None:
         if any((sweep, views, files)):
@@ -109,7 +102,7 @@ def run(
         finish_on_parts(scheduler or "", Path(file), spec, reading, outputs)
         return
     spec = replace(spec, inputs={**spec.inputs, **o.read_inputs(files, table, spec)})
-    if sweep and any((views, report, save_model, script)):
+    if sweep and any((views, outputs.report, outputs.save_model, outputs.script)):
         raise InputError(
             "A sweep writes only --out, --plot and --save-project. Run one value next."
         )

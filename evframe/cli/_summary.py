@@ -12,20 +12,13 @@ from evframe.plots import Listing, Plot
 from evframe.present._report import format_cell, format_score
 from evframe.runs import Findings, Tally
 from evframe.runs._parts import PartsResult
-from evframe.tasks.fuse._sources import CONFUSIONS
 
 
 def summarize(findings: Findings, extras: Iterable[Plot | Listing] = ()) -> None:
     table, result = findings.table, findings.result
-    size = counted(len(result.rows), findings.task.unit)
-    if findings.task.has_features:
-        size += (
-            f", {counted(len(result.spec.features or ()), 'feature')}"
-            if findings.has_columns
-            else ", dissimilarities"
-        )
-        size += ", standardised" if result.spec.scale and not result.spec.job else ""
-    say(f"{result.title} on {table.name}: {size}")
+    size = [counted(len(result.rows), findings.task.unit), findings.subject.describe()]
+    size += ["standardised"] if result.spec.scale and not result._verdicts else []
+    say(f"{result.title} on {table.name}: {', '.join(filter(None, size))}")
     if how := table.options.describe():
         say(f"Read as {how}.")
     for note in (*table.notes, *result.notes):
@@ -35,14 +28,11 @@ def summarize(findings: Findings, extras: Iterable[Plot | Listing] = ()) -> None
             "Chosen from the data: "
             f"{listed(f'{k}={format_cell(v)}' for k, v in result.choices.items())}."
         )
-    if result.spec.job:
-        _summarize_job(findings)
-    else:
-        _summarize_method(findings)
-    for item in (*result.plots, *extras):
-        if isinstance(item, Listing) and item.title != CONFUSIONS:
+    (_summarize_job if result._verdicts else _summarize_method)(findings)
+    for item in (*findings.task.brief_listings(result), *extras):
+        if isinstance(item, Listing):
             show(item, 15)
-    for listing in findings._to_check(5) if result.spec.job else ():
+    for listing in findings._to_check(5) if result._verdicts else ():
         show(listing)
     warn(findings.warnings())
 
@@ -67,11 +57,9 @@ def _summarize_method(findings: Findings) -> None:
         say(caveat)
     _show_fit(findings.tally, result.details)
     _show_scores(findings.scores_title(), result.scores)
-    unused = any(note.startswith("Left out of the features") for note in result.notes) and any(
-        column.role == "ignored"
-        and column.name not in (result.spec.target, result.spec.labels, *result.spec.ignore)
-        for column in findings.table
-    )
+    spec = result.spec
+    taken = {spec.target, spec.labels, *spec.ignore, *(spec.features or ())}
+    unused = any(c.role == "ignored" and c.name not in taken for c in findings.table)
     if result.model and (unused or findings.tally.advice()):
         say()
         say(
@@ -86,7 +74,7 @@ def _summarize_job(findings: Findings) -> None:
     for sentence in (*findings.story(), findings.task.caveat(result)):
         if sentence:
             say(sentence)
-    if findings.task.names_are_arbitrary and findings.has_columns and len(findings.groups) > 1:
+    if "groups" in findings.task.sections and findings.has_columns and len(findings.groups) > 1:
         say()
         for group in findings.groups:
             steady = f", {group.steadiness} ({group.stability:.2f})" if group.steadiness else ""

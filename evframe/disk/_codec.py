@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
 from typing import Any
 
@@ -19,18 +20,43 @@ _COLLECTIONS: dict[str, Any] = {"$tuple": tuple, "$frozenset": frozenset, "$set"
 _MASSES: dict[str, type[MassArray]] = {"$partition": CredalPartition, "$masses": MassArray}
 
 
-class Encoder:
-    """``records`` names the dataclasses and named tuples that may be stored."""
+@dataclass(frozen=True)
+class Record:
+    """How objects of some class are stored. The file's fields are these, whatever the class has."""
 
+    name: str
+    fields: Mapping[str, Any]
+    """Each stored field, with its form as in ``evframe.learning._forms``."""
+    _: KW_ONLY
+    since: Mapping[str, int] = field(default_factory=dict)
+    """The fields that need a later format than 1. Each is stored only if it is set."""
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    """For a field, the attribute that holds it, if that has another name."""
+    agrees: Callable[[Any], Any] = lambda loaded: True
+    """What forms alone cannot say."""
+    applies: Callable[[Mapping[str, Any]], bool] = lambda stored: True
+    """Among the classes that share a record, whether these fields are this one's."""
+    restored: Callable[[Any], Any] = lambda loaded: loaded
+    """Adds what is not stored, since it follows from what is."""
+
+    def values(self, thing: Any) -> dict[str, Any]:
+        return {name: getattr(thing, self.attributes.get(name, name)) for name in self.fields}
+
+
+def forms(names: str, form: Any) -> dict[str, Any]:
+    return dict.fromkeys(names.split(), form)
+
+
+class Encoder:
     def __init__(
-        self, records: Mapping[str, type] | None = None, keeps_remedies: bool = False
+        self, records: Mapping[type, Record] | None = None, keeps_remedies: bool = False
     ) -> None:
         self.arrays: list[Array] = []
         self.format = 1
         """The earliest format that can hold what has been encoded."""
         self._keeps_remedies = keeps_remedies
         self._places: dict[int, int] = {}
-        self._names = {kind: name for name, kind in (records or {}).items()}
+        self._records = records or {}
 
     def encode(self, value: Any) -> Any:
         if isinstance(value, np.generic) and value.dtype.kind in "biufU":
@@ -41,9 +67,9 @@ class Encoder:
             return {"$message": self.encode([str(value), *value.remedies])}
         if value is None or isinstance(value, bool | int | float | str):
             return value
-        if record := next((base for base in type(value).__mro__ if base in self._names), None):
-            fields = value._asdict() if hasattr(value, "_asdict") else self._fields(record, value)
-            return {"$record": [self._names[record], self.encode(fields)]}
+        if kind := next((base for base in type(value).__mro__ if base in self._records), None):
+            record = self._records[kind]
+            return {"$record": [record.name, self.encode(self._stored(record, value))]}
         if isinstance(value, np.ndarray):
             return self._array(value)
         if isinstance(value, list | range):
@@ -64,12 +90,14 @@ class Encoder:
             return {"$mass_function": value.to_json()}
         raise InputError(f"it holds a {type(value).__name__}")
 
-    def _fields(self, kind: Any, record: Any) -> dict[str, Any]:
-        stored = {}
-        for field in dataclasses.fields(kind):
-            value, needed = getattr(record, field.name), field.metadata.get("format", 1)
-            if needed == 1 or not is_default(field, value):
-                stored[field.name], self.format = value, max(self.format, needed)
+    def _stored(self, record: Record, thing: Any) -> dict[str, Any]:
+        stored = record.values(thing)
+        for name, needed in record.since.items():
+            declared = thing.__dataclass_fields__[record.attributes.get(name, name)]
+            if is_default(declared, stored[name]):
+                del stored[name]
+            else:
+                self.format = max(self.format, needed)
         return stored
 
     def _array(self, array: Array) -> Any:
@@ -87,7 +115,7 @@ class Encoder:
 
 
 def decode(
-    value: Any, array: Callable[[int], Array], records: Mapping[str, Callable[..., Any]]
+    value: Any, array: Callable[[int], Array], record: Callable[[str, dict[str, Any]], Any]
 ) -> Any:
     def inner(value: Any) -> Any:
         if isinstance(value, list):
@@ -105,7 +133,7 @@ def decode(
         "$objects": lambda parts: np.fromiter(parts[1], object, len(parts[1])).reshape(parts[0]),
         "$dict": dict,
         "$message": lambda parts: Message(*parts),
-        "$record": lambda parts: records[parts[0]](**parts[1]),
+        "$record": lambda parts: record(*parts),
         "$frame": Frame._from_plain,
         "$mass_function": MassFunction.from_json,
         **_COLLECTIONS,
@@ -138,9 +166,9 @@ def is_storable(value: Any) -> bool:
     return True
 
 
-def is_default(field: dataclasses.Field[Any], value: Any) -> bool:
-    made = field.default_factory
-    default = field.default if made is dataclasses.MISSING else made()
+def is_default(declared: dataclasses.Field[Any], value: Any) -> bool:
+    made = declared.default_factory
+    default = declared.default if made is dataclasses.MISSING else made()
     if default is None:
         return value is None
     return not len(value) if default in ((), {}) else value == default

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from evframe._errors import InputError, InputTypeError
-from evframe._warnings import muted
 from evframe.belief import Frame, MassArray
 from evframe.belief._closed_form import ClosedForm
-from evframe.belief._sets import Array, SetFamily
+from evframe.belief._sets import SetFamily
 from evframe.belief._storage import Dense
+from evframe.doubt._splits import Folds
 
 RULED_OUT = 700.0
 """A weight of evidence against a class that leaves it no plausibility, to double precision."""
@@ -23,21 +22,27 @@ def cross_val_masses(
 ) -> MassArray:
     """Each row's masses from the fold that left it out, as ``cross_val_predict`` gives labels.
 
-    ``estimator`` may be a pipeline. The frame is the sorted classes of ``y``. ``params`` go to
-    ``fit``, and those with an entry for each row are split with the rows.
+    Parameters
+    ----------
+    estimator
+        A classifier, or a pipeline that ends in one.
+    X, y
+        The rows and their classes. The frame is the sorted classes.
+    cv, groups
+        As in scikit-learn. The folds must leave out each row exactly once.
+    params
+        They go to ``fit``. Those with an entry for each row are split with the rows.
 
     >>> from sklearn.datasets import load_iris
     >>> from evframe_eknn import EKNN
     >>> cross_val_masses(EKNN(), *load_iris(return_X_y=True)).frame
     Frame([0, 1, 2])
     """
-    from sklearn.model_selection import check_cv, cross_validate
+    from sklearn.model_selection import cross_validate
     from sklearn.utils import _safe_indexing
 
-    folds = list(check_cv(cv, y, classifier=True).split(X, y, groups))
+    folds = list(checked_folds(cv, X, y, groups))
     tested = np.concatenate([test for _, test in folds])
-    if not np.array_equal(np.sort(tested), np.arange(len(y))):
-        raise InputError("The folds must leave out each row exactly once.")
     options = {"scoring": lambda *_: 0, "return_estimator": True, "error_score": "raise"}
     models = cross_validate(estimator, X, y, cv=folds, params=params, **options)["estimator"]
     frame = Frame(np.unique(y))
@@ -46,6 +51,19 @@ def cross_val_masses(
         for model, (_, test) in zip(models, folds, strict=True)
     )
     return MassArray.stack(parts)[np.argsort(tested)]
+
+
+def checked_folds(cv: Any, X: Any, y: Any, groups: Any = None) -> Folds:
+    """Those of a scikit-learn splitter."""
+    from sklearn.model_selection import check_cv
+
+    folds = [
+        (np.asarray(a), np.asarray(b))
+        for a, b in check_cv(cv, y, classifier=True).split(X, y, groups)
+    ]
+    if not np.array_equal(np.sort(np.concatenate([held for _, held in folds])), np.arange(len(y))):
+        raise InputError("The folds must leave out each row exactly once.")
+    return iter(folds)
 
 
 def masses_of(model: Any, X: Any) -> MassArray:
@@ -58,17 +76,6 @@ def masses_of(model: Any, X: Any) -> MassArray:
         if not hasattr(model, "predict_proba"):
             raise
     return MassArray.bayesian(Frame(model.classes_), model.predict_proba(X), rescale=True)
-
-
-def stratified_folds(codes: Array, n_folds: int, seed: Any) -> Iterator[tuple[Array, Array]]:
-    """No more folds than the largest class has rows."""
-    from sklearn.model_selection import StratifiedKFold
-
-    count = min(n_folds, int(np.bincount(codes).max()))
-    with muted(UserWarning):  # that a rare class is not in every fold
-        return iter(
-            list(StratifiedKFold(count, shuffle=True, random_state=seed).split(codes, codes))
-        )
 
 
 def on_frame(masses: MassArray, frame: Frame) -> MassArray:

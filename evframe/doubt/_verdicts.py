@@ -10,7 +10,6 @@ import numpy as np
 from evframe.belief import Assignment, Frame, MassArray
 from evframe.belief._sets import Array, SetFamily, distinct_rows
 from evframe.belief._storage import Dense, Sparse
-from evframe.doubt._correction import Correction
 from evframe.doubt._promise import Promise
 
 _NESTED_SETS = 3
@@ -111,24 +110,3 @@ class Verdicts:
         storage = Sparse(family, starts, columns[focal], values[focal])
         dense = len(family) <= _MOST_DENSE_SETS
         return MassArray._wrap(frame, Dense(family, storage.dense()) if dense else storage)
-
-
-@dataclass(frozen=True, eq=False)
-class Calibration:
-    """What held-out rows with known answers teach of a model: a correction, and a promise."""
-
-    correction: Correction
-    promise: Promise
-
-    @classmethod
-    def fit(
-        cls, held_out: Array, truth: Array, strangeness: Array, risk: float, per_class: bool
-    ) -> Calibration:
-        """From probabilities of rows that the model had not learnt. Outliers promise nothing."""
-        correction, usual = Correction.fit(held_out, truth), strangeness <= 1
-        reference = correction(held_out[usual])
-        return cls(correction, Promise.resting_on(reference, truth[usual], risk, per_class))
-
-    def verdicts(self, probabilities: Array, strangeness: Array) -> Verdicts:
-        corrected = self.correction(probabilities)
-        return Verdicts.promised(self.promise, corrected, strangeness > 1, strangeness)

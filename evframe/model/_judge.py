@@ -1,10 +1,10 @@
-"""What a job's model knows beside its estimator: how to turn its masses into verdicts."""
+"""The last step of a job's pipeline: from an estimator's masses to verdicts."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,20 +13,30 @@ from evframe.belief import CredalPartition, Frame, MassArray
 from evframe.belief._mass_array import StatusRule
 from evframe.belief._partition import renumbered
 from evframe.belief._sets import Array, row_blocks
-from evframe.disk._formats import FORMAT_3
 from evframe.doubt._correction import Correction
 from evframe.doubt._fences import Fences
 from evframe.doubt._novelty import Novelty
 from evframe.doubt._promise import Promise
-from evframe.doubt._verdicts import Calibration, Verdicts
-from evframe.prepare._features import Feature
-from evframe.prepare._preparation import Preparation
+from evframe.doubt._verdicts import Verdicts
 
 
-class Judged(NamedTuple):
+class RowAnswers(NamedTuple):
     masses: MassArray
     labels: Array
     verdicts: Verdicts | None = None
+
+
+class Cues(NamedTuple):
+    """What each row's own cells say of how far to trust its answer."""
+
+    reliability: Array
+    """The share of what matters that it has. A row of blanks has none."""
+    outlier_score: Array
+    is_wild: Array
+
+    @classmethod
+    def none(cls, n_rows: int) -> Cues:
+        return cls(np.ones(n_rows), np.zeros(n_rows), np.zeros(n_rows, dtype=bool))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,12 +48,24 @@ class Judge:
     correction: Correction | None = None
     novelty: Novelty | None = None
     importance: Array | None = None
-    """Each coding's share of what tells the labels apart, if blanks call for a discount."""
-    places: Array | None = None
+    """Each column's share of what tells the labels apart, if blanks call for a discount."""
+    cluster_positions: Array | None = None
     """Where each of the estimator's clusters stands in the frame."""
     status_rule: StatusRule = "interval_dominance"
     costs: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
-    fences: Fences | None = field(default=None, metadata=FORMAT_3)
+    fences: Fences | None = None
+
+    def measured(
+        self, held_out: Array, truth: Array, outlier_score: Array, risk: float, per_class: bool
+    ) -> Judge:
+        """By probabilities of rows that the model had not learnt. Outliers promise nothing."""
+        correction, usual = Correction.fit(held_out, truth), outlier_score <= 1
+        promise = Promise.resting_on(correction(held_out[usual]), truth[usual], risk, per_class)
+        return replace(self, correction=correction, promise=promise)
+
+    def estimated(self, probabilities: Array, risk: float, per_class: bool) -> Judge:
+        """By taking a model's own probabilities at their word."""
+        return replace(self, promise=Promise.resting_on(probabilities, None, risk, per_class))
 
     def at_risk(self, risk: float | None, per_class: bool | None = None) -> Judge:
         if self.promise is None:
@@ -52,92 +74,53 @@ class Judge:
         risk = self.promise.risk if risk is None else risk
         return replace(self, promise=replace(self.promise, risk=risk, per_class=by_class))
 
-    def reliability(self, preparation: Preparation | None, features: Sequence[Feature]) -> Array:
-        """For each row, the share of what matters that it has. A row of blanks has none."""
-        if preparation is None:
-            return np.ones(len(features[0].values))
-        blanks = preparation.blanks(features)
-        reliability = (~blanks.all(axis=1)).astype(float)
-        if self.importance is not None:
-            holed = np.flatnonzero(blanks.any(axis=1))
-            reliability[holed] *= np.maximum(1 - blanks[holed] @ self.importance, 0)
-        return reliability
+    def answer(self, own: RowAnswers, cues: Cues) -> RowAnswers:
+        """The verdicts on an estimator's own answers."""
+        if self.correction:
+            return self.from_probabilities(discounted(own.masses, cues.reliability), cues)
+        return self.from_masses(self.arranged(own, cues.reliability), cues)
 
-    def strangeness(self, preparation: Preparation, features: Sequence[Feature]) -> Array:
-        assert self.novelty
-        blocks = row_blocks(len(features[0].values), self.novelty.rows.shape[1])
-        parts = ([feature.take(rows) for feature in features] for rows in blocks)
-        return np.concatenate([self.novelty.scores(preparation.points(part)) for part in parts])
-
-    def fenced(
-        self, preparation: Preparation | None, features: Sequence[Feature], outlier_scores: Array
-    ) -> Judge:
-        """With a fence around each column of numbers, if any has a wild cell."""
-        if preparation is None:
-            return self
-        ordered = [feature for _, feature in preparation._paired(features)]
-        columns = [feature.values if feature.kind == "number" else None for feature in ordered]
-        fenced = replace(self, fences=Fences.fit(columns, outlier_scores))
-        return fenced if fenced.wildness(preparation, features).any() else self
-
-    def wildness(self, preparation: Preparation | None, features: Sequence[Feature]) -> Array:
-        if self.fences is None or preparation is None:
-            return np.zeros(len(features[0].values))
-        return self.fences.wildness([f.values for _, f in preparation._paired(features)])
-
-    def with_wild_cells(self, outlier_scores: Array, wildness: Array) -> Array:
-        """A row with a wild cell is stranger than any training row that has none."""
-        highest = self.fences.highest_score if self.fences else 0
-        return np.where(wildness > 0, highest + wildness, outlier_scores)
-
-    def from_probabilities(self, probabilities: Array, strangeness: Array) -> Judged:
-        assert self.correction
-        assert self.promise
-        verdicts = Calibration(self.correction, self.promise).verdicts(probabilities, strangeness)
-        return Judged(verdicts.masses(self.frame), probabilities.argmax(axis=1), verdicts)
-
-    def from_masses(
-        self, masses: MassArray, labels: Array, outlier_score: Array, wildness: Array | None = None
-    ) -> Judged:
-        """The method's own masses, once they are :meth:`arranged`. A wild cell makes an outlier."""
-        wildness = np.zeros(len(masses)) if wildness is None else wildness
-        outlier_score, wild = self.with_wild_cells(outlier_score, wildness), wildness > 0
-        if self.promise:
-            probabilities = masses.pignistic(on_undefined="vacuous")
-            verdicts = Verdicts.promised(
-                self.promise, probabilities, is_outlier(masses) | wild, outlier_score
-            )
-            return Judged(masses, probabilities.argmax(axis=1), verdicts)
-        sets, which = masses.assignment(self.status_rule)
-        if wild.any():
-            sets = (*sets, *{frozenset[Any]()}.difference(sets))
-            which = np.where(wild, sets.index(frozenset()), which)
-        confidence = [
-            np.take_along_axis(
-                masses[rows].pignistic(on_undefined="vacuous"), labels[rows, None], 1
-            )
-            for rows in row_blocks(len(masses), len(self.frame))
-        ]
-        positions = [self.frame._positions(members) for members in sets]
-        # A certain row's label is its one answer, whatever the method's own label says.
-        only = np.array([members[0] if len(members) == 1 else -1 for members in positions])[which]
-        verdicts = Verdicts(
-            sets=positions,
-            which=which,
-            confidence=np.concatenate(confidence)[:, 0],
-            outlier_score=outlier_score,
-        )
-        return Judged(masses, np.where(only < 0, labels, only), verdicts)
-
-    def arranged(self, raw: Judged, reliability: Array) -> Judged:
+    def arranged(self, own: RowAnswers, reliability: Array) -> RowAnswers:
         """On the job's frame, and discounted where rows lack what matters."""
-        masses, labels, _ = raw
-        if self.places is None:
+        masses, labels, _ = own
+        if (places := self.cluster_positions) is None:
             masses = masses._wrap(self.frame, masses._storage)
         else:
-            storage = renumbered(masses._storage, self.places, len(self.frame))
-            masses, labels = CredalPartition._wrap(self.frame, storage), self.places[labels]
-        return Judged(masses.discount(reliability) if (reliability < 1).any() else masses, labels)
+            storage = renumbered(masses._storage, places, len(self.frame))
+            masses, labels = CredalPartition._wrap(self.frame, storage), places[labels]
+        return RowAnswers(
+            masses.discount(reliability) if (reliability < 1).any() else masses, labels
+        )
+
+    def from_probabilities(self, probabilities: Array, cues: Cues) -> RowAnswers:
+        assert self.correction
+        assert self.promise
+        corrected, scores = self.correction(probabilities), cues.outlier_score
+        verdicts = Verdicts.promised(self.promise, corrected, scores > 1, scores)
+        return RowAnswers(verdicts.masses(self.frame), probabilities.argmax(axis=1), verdicts)
+
+    def from_masses(self, arranged: RowAnswers, cues: Cues) -> RowAnswers:
+        masses, labels, _ = arranged
+        if self.promise:
+            probabilities = masses.pignistic(on_undefined="vacuous")
+            outlier = is_outlier(masses) | cues.is_wild
+            verdicts = Verdicts.promised(self.promise, probabilities, outlier, cues.outlier_score)
+            return RowAnswers(masses, probabilities.argmax(axis=1), verdicts)
+        sets, which = masses.assignment(self.status_rule)
+        positions = [self.frame._positions(members) for members in sets]
+        if cues.is_wild.any():
+            positions += [] if [] in positions else [[]]
+            which = np.where(cues.is_wild, positions.index([]), which)
+        confidence = np.empty(len(masses))
+        for rows in row_blocks(len(masses), len(self.frame)):
+            chances = masses[rows].pignistic(on_undefined="vacuous")
+            confidence[rows] = chances[np.arange(len(chances)), labels[rows]]
+        verdicts = Verdicts(
+            sets=positions, which=which, confidence=confidence, outlier_score=cues.outlier_score
+        )
+        # A certain row's label is its one answer, whatever the method's own label says.
+        only = np.array([members[0] if len(members) == 1 else -1 for members in positions])[which]
+        return RowAnswers(masses, np.where(only < 0, labels, only), verdicts)
 
 
 def discounted(masses: MassArray, reliability: Array) -> Array:
@@ -148,9 +131,3 @@ def discounted(masses: MassArray, reliability: Array) -> Array:
 
 def is_outlier(masses: MassArray) -> Array:
     return masses._on_empty() >= masses.largest().masses[:, 0]
-
-
-def own_outlier_score(estimator: Any, X: Any, masses: MassArray) -> Array:
-    if hasattr(estimator, "outlier_score"):
-        return np.asarray(estimator.outlier_score(X), dtype=float)
-    return masses._on_empty()

@@ -10,24 +10,21 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evframe._errors import InputError, PluginError, listed
+from evframe._errors import InputError, PluginError
 from evframe._version import __version__
 from evframe.belief import CredalPartition, Frame, MassArray
-from evframe.belief._sets import Array, row_blocks
 from evframe.disk._codec import check_storable, is_storable
-from evframe.disk._formats import FORMAT_2
 from evframe.doubt._fences import Fence
-from evframe.learning._progress import report_progress
-from evframe.model._estimator_output import checked_masses, predicted
-from evframe.model._judge import Judge, Judged, discounted, own_outlier_score
+from evframe.model._judge import Judge, RowAnswers
+from evframe.model._pipeline import Pipeline
 from evframe.plugin import Algorithm, Registry, discover
 from evframe.prepare._blanks import usable_rows
-from evframe.prepare._features import Feature
-from evframe.prepare._preparation import NumberCoding, Preparation, Scaling, holds_flags
+from evframe.prepare._encoder import TableEncoder
+from evframe.prepare._features import Features
+from evframe.prepare._preparation import Preparation, require_columns
+from evframe.prepare._scaling import ScaledNumbers, Scaling
 from evframe.tables._reader import as_table
 from evframe.tables._table import Table
-
-_BLOCK_ROWS = 2**16
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -47,10 +44,10 @@ class Model:
     predicts: bool = True
     """Whether it can judge new rows."""
     versions: Mapping[str, str] = field(default_factory=dict)
-    _preparation: Preparation | None = field(default=None, metadata=FORMAT_2, repr=False)
+    _preparation: Preparation | None = field(default=None, repr=False)
     """A job's, in place of ``scaling``."""
-    _judge: Judge | None = field(default=None, metadata=FORMAT_2, repr=False)
-    _roles: Mapping[str, Any] = field(default_factory=dict, metadata=FORMAT_2, repr=False)
+    _judge: Judge | None = field(default=None, repr=False)
+    _roles: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """The fields of the ``RunSpec`` by which a new table is read as the first one was."""
 
     @classmethod
@@ -126,7 +123,7 @@ class Model:
         table = as_table(data)
         features = self._read(table)
         usable_rows(table, features, self._missing, [])
-        return self._answer(self.estimator(registry), features).masses
+        return self._answer(features, registry).masses
 
     def at_risk(self, risk: float | None, *, per_class: bool | None = None) -> Model:
         """A job's model with another promise, and no refit. ``None`` keeps what it has."""
@@ -138,82 +135,34 @@ class Model:
     def _missing(self) -> Literal["keep", "impute", "refuse"]:
         return "keep" if self._preparation else "refuse" if self.scaling.fill is None else "impute"
 
-    def _read(self, table: Table) -> list[Feature]:
+    def _read(self, table: Table) -> Features:
         if not self.predicts:
             raise InputError(f"The algorithm {self.algorithm!r} cannot judge new rows.")
         if "source" in self._roles:
             raise InputError("This model fuses answers. Apply it with evframe.runs.predict.")
-        return self._features_in(table)
-
-    def _features_in(self, table: Table) -> list[Feature]:
         require_columns(table, self.features)
-        if self._preparation is None:
-            codes, flags = self._roles.get("missing_codes", {}), self._flags()
-            return [
-                Feature.of_numbers(table, name, codes.get(name, ()), is_flag=name in flags)
-                for name in self.features
-            ]
-        codings = {coding.name: coding for coding in self._preparation.codings}
-        return [codings[name].read(table) for name in self.features]
+        return self._encoder.read(table, self.features)
+
+    @property
+    def _encoder(self) -> TableEncoder:
+        return self._preparation or ScaledNumbers(
+            self.scaling, self._roles.get("missing_codes", {})
+        )
+
+    def _pipeline(self, registry: Registry | None = None) -> Pipeline:
+        return Pipeline(self._encoder, self.estimator(registry), self._judge)
+
+    def _answer(self, features: Features, registry: Registry | None) -> RowAnswers:
+        answers = self._pipeline(registry).answer(features)
+        masses = answers.masses
+        return answers._replace(masses=masses._wrap(self.frame or masses.frame, masses._storage))
 
     def _fences(self) -> dict[str, Fence]:
-        """For each column of numbers: its own fence, or else the limits at which it is clipped."""
+        """For each column: its own fence, or else the limits at which it is clipped."""
         codings = self._preparation.codings if self._preparation else ()
         if self._judge and self._judge.fences:
             return dict(zip((c.name for c in codings), self._judge.fences.each(), strict=True))
-        amounts = (c for c in codings if isinstance(c, NumberCoding) and not c.date_format)
-        return {c.name: Fence(*c.limits, *c.limits) for c in amounts if c.limits[0] < c.limits[1]}
-
-    def _flags(self) -> set[str]:
-        if self.scaling.center is None or self.scaling.scale is None:
-            return set()
-        moments = zip(self.features, self.scaling.center, self.scaling.scale, strict=True)
-        return {name for name, mean, deviation in moments if holds_flags(mean, deviation)}
-
-    def _answer(self, estimator: Any, features: Sequence[Feature]) -> Judged:
-        """The one way from new rows to answers."""
-        preparation, judge = self._preparation, self._judge
-
-        def prepared(features: Sequence[Feature]) -> Any:
-            return as_fitted(estimator, (preparation or self.scaling)._encode(features))
-
-        if judge is None:
-            masses, labels = predicted(estimator, prepared(features))
-            return Judged(masses._wrap(self.frame or masses.frame, masses._storage), labels)
-        reliability = judge.reliability(preparation, features)
-        strangeness = np.zeros(len(reliability))
-        if judge.novelty and preparation:
-            strangeness = judge.strangeness(preparation, features)
-        wildness = judge.wildness(preparation, features)
-        if judge.correction:
-            parts = []
-            for rows in row_blocks(len(reliability), 1, _BLOCK_ROWS):
-                report_progress(rows.start)
-                X = prepared([feature.take(rows) for feature in features])
-                parts.append(discounted(checked_masses(estimator, X), reliability[rows]))
-            strangeness = judge.with_wild_cells(strangeness, wildness)
-            return judge.from_probabilities(np.concatenate(parts), strangeness)
-        raw = Judged(*predicted(estimator, X := prepared(features)))
-        scores = strangeness if judge.novelty else own_outlier_score(estimator, X, raw.masses)
-        masses, labels, _ = judge.arranged(raw, reliability)
-        return judge.from_masses(masses, labels, scores, wildness)
-
-
-def require_columns(table: Table, names: Sequence[str]) -> None:
-    if absent := [repr(name) for name in names if not table._has(name)]:
-        raise InputError(
-            f"{table.name} lacks columns that the model was fitted on: {listed(absent)}. "
-            f"It has {listed(map(repr, table.names))}."
-        )
-
-
-def as_fitted(estimator: Any, X: Array) -> Any:
-    """``X`` with column names, if the estimator was fitted with them."""
-    if not hasattr(estimator, "feature_names_in_") or hasattr(X, "columns"):
-        return X
-    import pandas as pd
-
-    return pd.DataFrame(X, columns=estimator.feature_names_in_)
+        return {c.name: Fence(*c.usual_range(), *c.usual_range()) for c in codings}
 
 
 def versions(registry: Registry, algorithm: str) -> dict[str, str]:

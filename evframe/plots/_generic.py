@@ -28,7 +28,7 @@ def profile_plot(X: Array, names: Sequence[str], labels: Array, clusters: Sequen
     gaps = np.zeros((len(shown), X.shape[1]))
     for j, column in enumerate(X.T):
         if column.min() < column.max():
-            column = column / np.abs(column).max()  # squares must not overflow
+            column = np.ldexp(column, -np.frexp(np.abs(column).max())[1])  # or squares overflow
             sums = np.bincount(labels, column - column.mean(), len(clusters))
             gaps[:, j] = sums[shown] / counts[shown] / column.std()
     features = np.argsort(-(counts[shown] @ gaps**2), kind="stable")[:_MOST_FEATURES][::-1]

@@ -16,7 +16,7 @@ from evframe._parameters import ParameterInfo, describe_parameters
 API_VERSION = 1
 """The plugin API of this release. A plugin that declares a later one is refused."""
 
-Task: TypeAlias = Literal["clustering", "classification", "fusion"]
+TaskName: TypeAlias = Literal["clustering", "classification", "fusion"]
 InputKind: TypeAlias = Literal[
     "features", "dissimilarities", "classes", "partial_labels", "soft_labels", "pairs"
 ]
@@ -83,7 +83,7 @@ class Algorithm:
 
     name: str
     title: str
-    task: Task
+    task: TaskName
     estimator: str
     _: KW_ONLY
     summary: str = ""
@@ -98,7 +98,7 @@ class Algorithm:
     state_version: int = 1
 
     def __post_init__(self) -> None:
-        check_choice("task", self.task, get_args(Task))
+        check_choice("task", self.task, get_args(TaskName))
         if not isinstance(self.estimator, str) or ":" not in self.estimator:
             raise PluginError(f"estimator must read 'module:Class', not {self.estimator!r}.")
 

@@ -1,1 +1,1 @@
-"""From a table's columns to what an estimator takes."""
+"""From the columns of a table to what an estimator takes."""

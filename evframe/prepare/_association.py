@@ -2,27 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from evframe.belief._sets import Array
 from evframe.prepare._features import Feature
-from evframe.prepare._preparation import Preparation
-
-_SAMPLE = 20_000
-
-
-def importance(preparation: Preparation, features: Sequence[Feature], labels: Array) -> Array:
-    """Each coding's share of the variance between the labels, beyond what chance gives.
-
-    A column counts by its cells that are present, so one that is mostly blank matters little.
-    """
-    rows = np.random.default_rng(0).permutation(len(labels))[:_SAMPLE]
-    points, labels = preparation.points([feature.take(rows) for feature in features]), labels[rows]
-    between = np.array([_variance_between(column, labels) for column in points.T])
-    shares = np.bincount(preparation.owners(), between) + 1e-6
-    return shares / shares.sum()
 
 
 def gives_away(feature: Feature, labels: Array) -> bool:
@@ -39,7 +22,8 @@ def gives_away(feature: Feature, labels: Array) -> bool:
     return len(distinct) <= len(values) / 5 or (not feature.is_categorical and changes < n_labels)
 
 
-def _variance_between(column: Array, labels: Array) -> float:
+def variance_between(column: Array, labels: Array) -> float:
+    """The variance between the labels, beyond what chance gives."""
     present = ~np.isnan(column)
     if not present.any():
         return 0.0

@@ -7,7 +7,6 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -19,8 +18,6 @@ from evframe.tables._numbers import cell_text, clock_text, is_missing, read_numb
 from evframe.tables._spelling import loose_key, truth_of
 from evframe.tables._table import Column, Table
 
-Kind: TypeAlias = Literal["number", "date", "category", "ordered"]
-
 BLANK_CATEGORIES = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "?"})
 """What programs write for a blank. "None" and "-" are often real answers, so they are not here."""
 
@@ -30,7 +27,8 @@ class Feature:
     """Numbers and days have NaN for a blank. Categories are positions, with -1 for a blank."""
 
     name: str
-    kind: Kind
+    kind: str
+    """``number``, ``date``, ``category`` or ``ordered``."""
     values: Array
     categories: Sequence[str] = ()
     missing_codes: Sequence[str] = ()
@@ -108,6 +106,20 @@ class Feature:
     @cached_property
     def _is_time_of_day(self) -> bool:
         return not ((self.values < 0) | (self.values >= 1)).any()
+
+
+class Features(tuple[Feature, ...]):
+    """Features of the same rows."""
+
+    @property
+    def n_rows(self) -> int:
+        return len(self[0].values)
+
+    def take(self, rows: Array | slice) -> Features:
+        """For increasing rows, without a copy if that is all of them."""
+        if isinstance(rows, np.ndarray) and len(rows) == self.n_rows:
+            return self
+        return Features(feature.take(rows) for feature in self)
 
 
 def unit_of(values: Array) -> float:

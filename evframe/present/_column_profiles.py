@@ -11,13 +11,15 @@ from evframe._errors import InputError, listed
 from evframe._messages import sentence_of
 from evframe.prepare._features import Feature
 from evframe.prepare._hints import hints
-from evframe.prepare._kinds import read_feature, unusable
+from evframe.prepare._kinds import read_feature
+from evframe.prepare._policies import EveryKind
 from evframe.tables._table import Table
-from evframe.tasks._records import RunSpec
 from evframe.tasks._roles import is_class_name, spelt_as_in
+from evframe.tasks._spec import RunSpec
 
 _BARS = 16
 _MOST_CLASSES = 20
+_MOST_NAMES = 200
 
 
 class ColumnProfile(NamedTuple):
@@ -37,31 +39,20 @@ class ColumnProfile(NamedTuple):
 
 
 def column_profiles(table: Table, spec: RunSpec) -> tuple[dict[str, ColumnProfile], list[str]]:
-    """And what a job would point out about the columns that it uses."""
+    """Each column's profile, and what a job would point out about those that it uses."""
     spec, profiles, used = spelt_as_in(table, spec), {}, []
     for column in table:
         try:
-            feature, reason = unusable(table, column.name, spec)
-            reason = (
-                "it names the rows"
-                if column.role == "id" and column.name not in spec.categories
-                else reason
-            )
-            if (
-                feature
-                and not reason
-                and column.name not in (*spec.ignore, spec.target, spec.labels)
-            ):
+            feature, reason = EveryKind().offer(table, column.name, spec)
+            if feature and column.name not in (*spec.ignore, spec.target, spec.labels):
                 used.append(feature)
             if feature or column.kind == "number":
-                profiles[column.name] = _profile(
-                    feature or read_feature(table, column.name, spec), reason
-                )
+                shown = _profile(feature or read_feature(table, column.name, spec))
             else:
                 summary = listed(dict.fromkeys(filter(None, column.text[:3])), 3)
-                profiles[column.name] = ColumnProfile(
-                    column.kind, reason, "", int((column.text == "").sum()), summary=summary
-                )
+                n_blanks = int((column.text == "").sum())
+                shown = ColumnProfile(column.kind, n_blanks=n_blanks, summary=summary)
+            profiles[column.name] = shown._replace(left_out=reason)
         except InputError as error:
             profiles[column.name] = ColumnProfile(column.kind, problem=sentence_of(error))
     return profiles, [*hints(table, used, spec.id)]
@@ -75,47 +66,28 @@ def likely_target(profiles: dict[str, ColumnProfile]) -> str | None:
     return next(filter(is_class_name, names), names[-1] if names else None)
 
 
-def _profile(feature: Feature, left_out: str) -> ColumnProfile:
-    values, n_blanks = feature.values[~feature.blank], int(feature.blank.sum())
+def _profile(feature: Feature) -> ColumnProfile:
+    values = feature.values[~feature.blank]
+    profile = ColumnProfile(feature.kind, n_blanks=int(feature.blank.sum()))
     if not len(values):
-        return ColumnProfile(feature.kind, left_out, n_blanks=n_blanks)
+        return profile
     if feature.is_categorical:
-        counts = np.bincount(values, minlength=len(feature.categories))
-        order = (
-            np.arange(len(counts))
-            if feature.kind == "ordered"
-            else np.argsort(-counts, kind="stable")
+        counts, is_ordered = (
+            np.bincount(values, minlength=len(feature.categories)),
+            feature.kind == "ordered",
         )
-        categories, counts = [feature.categories[k] for k in order[:200]], counts[order]
-        summary = (
-            " < ".join(categories)
-            if feature.kind == "ordered"
-            else listed(map(feature.text, order), 4)
+        distinct = np.arange(len(counts)) if is_ordered else np.argsort(-counts, kind="stable")
+        names, counts = [*map(feature.text, distinct[:_MOST_NAMES])], counts[distinct]
+        summary = " < ".join(names) if is_ordered else listed(map(feature.text, distinct), 4)
+    else:
+        sample = values[:: len(values) // 20_000 + 1]
+        distinct, counts = np.unique(sample, return_counts=True)
+        if len(distinct) > _BARS:
+            counts = np.histogram(np.clip(sample, *np.quantile(sample, [0.005, 0.995])), _BARS)[0]
+        least, most, median = map(feature.text, (values.min(), values.max(), np.median(sample)))
+        names, summary = (
+            [*map(feature.text, distinct[:_MOST_NAMES])],
+            f"{least} to {most}, median {median}",
         )
-        return ColumnProfile(
-            feature.kind,
-            left_out,
-            "",
-            n_blanks,
-            len(counts),
-            (counts[:_BARS] / counts.max()).tolist(),
-            summary,
-            categories,
-        )
-    sample = values[:: len(values) // 20_000 + 1]
-    distinct, counts = np.unique(sample, return_counts=True)
-    if len(distinct) > _BARS:
-        counts = np.histogram(np.clip(sample, *np.quantile(sample, [0.005, 0.995])), _BARS)[0]
-    least, most, median = map(feature.text, (values.min(), values.max(), np.median(sample)))
-    summary = f"{least} to {most}, median {median}"
-    names = [*map(feature.text, distinct[:200])]
-    return ColumnProfile(
-        feature.kind,
-        left_out,
-        "",
-        n_blanks,
-        len(distinct),
-        (counts / counts.max()).tolist(),
-        summary,
-        names,
-    )
+    bars = (counts[:_BARS] / counts.max()).tolist()
+    return profile._replace(n_values=len(distinct), bars=bars, summary=summary, categories=names)

@@ -12,9 +12,11 @@ import numpy as np
 from evframe._errors import EvframeError, TotalConflictError, counted, listed
 from evframe.belief import MassArray, MassFunction, combination_rules, combine, conflict, explain
 from evframe.belief._frame import set_name
+from evframe.belief.combining._combination import BUILT_IN_RULES
 from evframe.belief.combining._explanation import MAX_EXPLAINED
 from evframe.plots import Listing, Plot, interval_plot
 from evframe.tables._reader import parse_table
+from evframe.tables._set_notation import in_set_notation
 from evframe.tables._sources import SourceTable, read_sources
 from evframe.tasks.fuse._sources import HIGH_CONFLICT
 
@@ -34,6 +36,54 @@ class Combination:
     conflict: float
     settings: dict[str, Any]
     """The weights, and the rule's parameters."""
+
+    @classmethod
+    def of(
+        cls, sources: SourceTable, rule: str = "dempster", *, rescale: bool = False, **settings: Any
+    ) -> Combination:
+        """Combine typed sources. ``rescale`` divides each source's masses by their sum."""
+        masses = sources.mass_functions(rescale=rescale)
+        return cls(masses, rule, combine(masses, rule, **settings), conflict(masses), settings)
+
+    @staticmethod
+    def compare_rules(sources: SourceTable, *, rescale: bool = False) -> Listing:
+        """The pignistic probabilities under every rule, or why a rule does not apply."""
+        masses, frame = sources.mass_functions(rescale=rescale), sources.frame()
+        rules, verdicts, rows = combination_rules(), [], []
+        for name in rules:
+            try:
+                result = combine(masses, name)
+                verdicts.append(_best(result))
+                rows.append(_pignistic(result))
+            except (
+                Exception
+            ) as error:  # a plugin's rule may raise anything, and costs its line only
+                verdicts.append(str(error) if isinstance(error, EvframeError) else repr(error))
+                rows.append(np.full(len(frame), np.nan))
+        shares = {
+            f"p({label})": values for label, values in zip(frame, np.transpose(rows), strict=True)
+        }
+        columns = {"rule": list(rules), **shares, "best guess": verdicts}
+        return Listing("Rules side by side", columns, "Pignistic probabilities under each rule.")
+
+    @staticmethod
+    def road_scene() -> SourceTable:
+        """The bundled example: what a lidar and other sensors say of a patch of road."""
+        text = resources.files("evframe_resources").joinpath("road_scene.csv").read_text("utf-8")
+        return read_sources(
+            parse_table(text, "road scene"), ("grass", "road", "tree", "obstacle", "sky")
+        )
+
+    @staticmethod
+    def is_built_in(rule: str) -> bool:
+        return rule in BUILT_IN_RULES
+
+    spelt = staticmethod(in_set_notation)
+
+    @staticmethod
+    def with_rest_unknown(sources: SourceTable) -> SourceTable:
+        """What a source leaves unassigned goes to the whole frame."""
+        return sources._completed()
 
     def masses(self) -> Listing:
         """The combined masses, largest first."""
@@ -82,41 +132,6 @@ class Combination:
         odd = found.odd_one_out
         caption = f"The odd one out is {names[odd]}." if odd >= 0 else "No one source stands out."
         return Listing("Sources", columns, caption)
-
-
-def combine_typed(
-    sources: SourceTable, rule: str = "dempster", *, rescale: bool = False, **settings: Any
-) -> Combination:
-    """Combine typed sources. ``rescale`` divides each source's masses by their sum."""
-    masses = sources.mass_functions(rescale=rescale)
-    return Combination(masses, rule, combine(masses, rule, **settings), conflict(masses), settings)
-
-
-def compare_rules(sources: SourceTable, *, rescale: bool = False) -> Listing:
-    """The pignistic probabilities under every registered rule, or why a rule does not apply."""
-    masses, frame = sources.mass_functions(rescale=rescale), sources.frame()
-    rules, verdicts, rows = combination_rules(), [], []
-    for name in rules:
-        try:
-            result = combine(masses, name)
-            verdicts.append(_best(result))
-            rows.append(_pignistic(result))
-        except Exception as error:  # a plugin's rule may raise anything, and costs its line only
-            verdicts.append(str(error) if isinstance(error, EvframeError) else repr(error))
-            rows.append(np.full(len(frame), np.nan))
-    shares = {
-        f"p({label})": values for label, values in zip(frame, np.transpose(rows), strict=True)
-    }
-    columns = {"rule": list(rules), **shares, "best guess": verdicts}
-    return Listing("Rules side by side", columns, "Pignistic probabilities under each rule.")
-
-
-def road_scene() -> SourceTable:
-    """The bundled example: what a lidar and further sensors say of one patch of a road scene."""
-    text = resources.files("evframe_resources").joinpath("road_scene.csv").read_text("utf-8")
-    return read_sources(
-        parse_table(text, "road scene"), ("grass", "road", "tree", "obstacle", "sky")
-    )
 
 
 def _pignistic(m: MassFunction) -> np.ndarray:

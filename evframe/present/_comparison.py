@@ -11,7 +11,7 @@ from evframe.belief import CredalPartition
 from evframe.belief._sets import Array
 from evframe.learning._rand import credal_rand_index
 from evframe.tasks import TASKS
-from evframe.tasks._records import RunResult
+from evframe.tasks._result import RunResult
 
 _RAND_ROWS = 2000
 
@@ -35,7 +35,7 @@ def compare(first: RunResult, second: RunResult) -> Comparison:
         raise InputError("The runs have fewer than two rows in common.")
     first, second = _restricted(first, mine), _restricted(second, theirs)
     a, b = (CredalPartition._wrap(r.masses.frame, r.masses._storage) for r in (first, second))
-    if a.frame != b.frame or any(TASKS[r.task].names_are_arbitrary for r in (first, second)):
+    if not all(TASKS[each.task].same_labels(first, second) for each in (first, second)):
         b, places = b._aligned(a)
         verdicts = second._verdicts and replace(
             second._verdicts,

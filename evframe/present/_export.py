@@ -8,22 +8,21 @@ import numpy as np
 
 from evframe.belief._sets import Array
 from evframe.disk._atomic import PathLike, check_writable, refuse_overwriting, replacing
-from evframe.plots import Listing, Plot, render
+from evframe.plots import Plot, render
 from evframe.present._findings import Findings
-from evframe.present._job_table import job_columns, job_sheets
-from evframe.present._mass_columns import mass_columns, set_texts, spread
+from evframe.present._job_table import job_columns, job_sheets, spread
+from evframe.present.sets._mass_columns import mass_columns, set_texts
 from evframe.tables._writer import TABLE_SUFFIXES, write_sheets
-from evframe.tasks._records import RunResult
-from evframe.tasks.fuse._sources import CONFUSIONS, SOURCES
+from evframe.tasks._result import RunResult
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
-_FURTHER_SHEETS = {SOURCES: "Sources", CONFUSIONS: "Confusions"}
 
 
 def result_columns(data: Any, result: RunResult) -> dict[str, Array]:
     """The exported table, as columns by name: ``pandas.DataFrame`` takes it as it is."""
     findings = Findings(data, result)
-    return job_columns(findings) if result.spec.job else _method_columns(findings)
+    keeps_own = result.spec._preset.keeps_own_columns
+    return job_columns(findings) if keeps_own else _method_columns(findings)
 
 
 def write_result(
@@ -32,11 +31,19 @@ def write_result(
     """Write :func:`result_columns` as CSV, TSV or xlsx, atomically, and never over the input.
 
     A job's workbook has its masses on a second sheet, and explains its columns on a third.
-    ``rows`` are the only positions in the result to write. ``for_excel`` is as in ``write_table``.
+
+    Parameters
+    ----------
+    path, data, result
+        Where to write, the table, and a run on it.
+    rows
+        The only positions in the result to write.
+    for_excel
+        As in :func:`~evframe.files.write_table`.
     """
     findings = Findings(data, result)
     refuse_overwriting(path, findings.table.path)
-    if not result.spec.job:
+    if not result.spec._preset.keeps_own_columns:
         sheets = {"evframe": _method_columns(findings)}
     elif check_writable(path, TABLE_SUFFIXES).suffix.lower() == ".xlsx":
         sheets = job_sheets(findings)
@@ -48,12 +55,7 @@ def write_result(
         )
         for title in list(sheets)[:2]:
             sheets[title] = {name: values[lines] for name, values in sheets[title].items()}
-    further = (item for item in result.plots if isinstance(item, Listing) and result.spec.job)
-    named = {
-        _FURTHER_SHEETS[item.title]: item.columns
-        for item in further
-        if item.title in _FURTHER_SHEETS
-    }
+    named = {name: item.columns for name, item in findings.task.further_sheets(result).items()}
     write_sheets(path, {**sheets, **named}, for_excel=for_excel)
 
 

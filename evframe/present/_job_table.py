@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 
 from evframe.belief._sets import Array
 from evframe.prepare._features import distinct_cells
-from evframe.present._findings import Findings
-from evframe.present._mass_columns import mass_columns, spread
+from evframe.present._answer import Answer
 from evframe.tables._table import Column
 from evframe.tasks.fuse._fusion import TRUTH
 
@@ -40,27 +39,27 @@ _MASS_MEANINGS = {
 }
 
 
-def job_columns(findings: Findings, *, as_written: bool = False) -> dict[str, Array]:
+def job_columns(findings: Answer, *, as_written: bool = False) -> dict[str, Array]:
     own, answers, masses = _parts(findings, as_written)
     return own | answers | masses
 
 
-def job_frame(findings: Findings, source: Any = None) -> Any:
+def job_frame(findings: Answer, source: Any = None) -> Any:
     import pandas as pd
 
     own, answers, masses = _parts(findings, as_written=False)
-    if source is None or len(source) != len(answers["label"]):
+    if source is None or len(source) != len(answers["status"]):
         return pd.DataFrame(own | answers | masses)
     ours = pd.DataFrame(answers | masses, index=source.index)
     clashes = {name: _free_name(name, {*ours, *source}) for name in source if name in ours}
     return pd.concat([source.rename(columns=clashes), ours], axis=1)
 
 
-def job_sheets(findings: Findings) -> dict[str, dict[str, Array]]:
+def job_sheets(findings: Answer) -> dict[str, dict[str, Array]]:
     """A workbook that can go to a colleague as it is."""
     own, answers, masses = _parts(findings, as_written=False)
     spec, key = findings.result.spec, findings.result.spec.id
-    names = {key: own[key]} if key in own else {"row": np.arange(1, len(answers["label"]) + 1)}
+    names = {key: own[key]} if key in own else {"row": np.arange(1, len(answers["status"]) + 1)}
     used = dict.fromkeys(spec.features or (), "Used.")
     used |= {name: f"Not used: {why}." for name, why in findings.result.left_out.items()}
     roles = {
@@ -82,10 +81,10 @@ def job_sheets(findings: Findings) -> dict[str, dict[str, Array]]:
     }
 
 
-def _parts(findings: Findings, as_written: bool) -> tuple[dict[str, Array], ...]:
+def _parts(findings: Answer, as_written: bool) -> tuple[dict[str, Array], ...]:
     table, result = findings.table, findings.result
     names, rows = findings.task.own_columns(table, result)
-    answers, masses = dict(findings.answers), mass_columns(findings)
+    answers, masses = dict(findings._answer_columns()), findings._evidence_columns()
     if result.spec.target in names:
         answers.pop(TRUTH, None)
     if len(rows) > len(result.rows):
@@ -131,3 +130,15 @@ def _with_blanks(whole: Array, as_written: bool) -> Array:
     if not as_written:
         return whole
     return np.where(np.isnan(whole), np.array(None), np.nan_to_num(whole).astype(np.int64))
+
+
+def spread(columns: Mapping[str, Array], rows: Array, n_rows: int) -> dict[str, Array]:
+    """With a line for each row of the table, those that were dropped too."""
+    if len(rows) == n_rows:
+        return dict(columns)
+    full = {}
+    for name, values in columns.items():
+        blank = "dropped" if name == "status" else "" if values.dtype == object else np.nan
+        full[name] = np.full(n_rows, blank, dtype=values.dtype)
+        full[name][rows] = values
+    return full

@@ -13,7 +13,7 @@ from evframe.disk._atomic import PathLike, refuse_overwriting, write_text
 from evframe.plots import Listing, Plot, render
 from evframe.plots._theme import LIGHT
 from evframe.present._findings import Findings
-from evframe.tasks._records import RunResult
+from evframe.tasks._result import RunResult
 
 
 def write_report(
@@ -27,11 +27,18 @@ def write_report(
 ) -> None:
     """Write the findings, plots, scores, rows to check, columns and method, in that order.
 
-    ``extras`` are added to the plots and tables. ``title`` and ``notes`` are the user's own.
+    Parameters
+    ----------
+    path, data, result
+        Where to write, the table, and a run on it.
+    extras
+        Further plots and tables.
+    title, notes
+        The user's own heading, and words below it.
     """
     findings = Findings(data, result)
     refuse_overwriting(path, findings.table.path)
-    shown = [findings.scatter(), findings.profiles()] if findings.task.has_features else []
+    shown = [findings.scatter(), findings.profiles()]
     page = _template("report.html").render(
         findings=findings,
         title=title or f"{findings.task.purpose}: {findings.table.name}",

@@ -12,13 +12,15 @@ from typing import Any
 import numpy as np
 
 from evframe._errors import EvframeError, InputError
-from evframe.archive._project import Project, save_project
+from evframe.archive._files import save_project
+from evframe.archive._project import Project
 from evframe.belief import MassArray
 from evframe.disk._atomic import PathLike, check_writable, is_among, refuse_overwriting, write_text
 from evframe.disk._codec import is_default
 from evframe.tables._reader import as_table, read_table
 from evframe.tables._table import Table
-from evframe.tasks._records import RunResult, RunSpec
+from evframe.tasks._result import RunResult
+from evframe.tasks._spec import RunSpec
 
 _SCRIPT = '''\
 """Reproduces a run of evframe {version}."""
@@ -43,8 +45,12 @@ def write_script(
 ) -> None:
     """Write the script. If the table's file is gone or has changed, it is saved beside it.
 
-    Neither that copy nor the script's own output takes the name of the table's file, or of any
-    file in ``spare``.
+    Parameters
+    ----------
+    path, data, result
+        Where to write, the table, and a run on it.
+    spare
+        Files whose names neither that copy nor the script's own output may take.
     """
     path, table = check_writable(path, (".py",)), as_table(data)
     inputs = [table.path, *spare]

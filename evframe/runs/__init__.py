@@ -7,15 +7,17 @@ from evframe.present._export import result_columns, write_plot, write_result
 from evframe.present._findings import Findings
 from evframe.present._report import write_report
 from evframe.present._script import write_script
-from evframe.present._tally import Tally
 from evframe.present._views import Viewer
+from evframe.present.sets._groups import Group
+from evframe.present.sets._tally import Tally
 from evframe.runs._examples import load_example
 from evframe.runs._job_result import JobResult
 from evframe.runs._jobs import classify, cluster, fuse, rank_methods
 from evframe.runs._run import predict, run
 from evframe.runs._sweep import Sweep, sweep
 from evframe.tasks._inputs import read_input
-from evframe.tasks._records import RunResult, RunSpec
+from evframe.tasks._result import RunResult
+from evframe.tasks._spec import RunSpec
 
 if TYPE_CHECKING:
     from evframe.runs._preparer import Preparer
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Comparison",
     "Findings",
+    "Group",
     "JobResult",
     "Preparer",
     "RunResult",

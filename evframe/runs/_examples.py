@@ -8,7 +8,7 @@ from evframe._errors import unknown_name
 from evframe.plugin import Registry, discover
 from evframe.tables._reader import as_table
 from evframe.tables._table import Table
-from evframe.tasks._records import RunSpec
+from evframe.tasks._spec import RunSpec
 
 EXAMPLE_PREFIX = "example:"
 

@@ -12,11 +12,10 @@ from evframe.model._model import Model
 from evframe.present._findings import Findings
 from evframe.present._job_table import job_frame
 from evframe.present._report import summary_html
-from evframe.present._story import cautions
 from evframe.tables._table import Table
 from evframe.tasks import TASKS
 from evframe.tasks._costs import checked_costs, read_costs
-from evframe.tasks._records import RunResult
+from evframe.tasks._result import RunResult
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -93,7 +92,7 @@ def at_risk(
         raise InputError("This method has no probability model, so it has no risk to set.")
     per_class = verdicts.promise.per_class if per_class is None else per_class
     verdicts = verdicts.under(replace(verdicts.promise, risk=risk, per_class=per_class))
-    outdated = set(cautions(Findings(table, result)))
+    outdated = set(Findings(table, result)._cautions())
     changed = replace(
         result,
         spec=replace(result.spec, risk=risk, per_class=per_class),
@@ -121,3 +120,16 @@ def _verdicts_of(result: RunResult) -> Verdicts:
     if result._verdicts is None:
         raise InputError("Only the result of cluster, classify or fuse has this.")
     return result._verdicts
+
+
+def handled_at(findings: Findings, risk: float, per_class: bool) -> tuple[int, int | None]:
+    """How many rows would be certain, and how many of those are known to be wrong."""
+    verdicts = findings.result._verdicts
+    assert verdicts
+    assert verdicts.promise
+    certain = verdicts.under(replace(verdicts.promise, risk=risk, per_class=per_class)).sizes == 1
+    if (truth := findings.truth) is None:
+        return int(certain.sum()), None
+    return int(certain.sum()), int(
+        (certain & (truth >= 0) & (truth != findings.result.labels)).sum()
+    )

@@ -1,106 +1,158 @@
-"""The three jobs. Each only builds a ``RunSpec``, and takes the one run path."""
+"""The jobs. Each only builds a ``RunSpec``, and takes the one run path."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
+from typing import Any, Literal
 
 import numpy as np
 
 from evframe._errors import InputError
 from evframe.plots import Listing
 from evframe.plugin import Algorithm, Registry, discover
-from evframe.prepare._features import distinct_cells
 from evframe.runs._job_result import JobResult
 from evframe.runs._run import run
-from evframe.tables._reader import as_table
-from evframe.tables._spelling import positions_among
-from evframe.tables._table import Table
+from evframe.tables._reader import TableLike, as_table
 from evframe.tasks import TASKS
-from evframe.tasks._costs import read_costs
-from evframe.tasks._records import RunSpec
-from evframe.tasks.classify._classification import Classification
-from evframe.tasks.cluster._clustering import COUNT, Clustering
-from evframe.tasks.fuse._fusion import Fusion
-from evframe.tasks.fuse._sheet_layout import resolve_sheet
+from evframe.tasks._spec import RunSpec
+from evframe.tasks.classify._classification import Classify
+from evframe.tasks.cluster._clustering import Cluster
+from evframe.tasks.fuse._fusion import Fuse
 
 
 def cluster(
-    data: Any,
+    data: TableLike,
     clusters: int | None = None,
     *,
+    target: str | None = None,
+    labels: str | None = None,
     method: str | None = None,
     parameters: Mapping[str, Any] | None = None,
+    risk: float = 0.05,
+    id: str | None = None,
+    ignore: Sequence[str] = (),
+    features: Sequence[str] | None = None,
+    categories: Sequence[str] = (),
+    orders: Mapping[str, Sequence[str]] | None = None,
+    missing: Literal["keep", "impute", "drop", "refuse"] = "keep",
+    missing_codes: Mapping[str, Sequence[Any]] | None = None,
+    seed: int = 0,
     registry: Registry | None = None,
     **options: Any,
 ) -> JobResult:
-    """Find groups in a table, a path or a DataFrame, as ``evframe cluster`` does.
+    """Find groups in a table, as ``evframe cluster`` does.
 
-    Without ``clusters``, their number is chosen. ``options`` are fields of :class:`RunSpec`, such
-    as ``risk``, ``target``, ``labels``, ``ignore``, ``categories`` and ``seed``.
+    Parameters
+    ----------
+    data
+        A table, a path, a DataFrame, a dictionary of columns, records or an array.
+    clusters
+        How many groups. Otherwise their number is chosen.
+    target
+        A column of known classes, only to compare against.
+    labels
+        A column of what is known of some rows: ``a``, ``a|b`` or nothing.
+    method, parameters
+        Another method than the recommended one, by name, and values for its parameters.
+    risk
+        The share of the certain rows that may be wrong.
+    id, ignore, features
+        The column that names the rows; columns to leave out; the only columns to use.
+    categories, orders
+        Columns whose numbers are codes; for a column, its categories from least to most.
+    missing, missing_codes
+        What becomes of rows with blanks; for a column, the values that mean "blank" there.
+    seed, registry, options
+        The random seed; the plugins, if not the installed ones; other fields of :class:`RunSpec`.
 
+    Examples
+    --------
     >>> sizes = {"size": [1.0, 1.2, 0.9, 1.1, 8.0, 8.2, 7.9], "soil": ["sand"] * 4 + ["clay"] * 3}
     >>> "".join(cluster(sizes, 2).to_pandas()["label"])
     'AAAABBB'
     """
-    given = {**(parameters or {}), **({} if clusters is None else {COUNT: clusters})}
-    return _done(
-        data,
-        as_table(data),
-        job_spec(Clustering.name, method, given, registry, **options),
-        registry,
-    )
+    return _job(Cluster.name, **locals())
 
 
 def classify(
-    data: Any,
+    data: TableLike,
     target: str,
     *,
-    costs: Any = None,
+    costs: TableLike | None = None,
     method: str | None = None,
     parameters: Mapping[str, Any] | None = None,
+    risk: float = 0.05,
+    per_class: bool = False,
+    id: str | None = None,
+    ignore: Sequence[str] = (),
+    features: Sequence[str] | None = None,
+    categories: Sequence[str] = (),
+    orders: Mapping[str, Sequence[str]] | None = None,
+    missing: Literal["keep", "impute", "drop", "refuse"] = "keep",
+    missing_codes: Mapping[str, Sequence[Any]] | None = None,
+    folds: int = 5,
+    seed: int = 0,
     registry: Registry | None = None,
     **options: Any,
 ) -> JobResult:
-    """Learn the column ``target``, as ``evframe classify`` does. Rows without it are predicted.
+    """Learn a column, as ``evframe classify`` does. Rows without it are predicted.
 
-    ``costs`` is a table or a mapping: ``{"sick": {"well": 50, "ask": 2}, ...}`` gives, for each
-    true class, the cost of each answer and of asking. ``options`` are fields of :class:`RunSpec`.
+    Parameters
+    ----------
+    target
+        The column of classes.
+    costs
+        A table or a mapping. ``{"sick": {"well": 50, "ask": 2}, ...}`` gives, for each true class,
+        the cost of each answer and of asking a person.
+    per_class
+        Whether to keep to the risk for each class alone.
+    folds
+        For the held-out answers. With 0 there are none, and nothing is promised.
+    data, method, parameters, risk, id, ignore, features, categories, orders, missing, missing_codes
+        As in :func:`cluster`; and so are ``seed``, ``registry`` and ``options``.
     """
-    options |= {"target": target} | ({} if costs is None else {"costs": read_costs(costs)})
-    spec = job_spec(Classification.name, method, parameters, registry, **options)
-    return _done(data, as_table(data), spec, registry)
+    return _job(Classify.name, **locals())
 
 
 def fuse(
-    data: Any,
+    data: TableLike,
     *,
     case: str | None = None,
     source: str | None = None,
     answer: str | None = None,
-    truth: Any = None,
+    truth: TableLike | None = None,
     method: str | None = None,
     parameters: Mapping[str, Any] | None = None,
+    risk: float = 0.05,
+    per_class: bool = False,
+    ignore: Sequence[str] = (),
+    seed: int = 0,
     registry: Registry | None = None,
     **options: Any,
 ) -> JobResult:
     """A verdict for each case of a sheet of opinions, as ``evframe fuse`` does.
 
-    The sheet has a column for each source, or a row for each answer. A mapping from each source's
-    name to its own Series is joined by their index. ``truth`` is a column, or a table or a Series
-    that gives some cases' true answers.
+    Parameters
+    ----------
+    data
+        A sheet with a column for each source, or a row for each answer. A mapping from each
+        source's name to its own Series is joined by their index.
+    case, source, answer
+        The columns that name the case, who answered, and what they said. Usual names are found.
+    truth
+        A column; or a table or a Series that gives some cases' true answers.
+    method, parameters, risk, per_class, ignore, seed, registry, options
+        As in :func:`classify`.
 
+    Examples
+    --------
     >>> votes = {"pump": [7, 8], "ann": ["ok", "worn"], "bob": ["ok", "worn"], "cy": ["ok", None]}
     >>> fuse(votes, case="pump").to_pandas()["label"].tolist()
     ['ok', 'worn']
     """
-    table = as_table(_with_cases_named(data))
-    options |= {"id": case, "source": source, "answer": answer}
-    spec = with_truth(table, job_spec(Fusion.name, method, parameters, registry, **options), truth)
-    return _done(None, table, spec, registry)
+    data, options = as_table(_with_cases_named(data)), options | {"id": case}
+    return _job(Fuse.name, **locals())
 
 
 def rank_methods(
@@ -111,11 +163,17 @@ def rank_methods(
     registry: Registry | None = None,
     **options: Any,
 ) -> Listing:
-    """Classify by each method, or by all, on the very same folds. The most accurate comes first."""
-    table, names = (
-        as_table(data),
-        [*methods] or [a.name for a in methods_for(Classification.name, registry)],
-    )
+    """Classify by each method, or by all, on the very same folds. The most accurate comes first.
+
+    Parameters
+    ----------
+    data, target, registry, options
+        As in :func:`classify`.
+    methods
+        The names of those to try. One that refuses the table is listed with its reason.
+    """
+    table = as_table(data)
+    names = [*methods] or [each.name for each in methods_for(Classify.name, registry)]
     scores, remarks = {}, {}
     for name in names:
         try:
@@ -155,45 +213,25 @@ def job_method(task: str, method: str | None, registry: Registry | None = None) 
     return algorithm
 
 
-def job_spec(
-    task: str,
-    method: str | None,
-    parameters: Mapping[str, Any] | None,
-    registry: Registry | None = None,
-    **options: Any,
-) -> RunSpec:
-    algorithm = job_method(task, method, registry)
-    for name in ("ignore", "features", "categories"):
-        if isinstance(options.get(name), str):
-            options[name] = [options[name]]
-    settings = {**algorithm.recommended, **(parameters or {})}
-    return RunSpec(algorithm.name, settings, **{"job": True, "missing": "keep", **options})
+def job_spec(algorithm: Algorithm, given: Mapping[str, Any]) -> RunSpec:
+    """The job's preset, with those of the ``given`` options that are fields of a spec."""
+    names = {each.name for each in fields(RunSpec)}
+    options = {name: value for name, value in given.items() if name in names and value is not None}
+    for name in options.keys() & {"ignore", "features", "categories"}:
+        options[name] = [options[name]] if isinstance(options[name], str) else options[name]
+    options["parameters"] = {**algorithm.recommended, **options.get("parameters", {})}
+    return RunSpec(algorithm.name, **{"job": True, "missing": "keep", **options})
 
 
-def with_truth(table: Table, spec: RunSpec, truth: Any) -> RunSpec:
-    """``truth`` names a column; or it is a table of cases and their truths, which become labels."""
-    is_path = (
-        isinstance(truth, str | os.PathLike) and truth not in table.names and Path(truth).is_file()
-    )
-    if truth is None or (isinstance(truth, str) and not is_path):
-        return replace(spec, target=truth or spec.target)
-    if isinstance(truth, Mapping) or getattr(truth, "ndim", 2) == 1:
-        by_case = dict(truth)
-        truth = {"case": [*by_case], "truth": [*by_case.values()]}
-    known, case = as_table(truth), resolve_sheet(table, spec)[0].id
-    if case is None or len(known.columns) != 2:
-        raise InputError(
-            "A table of truths has two columns, case and truth, and the sheet must name its cases."
-        )
-    which, names = distinct_cells(table[case])
-    rows, places = (
-        np.unique(which, return_index=True)[1],
-        positions_among(known.columns[0].text, names.tolist()),
-    )
-    if (places < 0).all():
-        raise InputError(f"No case in {known.name} is among those of column {case!r}.")
-    pairs = zip(places.tolist(), known.columns[1].text, strict=True)
-    return replace(spec, row_labels={int(rows[k]): [text] for k, text in pairs if k >= 0 and text})
+def _job(
+    task: str, data: Any, registry: Registry | None, options: Mapping[str, Any], **given: Any
+) -> JobResult:
+    if unknown := options.keys() - {each.name for each in fields(RunSpec)}:
+        raise TypeError(f"{TASKS[task].command}() has no argument {min(unknown)!r}")
+    table, given = as_table(data), {**given, **options}
+    spec = job_spec(job_method(task, given["method"], registry), given)
+    spec = TASKS[task].specified(spec, given, table)
+    return JobResult._of(run(table, spec, registry=registry), table, data)
 
 
 def _with_cases_named(data: Any) -> Any:
@@ -204,7 +242,3 @@ def _with_cases_named(data: Any) -> Any:
         data = pd.concat(data, axis=1)
         return data.rename_axis(data.index.name or "case")
     return data
-
-
-def _done(data: Any, table: Table, spec: RunSpec, registry: Registry | None) -> JobResult:
-    return JobResult._of(run(table, spec, registry=registry), table, data)

@@ -23,7 +23,7 @@ from evframe.tables._numbers import is_missing, is_number
 from evframe.tables._reader import as_table, read_table
 from evframe.tables._table import Column, Table
 from evframe.tasks._problem import Problem
-from evframe.tasks._records import RunSpec
+from evframe.tasks._spec import RunSpec
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".part", ".parquet", ".pq")
 

@@ -17,15 +17,14 @@ from evframe._warnings import collecting_warnings
 from evframe.belief import Frame
 from evframe.belief._sets import Array
 from evframe.learning._progress import report_progress
-from evframe.model._judge import Judged
+from evframe.model._judge import RowAnswers
 from evframe.model._model import Model
 from evframe.plugin import discover
 from evframe.prepare._features import matrix_of
-from evframe.prepare._fitting import fit_for, merged_scaling
-from evframe.prepare._preparation import Scaling
+from evframe.prepare._scaling import ScaledNumbers, Scaling, merged_scaling
 from evframe.present._export import result_columns, write_result
 from evframe.present._findings import Findings
-from evframe.present._tally import Tally
+from evframe.present.sets._tally import Tally
 from evframe.runs._part_files import Part, joined, new_folder, parts_in
 from evframe.runs._run import predict, run
 from evframe.tables._table import Table
@@ -33,7 +32,8 @@ from evframe.tables._writer import write_table
 from evframe.tasks import TASKS
 from evframe.tasks._inputs import partial_labels
 from evframe.tasks._problem import make_estimator
-from evframe.tasks._records import RunResult, RunSpec
+from evframe.tasks._result import RunResult
+from evframe.tasks._spec import RunSpec
 from evframe.tasks._task import fit_details
 from evframe.tasks.cluster._agreement import pair_counts
 
@@ -106,7 +106,7 @@ def run_parts(
     parts = parts_in(folder, options, out)
     if spec.inputs:
         raise InputError("A run on parts takes no further input files.")
-    if not spec.job:
+    if not spec._preset.gives_verdicts:
         return _fit_on_all(client, parts, spec, out, on_fitted)
     rows_per_byte = SAMPLE_ROWS / sum(part.path.stat().st_size for part in parts)
     samples = _each(client, [partial(part.sample, rows_per_byte, spec) for part in parts])
@@ -199,7 +199,7 @@ def _fit_on_all(
     model = Model.from_estimator(estimator, spec.features, algorithm=algorithm.name)
     model = replace(model, scaling=scaling, id=spec.id)
     on_fitted(model)
-    blocks = estimator.partition_.map_blocks(Judged, estimator.labels_)
+    blocks = estimator.partition_.map_blocks(RowAnswers, estimator.labels_)
     with new_folder(out) as draft:
         firsts = (np.cumsum(lengths) - lengths).tolist()
         tasks = (
@@ -219,13 +219,15 @@ def _survey(part: Part, spec: RunSpec) -> tuple[int, int, Any, Array] | None:
     if (problem := part.problem(spec)) is None:
         return None
     constant = np.ptp(matrix_of(problem.features), axis=0) == 0
-    return len(problem.table), len(problem.rows), fit_for(spec, None, problem.features), constant
+    encoder = problem.encoder_for(None, problem.training_rows)
+    assert isinstance(encoder, ScaledNumbers)
+    return len(problem.table), len(problem.rows), encoder.scaling, constant
 
 
 def _features(spec: RunSpec, scaling: Scaling, part: Part) -> Array:
     problem = part.problem(spec)
     assert problem
-    return scaling._encode(problem.features)
+    return ScaledNumbers(scaling).encode(problem.features)
 
 
 def _labels(spec: RunSpec, part: Part) -> Array:
@@ -235,7 +237,7 @@ def _labels(spec: RunSpec, part: Part) -> Array:
 
 
 def _finish_block(
-    part: Part, spec: RunSpec, folder: Path | None, first: int, block: Judged
+    part: Part, spec: RunSpec, folder: Path | None, first: int, block: RowAnswers
 ) -> _Counts:
     problem = part.problem(spec)
     assert problem
@@ -248,7 +250,7 @@ def _finish(
 ) -> _Counts:
     if folder:
         path = folder / part.result_name
-        if result.spec.job or result.spec.id:
+        if result.spec._preset.keeps_own_columns or result.spec.id:
             write_result(path, table, result)
         else:
             columns = result_columns(table, result)

@@ -11,21 +11,29 @@ from sklearn.utils.validation import check_is_fitted
 
 from evframe._errors import check_choice
 from evframe.belief._sets import Array
-from evframe.model._model import require_columns
 from evframe.prepare._features import Feature
-from evframe.prepare._fitting import fit_preparation
+from evframe.prepare._preparation import Preparation
 from evframe.tables._reader import as_table
-from evframe.tasks._records import RunSpec
 from evframe.tasks._roles import resolve_columns
+from evframe.tasks._spec import RunSpec
 
 
 class Preparer(TransformerMixin, BaseEstimator):
     """Every usable column of a table, as ``evframe cluster`` and ``classify`` prepare it.
 
-    It gives a standardised matrix with categories one-hot, or with ``categories="keep"`` a
-    DataFrame. ``blanks="keep"`` leaves them NaN. ``as_categories``, ``orders`` and
-    ``missing_codes`` are as in ``RunSpec``. Columns are matched by name, and come out sorted by it.
+    Columns are matched by name, and come out sorted by it.
 
+    Parameters
+    ----------
+    categories
+        ``"encode"`` gives a matrix with categories one-hot, and ``"keep"`` a DataFrame.
+    blanks
+        ``"fill"`` gives them a neutral value, and ``"keep"`` leaves them NaN.
+    as_categories, orders, missing_codes
+        As ``categories``, ``orders`` and ``missing_codes`` in :func:`cluster`.
+
+    Examples
+    --------
     >>> table = {"size": [1, None, 3, 5], "soil": ["sand", "clay", "clay", "sand"]}
     >>> preparer = Preparer().fit(table)
     >>> preparer.get_feature_names_out().tolist()
@@ -60,14 +68,12 @@ class Preparer(TransformerMixin, BaseEstimator):
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """``fit`` and ``transform``, reading the table once."""
         features = self._fit(X)
-        return self.preparation_._encode(features)
+        return self.preparation_.encode(features)
 
     def transform(self, X: Any) -> Any:
         """A category that ``fit`` never saw is a blank."""
         check_is_fitted(self)
-        table = as_table(X)
-        require_columns(table, [coding.name for coding in self.preparation_.codings])
-        return self.preparation_._encode(self.preparation_.read(table))
+        return self.preparation_.encode(self.preparation_.read(as_table(X)))
 
     def inverse_transform(self, X: Any) -> Any:
         """Rows of the matrix, such as centres, as a DataFrame in the user's own terms."""
@@ -95,7 +101,7 @@ class Preparer(TransformerMixin, BaseEstimator):
         )
         columns = resolve_columns(as_table(X), spec)
         self.left_out_ = columns.left_out
-        self.preparation_ = fit_preparation(
+        self.preparation_ = Preparation.fit(
             columns.features,
             form="names" if self.categories == "keep" else "matrix",
             keeps_blanks=self.blanks == "keep",

@@ -17,13 +17,25 @@ from evframe.runs._job_result import JobResult
 from evframe.tables._reader import as_table
 from evframe.tables._table import Table
 from evframe.tasks import TASKS
-from evframe.tasks._records import RunResult, RunSpec
+from evframe.tasks._result import RunResult
+from evframe.tasks._spec import RunSpec
 from evframe.tasks._target import check_classes_in
 
 
 def run(data: Any, spec: RunSpec, *, registry: Registry | None = None) -> RunResult:
     """Fit an algorithm to a table, a path, a DataFrame or an array, as ``evframe run`` does.
 
+    Parameters
+    ----------
+    data
+        The table, as :func:`~evframe.files.as_table` takes it.
+    spec
+        What to run, and which columns play which part.
+    registry
+        The plugins, if not the installed ones.
+
+    Examples
+    --------
     >>> run([[0], [1], [8], [9]], RunSpec("ecm", {"n_clusters": 2})).status().tolist()
     ['certain', 'certain', 'certain', 'certain']
     """
@@ -41,9 +53,16 @@ def predict(
     missing: Any = "refuse",
     registry: Registry | None = None,
 ) -> RunResult:
-    """Apply a model to new rows, matching columns by name. A ``target`` scores the answers.
+    """Apply a model to new rows. A job's model gives a :class:`JobResult`.
 
-    A job's model keeps blanks, unless ``missing`` is ``"drop"``, and gives a :class:`JobResult`.
+    Parameters
+    ----------
+    model, data, registry
+        The model, and the rest as in :func:`run`. Columns are matched by name.
+    id, target
+        The column that names the rows; a column of true answers, by which to score the model's.
+    missing
+        ``"drop"`` leaves out rows with blanks. Otherwise they are treated as in training.
     """
     if getattr(data, "ndim", 0) == 1 and set(model.features) <= set(getattr(data, "index", ())):
         data = dict(data)  # one row of a DataFrame
@@ -68,7 +87,7 @@ def predict(
         notes=tuple(only_remedies(note, _needs_no_refit) for note in result.notes),
         warnings=tuple(only_remedies(text, _needs_no_refit) for text in result.warnings),
     )
-    return JobResult._of(result, table, data, model) if result.spec.job else result
+    return JobResult._of(result, table, data, model) if result._verdicts else result
 
 
 def _needs_no_refit(remedy: Remedy) -> bool:

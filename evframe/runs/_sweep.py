@@ -17,7 +17,8 @@ from evframe.runs._run import run
 from evframe.tables._reader import as_table
 from evframe.tasks import TASKS
 from evframe.tasks._problem import make_estimator
-from evframe.tasks._records import RunResult, RunSpec
+from evframe.tasks._result import RunResult
+from evframe.tasks._spec import RunSpec
 
 _MOST_VALUES = 100
 
@@ -64,8 +65,16 @@ def sweep(
 
     A clusterer is judged by its mean nonspecificity, the silhouette of its labels, and their
     stability: the mean adjusted Rand index against fits on ``n_resamples`` random four fifths of
-    the rows. A classifier is judged by its held-out scores. The values run through joblib, so
-    ``n_jobs`` and ``joblib.parallel_config`` spread them over threads, processes or a cluster.
+    the rows. A classifier is judged by its held-out scores.
+
+    Parameters
+    ----------
+    data, spec, registry
+        As in :func:`run`.
+    values, parameter
+        The values to try, and the name of the method's parameter that takes them.
+    n_jobs
+        With ``joblib.parallel_config``, it spreads the values over threads, processes or a cluster.
     """
     from joblib import Parallel, delayed
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
+from itertools import accumulate
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -141,5 +142,4 @@ def clock_text(seconds: float) -> str:
 
 def continued(texts: Iterable[str]) -> list[str]:
     """Each empty cell takes the text of the one before it."""
-    last = ""
-    return [last := text or last for text in texts]
+    return [*accumulate(texts, lambda last, text: text or last, initial="")][1:]

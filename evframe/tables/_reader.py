@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from evframe._errors import InputError, check_choice
 from evframe.disk._atomic import PathLike
@@ -34,6 +34,10 @@ _NOT_TABLES = {
     b"\x89PNG": "a picture",
     b"\x1f\x8b": "compressed: unpack it first",
 }
+
+
+TableLike: TypeAlias = Any
+"""A table, a path, a DataFrame, a dictionary of columns, records or an array."""
 
 
 def read_table(path: PathLike, **options: Any) -> Table:

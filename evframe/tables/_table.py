@@ -12,7 +12,6 @@ import numpy as np
 from evframe._errors import InputError, counted, listed, unknown_name
 from evframe._messages import Message, Remedy
 from evframe.belief._sets import Array
-from evframe.disk._formats import FORMAT_2
 from evframe.tables._numbers import cell_text, is_missing
 from evframe.tables._text_guard import from_text
 
@@ -32,7 +31,7 @@ class ReadOptions:
     sheet: str | None = None
     missing_words: tuple[str, ...] = ()
     """Further cell texts that mean "blank", in every column."""
-    merge_case: bool = field(default=False, metadata=FORMAT_2)
+    merge_case: bool = False
     """Whether words that differ in case, width or a full stop take their commonest spelling."""
 
     def describe(self) -> str:
@@ -69,7 +68,7 @@ class Column:
     """Why its numbers cannot be trusted until an option settles them."""
     source: Array | Callable[[], Array] | None = field(default=None, repr=False)
     """The cells' text, or a way to fetch it. Without it, the text follows from the numbers."""
-    order: tuple[str, ...] = field(default=(), metadata=FORMAT_2)
+    order: tuple[str, ...] = ()
     """Its categories from least to most, if the file says that they have an order."""
 
     @cached_property

@@ -13,7 +13,7 @@ from evframe.belief._sets import Array
 from evframe.tables._numbers import cell_text
 from evframe.tables._reader import as_table, read_table
 from evframe.tables._spelling import positions_among
-from evframe.tasks._records import RunResult
+from evframe.tasks._result import RunResult
 
 Costs: TypeAlias = Mapping[str, Mapping[str, float]]
 

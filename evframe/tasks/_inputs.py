@@ -17,7 +17,7 @@ from evframe.prepare._features import distinct_cells
 from evframe.tables._reader import as_table
 from evframe.tables._spelling import positions_among
 from evframe.tables._table import Table
-from evframe.tasks._records import RunSpec
+from evframe.tasks._spec import RunSpec
 
 
 def class_names(table: Table, name: str) -> Array:

@@ -4,46 +4,40 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, overload
+from typing import Any, overload
 
 import numpy as np
 
 from evframe._errors import InputError, counted, unknown_name
 from evframe._messages import Message, Remedy
 from evframe.belief._sets import Array
+from evframe.doubt._splits import Splitter
+from evframe.model._pipeline import Pipeline
+from evframe.model._recipe import Fitted, Recipe
 from evframe.plugin import Algorithm, Dataset, Input, ParameterInfo
 from evframe.prepare._blanks import usable_rows
 from evframe.prepare._blocks import block_warnings
-from evframe.prepare._features import Feature, matrix_of
-from evframe.prepare._fitting import fit_for
-from evframe.prepare._hints import hints, two_spellings, wild_cells
-from evframe.prepare._preparation import Preparation, Scaling
+from evframe.prepare._encoder import TableEncoder
+from evframe.prepare._features import Feature, Features, matrix_of
+from evframe.prepare._hints import two_spellings
+from evframe.prepare._scaling import ScaledNumbers
 from evframe.tables._numbers import is_missing
 from evframe.tables._table import Table
 from evframe.tasks._inputs import KINDS, active_inputs, class_names
-from evframe.tasks._records import RunSpec
 from evframe.tasks._roles import resolve_columns
+from evframe.tasks._spec import RunSpec
 from evframe.tasks._target import check_classes_in
 
 
-class Fitted(NamedTuple):
-    estimator: Any
-    preparation: Scaling | Preparation
-    rows: Array
-    X: Any
-    """Every row of the problem, as this estimator takes it."""
-    inputs: dict[str, Any]
-
-
 @dataclass(frozen=True, eq=False)
-class Problem:
+class Problem(Recipe):
     """Positions here count the rows that were kept; ``rows`` maps them to the table's."""
 
     table: Table
     spec: RunSpec
     algorithm: Algorithm
     rows: Array
-    features: Sequence[Feature]
+    features: Features
     dissimilarities: bool
     classes: Array | None
     """Each row's class as text, empty where there is none."""
@@ -51,7 +45,8 @@ class Problem:
     notes: Sequence[str]
     warnings: Sequence[str]
     left_out: Mapping[str, str]
-    learns_classes: bool = False
+    y: Array | None = None
+    """What is to be learnt of each row, as text; empty where it is not known."""
 
     @classmethod
     def of(cls, table: Table, spec: RunSpec, algorithm: Algorithm) -> Problem:
@@ -66,14 +61,12 @@ class Problem:
                 f"A dissimilarity matrix must be square, but {table.name} has {len(table):,} rows "
                 f"and {counted(len(features), 'feature column')}. Give any other column a role."
             )
-        if spec.job and not square:
-            notes += hints(table, features, spec.id)
-        elif not square:
-            notes += wild_cells(table, features, spec.id)
+        if not square:
+            notes += spec._preset.columns.hints(table, features, spec.id)
         rows = usable_rows(table, features, "refuse" if square else spec.missing, notes)
         inputs = _read_inputs(table, spec, algorithm, declared)
         if len(rows) < len(table):
-            features = [feature.take(rows) for feature in features]
+            features = features.take(rows)
             inputs = [(entry, KINDS[entry.kind].take(value, rows)) for entry, value in inputs]
         classes = None if spec.target is None else class_names(table, spec.target)[rows]
         warnings = _check_class_names(table, spec, notes) + block_warnings(features)
@@ -94,22 +87,37 @@ class Problem:
 
     @property
     def training_rows(self) -> Array:
-        if self.learns_classes and self.classes is not None:
-            return np.flatnonzero(self.classes != "")
-        return np.arange(len(self.rows))
+        return np.arange(len(self.rows)) if self.y is None else np.flatnonzero(self.y != "")
 
-    def features_of(self, rows: Array) -> Sequence[Feature]:
-        """For increasing rows, without a copy if that is all of them."""
-        whole = len(rows) == len(self.rows)
-        return self.features if whole else [feature.take(rows) for feature in self.features]
+    @property
+    def splitter(self) -> Splitter:
+        return Splitter(self.spec.folds, self.spec.seed)
+
+    @property
+    def models_blanks(self) -> bool:
+        return self.algorithm.probabilistic
+
+    def unfitted(self, rows: Array) -> Pipeline:
+        estimator = make_estimator(self.algorithm, self.spec)
+        return Pipeline(self.encoder_for(estimator, rows), estimator)
+
+    def encoder_for(self, estimator: Any, rows: Array) -> TableEncoder:
+        if self.dissimilarities:
+            return ScaledNumbers(picked=rows)
+        spec, learnt = self.spec, self.features.take(rows)
+        return spec._preset.columns.fit(estimator, learnt, spec.scale, spec.missing == "impute")
+
+    def arguments(self, rows: Array) -> dict[str, Any]:
+        inputs = {e.keyword: KINDS[e.kind].take(value, rows) for e, value in self.inputs}
+        return inputs if self.y is None else inputs | {"y": self.y[rows].astype(str)}
 
     def part(self, rows: Array) -> Problem:
         """The problem on some of its rows. Dissimilarities keep the columns of those rows."""
-        features = self.features_of(rows)
+        features = self.features.take(rows)
         return replace(
             self,
             rows=self.rows[rows],
-            features=[features[row] for row in rows] if self.dissimilarities else features,
+            features=Features(features[row] for row in rows) if self.dissimilarities else features,
             classes=None if self.classes is None else self.classes[rows],
             inputs=[(entry, KINDS[entry.kind].take(value, rows)) for entry, value in self.inputs],
         )
@@ -118,50 +126,30 @@ class Problem:
         merged = {**self.spec.parameters, **parameters}
         return replace(self, spec=replace(self.spec, parameters=merged))
 
-    def prepared(
-        self, estimator: Any, rows: Array, preparation: Scaling | Preparation | None = None
-    ) -> Fitted:
-        """What a fit on ``rows`` sees. The preparation is learnt from those rows alone."""
-        if self.dissimilarities:
-            preparation, X = Scaling(), matrix_of([self.features[row] for row in rows])
-        else:
-            preparation = preparation or fit_for(self.spec, estimator, self.features_of(rows))
-            X = preparation._encode(self.features)
-        inputs = {e.keyword: KINDS[e.kind].take(value, rows) for e, value in self.inputs}
-        if self.learns_classes and self.classes is not None:
-            inputs["y"] = self.classes[rows].astype(str)
-        return Fitted(estimator, preparation, rows, X, inputs)
-
-    def fit(self, rows: Array) -> Fitted:
-        fitted = self.prepared(make_estimator(self.algorithm, self.spec), rows)
-        inputs = dict(fitted.inputs)
-        y = [inputs.pop("y")] if self.learns_classes else []
-        fitted.estimator.fit(take(fitted.X, rows), *y, **inputs)
-        return fitted
-
     def dataset(
         self, fitted: Fitted, label_names: Sequence[str] = (), file_rows: bool = False
     ) -> Dataset:
-        own = [feature.name for feature in self.features]
-        columns = [(name, name) for name in own]
-        if isinstance(fitted.preparation, Preparation):
-            columns = fitted.preparation.columns()
+        encoder, by_name = fitted.pipeline.encoder, {f.name: f for f in self.features}
+        assert isinstance(encoder, TableEncoder)
+        names, owners = zip(*encoder.columns(self.features), strict=True)
 
         def cell(row: int, column: int) -> str:
-            blank = self.features[own.index(columns[column][1])].take(slice(row, row + 1)).blank[0]
-            return "" if blank else self.table[columns[column][1]].cell(int(self.rows[row]))
+            blank = by_name[owners[column]].take(slice(row, row + 1)).blank[0]
+            return "" if blank else self.table[owners[column]].cell(int(self.rows[row]))
 
-        row_names = RowNames(self.table, self.spec.id, self.rows, file_rows or self.spec.job)
-        names = tuple(name for name, _ in columns)
-        return Dataset(fitted.X, names, row_names, fitted.rows, fitted.inputs, label_names, cell)
+        X = fitted.X if len(fitted.X) == len(self.rows) else encoder.encode(self.features)
+        row_names = RowNames(self.table, self.spec, self.rows, file_rows)
+        arguments = self.arguments(fitted.rows)
+        return Dataset(X, names, row_names, fitted.rows, arguments, label_names, cell)
 
 
 class RowNames(Sequence[str]):
     """Identifiers; or else row numbers, from 1 or ``in_file`` as messages give them."""
 
-    def __init__(self, table: Table, id: str | None, rows: Array, in_file: bool) -> None:
-        self._column, self._rows = None if id is None else table[id], rows
-        self._numbers = table.file_rows if in_file else range(1, len(table) + 1)
+    def __init__(self, table: Table, spec: RunSpec, rows: Array, in_file: bool = False) -> None:
+        self._column, self._rows = None if spec.id is None else table[spec.id], rows
+        in_file = in_file or spec._preset.keeps_own_columns
+        self.numbers = table.file_rows if in_file else range(1, len(table) + 1)
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -174,7 +162,7 @@ class RowNames(Sequence[str]):
         if isinstance(index, slice):
             return [self[i] for i in range(len(self))[index]]
         row = int(self._rows[index])
-        return str(self._numbers[row]) if self._column is None else self._column.text[row]
+        return str(self.numbers[row]) if self._column is None else self._column.text[row]
 
 
 def parameter_info(algorithm: Algorithm, name: str) -> ParameterInfo:
@@ -192,15 +180,9 @@ def make_estimator(algorithm: Algorithm, spec: RunSpec) -> Any:
     return algorithm.load()(**{**seed, **spec.parameters})
 
 
-def take(X: Any, rows: Array) -> Any:
-    """Increasing rows of a matrix or a DataFrame, without a copy if that is all of them."""
-    return X if len(rows) == len(X) else X.take(rows, axis=0)
-
-
 def _looks_like_dissimilarities(features: Sequence[Feature]) -> bool:
-    if not (len(features[0].values) == len(features) > 2) or any(
-        f.kind != "number" for f in features
-    ):
+    is_square = len(features[0].values) == len(features) > 2
+    if not is_square or any(feature.kind != "number" for feature in features):
         return False
     X = matrix_of(features)
     return bool(

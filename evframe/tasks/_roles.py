@@ -10,59 +10,47 @@ import numpy as np
 
 from evframe._errors import InputError, listed
 from evframe._messages import Message, Remedy
-from evframe.prepare._features import Feature
-from evframe.prepare._kinds import read_feature, unusable
+from evframe.prepare._features import Features
 from evframe.tables._numbers import cell_text
 from evframe.tables._table import Table
-from evframe.tasks._records import RunSpec
+from evframe.tasks._spec import RunSpec
 
 _CLASS_NAMES = {"label", "labels", "class", "target", "species", "cluster", "group", "category"}
 
 
-class Columns(NamedTuple):
+class ResolvedColumns(NamedTuple):
     spec: RunSpec
     """With the table's own spelling of each name, and its features listed."""
-    features: list[Feature]
+    features: Features
     left_out: dict[str, str]
     """Why each column that has no role is not a feature."""
     notes: list[str]
 
 
-def resolve_columns(table: Table, spec: RunSpec) -> Columns:
+def resolve_columns(table: Table, spec: RunSpec) -> ResolvedColumns:
     spec = spelt_as_in(table, spec)
     taken = {spec.id, spec.target, spec.labels, *spec.ignore}
-    left_out: dict[str, str] = {}
+    policy, left_out = spec._preset.columns, dict[str, str]()
     if spec.features is not None:
         names = [table[name].name for name in spec.features]
         if twice := [name for name in names if name in taken]:
             raise InputError(f"Column {twice[0]!r} cannot be a feature and have another role.")
-        features = [read_column(table, name, spec) for name in names]
+        features = Features(policy.read(table, name, spec) for name in names)
     else:
-        free = [column for column in table if column.name not in taken]
-        features = []
-        for column in free:
-            if spec.job and (column.role != "id" or column.name in spec.categories):
-                feature, reason = unusable(table, column.name, spec)
-            else:
-                feature = (
-                    read_column(table, column.name, spec) if column.role == "feature" else None
-                )
-                reason = "it names the rows" if spec.job else column.remark
-            if feature:
-                features.append(feature)
-            elif reason:
-                left_out[column.name] = reason
-    if spec.id is None and (spec.features is None or spec.job):
+        offers = {n: policy.offer(table, n, spec) for n in table.names if n not in taken}
+        features = Features(feature for feature, _ in offers.values() if feature)
+        left_out = {name: reason for name, (_, reason) in offers.items() if reason}
+    if spec.id is None and (spec.features is None or spec._preset.keeps_own_columns):
         used = {*taken, *(feature.name for feature in features)}
         ids = (column.name for column in table if column.role == "id" and column.name not in used)
         spec = replace(spec, id=next(ids, None))
     reasons = listed((f"{name!r} ({reason})" for name, reason in left_out.items()), 200)
     if not features:
-        raise _nothing_to_use(table, spec, reasons)
+        raise policy.nothing_to_use(table, reasons)
     notes: list[str] = [f"Left out of the features: {reasons}."] if left_out else []
     if spec.target is None:
         notes += class_hints(table, [feature.name for feature in features])
-    return Columns(
+    return ResolvedColumns(
         replace(spec, features=tuple(f.name for f in features)), features, left_out, notes
     )
 
@@ -101,25 +89,6 @@ def is_class_name(name: str) -> bool:
     return name.casefold() in _CLASS_NAMES
 
 
-def read_column(table: Table, name: str, spec: RunSpec) -> Feature:
-    if spec.job:
-        return read_feature(table, name, spec)
-    return Feature.of_numbers(table, name, spec.missing_codes.get(name, ()))
-
-
 def _has_few_values(table: Table, name: str) -> bool:
     numbers = table[name].numbers
     return numbers is None or len(np.unique(numbers[:10_000])) <= 50
-
-
-def _nothing_to_use(table: Table, spec: RunSpec, reasons: str) -> InputError:
-    if spec.job:
-        why = f"Left out: {reasons}." if reasons else "Every column has another role."
-        return InputError(f"{table.name} has no usable column. {why}")
-    return InputError(
-        Message(
-            f"{table.name} has no column of numbers to use as a feature. It was read as: "
-            f"{table.options.describe() or 'given'}; columns {listed(map(repr, table.names))}.",
-            Remedy("Set the header row, if that is wrong", options={"header_row": None}),
-        )
-    )

@@ -16,7 +16,7 @@ from evframe.doubt._verdicts import Verdicts
 from evframe.learning._scores import rejection_curve, set_confusion, set_scores
 from evframe.plots import Line, Listing, Plot
 from evframe.tasks._costs import cost_table, decisions
-from evframe.tasks._records import RunResult
+from evframe.tasks._result import RunResult
 from evframe.tasks._task import Evaluation
 
 RISKS = (0.01, 0.02, 0.05, 0.1, 0.2)
@@ -109,13 +109,13 @@ def _rejection(truth: Array, masses: MassArray) -> Plot:
     )
 
 
-def confusion_counts(width: int, truth: Array, labels: Array) -> Array:
+def _confusion_counts(width: int, truth: Array, labels: Array) -> Array:
     cells = truth[truth >= 0] * width + labels[truth >= 0]
     return np.bincount(cells, minlength=width**2).reshape(width, width)
 
 
 def _confusion(frame: Frame, truth: Array, labels: Array) -> Listing:
-    answers = zip(frame, confusion_counts(len(frame), truth, labels).T, strict=True)
+    answers = zip(frame, _confusion_counts(len(frame), truth, labels).T, strict=True)
     columns = {"true class": list(frame), **{f"called {name}": counts for name, counts in answers}}
     return Listing("Confusion", columns, "Every row with a known class, by its best answer.")
 

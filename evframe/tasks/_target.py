@@ -8,7 +8,7 @@ from evframe._errors import InputError
 from evframe._messages import Message, Remedy
 from evframe.belief._sets import Array
 from evframe.tables._table import Column, Table
-from evframe.tasks._records import RunSpec
+from evframe.tasks._spec import RunSpec
 
 FEW_CLASSES, MANY_CLASSES = 20, 30
 _RARE_ROWS = 5
@@ -29,7 +29,7 @@ def check_classes_in(table: Table, spec: RunSpec, *, learnt: bool = False) -> No
         if len(values) <= FEW_CLASSES:
             continue
         if (values % 1).any() or (learnt and not _are_codes(values, counts)):
-            raise _amounts_error(column, values, offers_categories=spec.job)
+            raise _amounts_error(column, values, offers_categories=spec._preset.gives_verdicts)
 
 
 def _are_codes(values: Array, counts: Array) -> bool:

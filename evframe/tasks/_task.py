@@ -1,12 +1,12 @@
-"""What every task does, and the path that clustering and classification share."""
+"""What every task declares and does. Nothing above it asks which task it is."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -14,41 +14,50 @@ from evframe._errors import InputError
 from evframe.belief import Frame
 from evframe.belief._sets import Array
 from evframe.disk._codec import is_storable
-from evframe.doubt._fences import Fence
-from evframe.model._judge import Judge, Judged
+from evframe.model._judge import RowAnswers
 from evframe.model._model import Model, versions
 from evframe.plots import Listing, Plot
-from evframe.plugin import Algorithm, Registry
-from evframe.plugin._declarations import Task as TaskName
-from evframe.prepare._association import importance
-from evframe.prepare._blanks import usable_rows
-from evframe.prepare._hints import wild_cells
-from evframe.prepare._preparation import Preparation, Scaling
+from evframe.plugin import Algorithm, Registry, View
+from evframe.plugin._declarations import TaskName
 from evframe.tables._table import Table
 from evframe.tasks._inputs import class_names
-from evframe.tasks._problem import Fitted, Problem
-from evframe.tasks._records import RunResult, RunSpec
+from evframe.tasks._options import Option
+from evframe.tasks._result import RunResult
+from evframe.tasks._spec import RunSpec
+from evframe.tasks._subject import Subject
 
 Evaluation: TypeAlias = tuple[dict[str, float], list[Plot | Listing]]
 
 
 class Task(ABC):
-    """It reads the target, fits, scores and words the result. Nothing else branches on it."""
+    """It reads the target, fits, scores and words the result."""
 
     name: TaskName
     command: str
     """The job's name, on the command line and in ``evframe.runs``."""
+    help: str
+    options: Sequence[Option]
+    """Those of its command, but for the outputs and the reader's."""
+    settings: frozenset[str]
+    """Among the fields of a spec that only some tasks heed, those that the user may set."""
+    required: frozenset[str] = frozenset()
+    """The roles that some column must have."""
+    sections: tuple[str, ...]
+    """What its findings lead with, of ``groups``, ``scores`` and ``sources``."""
+    estimator_methods: tuple[str, ...] = ("predict_mass",)
+    """What it needs of a plugin's estimator."""
     purpose: str
     noun: str
     nouns: str
     unit = "row"
     label_title: str
-    learns_classes = False
-    names_are_arbitrary = False
-    """Whether two runs' labels must be matched before they can be compared."""
-    has_features = True
+    score_prefix = ""
     ambiguity_advice: str
-    sweep_advice = "Scores on held-out rows. Higher is better."
+    sweep_advice = "Scores on held-out rows."
+
+    def specified(self, spec: RunSpec, given: Mapping[str, Any], table: Table | None) -> RunSpec:
+        """With those of its options that are no fields of a spec. Parts have no ``table``."""
+        return spec
 
     @abstractmethod
     def solve(
@@ -62,6 +71,9 @@ class Task(ABC):
     @abstractmethod
     def scores(self, classes: Array | None, result: RunResult) -> Evaluation:
         """Against each row's true class, which is empty where it is not known."""
+
+    @abstractmethod
+    def subject(self, table: Table, result: RunResult) -> Subject: ...
 
     def scores_of_counts(self, pairs: Counter[tuple[str, int]], frame: Frame) -> dict[str, float]:
         """From how many rows have each class and label, which is all that parts send back."""
@@ -77,17 +89,50 @@ class Task(ABC):
         target = result.spec.target
         return None if target is None else class_names(table, target)[result.rows]
 
+    def truth(self, classes: Array, frame: Frame) -> Array | None:
+        """The true classes as positions in the frame, or -1."""
+        import pandas as pd
+
+        return pd.Index([*map(str, frame)]).get_indexer(classes)
+
+    def same_labels(self, first: RunResult, second: RunResult) -> bool:
+        """Whether two runs can be compared without matching their labels first."""
+        return first.masses.frame == second.masses.frame
+
+    def views(self, algorithm: Algorithm) -> Sequence[View]:
+        return ()
+
+    def has_maps(self, result: RunResult) -> bool:
+        return False
+
     def own_columns(self, table: Table, result: RunResult) -> tuple[Sequence[str], Array]:
         """The user's columns that lead a job's result table, and the rows that it has."""
         return table.names, np.arange(len(table))
 
     def least_result_size(self, table: Table, spec: RunSpec) -> tuple[int, int]:
         """The rows and columns that the result table will have at least, known before the fit."""
-        return len(table), len(table.names) if spec.job else 1
+        return len(table), len(table.names) if spec._preset.keeps_own_columns else 1
 
-    def remarks(self, result: RunResult) -> Iterator[str]:
-        """Findings that only this task has, as sentences."""
-        return iter(())
+    def further_sheets(self, result: RunResult) -> dict[str, Listing]:
+        """Tables that go into a workbook, by the names of their sheets."""
+        return {}
+
+    def brief_listings(self, result: RunResult) -> list[Listing]:
+        """Those of its tables that suit a terminal."""
+        return [item for item in result.plots if isinstance(item, Listing)]
+
+    def headline(self, result: RunResult) -> Iterator[str]:
+        """Its first findings, as sentences."""
+        if (commonest := result.scores.get("accuracy of always the commonest class")) is not None:
+            yield (
+                f"The best answer is right for {result.scores['accuracy']:.1%} of the {self.unit}s "
+                "with a known answer. Always giving the commonest would be right for "
+                f"{commonest:.1%}."
+            )
+
+    def grouped_by(self, truth: Array | None) -> tuple[Array | None, str]:
+        """The labels by which to describe the rows, if not their answers; and a heading's end."""
+        return None, ""
 
     def scores_title(self, result: RunResult) -> str:
         return f"Against the column {result.spec.target!r}"
@@ -100,7 +145,7 @@ class Task(ABC):
         return f"Its true class is {classes[row]}."
 
     def result(
-        self, spec: RunSpec, registry: Registry, rows: Array, judged: Judged, **fields: Any
+        self, spec: RunSpec, registry: Registry, rows: Array, answers: RowAnswers, **fields: Any
     ) -> RunResult:
         algorithm = registry.algorithm(spec.algorithm)
         return RunResult(
@@ -109,10 +154,10 @@ class Task(ABC):
             task=self.name,
             citation=algorithm.citation,
             rows=rows,
-            masses=judged.masses,
-            labels=judged.labels,
+            masses=answers.masses,
+            labels=answers.labels,
             versions=versions(registry, algorithm.name),
-            _verdicts=judged.verdicts,
+            _verdicts=answers.verdicts,
             **fields,
         )
 
@@ -124,122 +169,25 @@ class Task(ABC):
         return replace(result, scores=scores, plots=(*plots, *others))
 
 
-class Outcome(NamedTuple):
-    problem: Problem
-    fitted: Fitted
-    judged: Judged
-    judge: Judge | None = None
-    evaluation: Evaluation | None = None
-    """If it is not that of the rows' own answers."""
-    fields: Mapping[str, Any] = {}
-    """Further fields of the result."""
-
-
-class RowTask(Task):
-    """A task that gives each row of a table an answer, from its features."""
-
-    def problem(self, table: Table, spec: RunSpec, algorithm: Algorithm) -> Problem:
-        return Problem.of(table, spec, algorithm)
-
-    @abstractmethod
-    def fit(self, problem: Problem, registry: Registry) -> Outcome: ...
-
-    def solve(
-        self, table: Table, spec: RunSpec, algorithm: Algorithm, registry: Registry
-    ) -> RunResult:
-        outcome = self.fit(self.problem(table, spec, algorithm), registry)
-        problem, fitted = outcome.problem, outcome.fitted
-        model, no_model = _model(outcome, registry)
-        result = self.result(
-            problem.spec,
-            registry,
-            problem.rows,
-            outcome.judged,
-            dissimilarities=problem.dissimilarities,
-            details=fit_details(fitted.estimator),
-            settings=settings_of(fitted.estimator),
-            notes=tuple(problem.notes),
-            warnings=tuple(problem.warnings),
-            model=model,
-            no_model=no_model,
-            left_out=problem.left_out if spec.job else {},
-            **outcome.fields,
-        )
-        if outcome.evaluation is None:
-            result = self.scored(table, result)
-        else:
-            result = replace(result, scores=outcome.evaluation[0], plots=outcome.evaluation[1])
-        dataset = problem.dataset(fitted, label_names(result))
-        return replace(
-            result, plots=(*result.plots, *registry.plots(fitted.estimator, dataset, result))
-        )
-
-    def apply(self, model: Model, table: Table, spec: RunSpec, registry: Registry) -> RunResult:
-        features = model._read(table)
-        notes = model._preparation.notes(features) if model._preparation else []
-        fences = model._fences()
-        notes += wild_cells(
-            table, features, spec.id, [fences.get(n, Fence()) for n in model.features]
-        )
-        rows = usable_rows(table, features, spec.missing, notes)
-        judged = model._answer(model.estimator(registry), [f.take(rows) for f in features])
-        spec = replace(spec, features=tuple(feature.name for feature in features))
-        return self.result(spec, registry, rows, judged, notes=tuple(notes))
-
-
-def label_names(result: RunResult) -> list[str]:
-    """The user's name for each position of the estimator's own frame."""
-    names, judge = [*map(str, result.masses.frame)], result.model and result.model._judge
-    return names if not judge or judge.places is None else [names[k] for k in judge.places]
-
-
-def blank_importance(problem: Problem, fitted: Fitted, labels: Array) -> Array | None:
-    """Nothing for a method with a probability model of its own for blanks."""
-    preparation = fitted.preparation
-    if not isinstance(preparation, Preparation):
-        return None
-    if preparation.keeps_blanks and problem.algorithm.probabilistic:
-        return None
-    return importance(preparation, problem.features_of(fitted.rows), labels)
+def about_fit(estimator: Any, model: Callable[[], Model]) -> dict[str, Any]:
+    """The fields of a result that tell of its estimator."""
+    settings = {k: v for k, v in estimator.get_params(deep=False).items() if is_storable(v)}
+    about: dict[str, Any] = {"details": fit_details(estimator), "settings": settings}
+    try:
+        return about | {"model": model()}
+    except InputError as error:
+        return about | {"no_model": str(error)}
 
 
 def automatic_choices(estimator: Any) -> dict[str, Any]:
     """The value that each parameter left at "auto" came to, where the estimator says."""
-    return {
-        name: np.asarray(chosen).item()
-        for name, value in estimator.get_params(deep=False).items()
-        if isinstance(value, str)
-        and value == "auto"
-        and np.isscalar(chosen := getattr(estimator, f"{name}_", None))
-    }
-
-
-def settings_of(estimator: Any) -> dict[str, Any]:
-    return {k: v for k, v in estimator.get_params(deep=False).items() if is_storable(v)}
+    settings = estimator.get_params(deep=False).items()
+    names = [name for name, value in settings if isinstance(value, str) and value == "auto"]
+    chosen = {name: getattr(estimator, f"{name}_", None) for name in names}
+    return {name: np.asarray(value).item() for name, value in chosen.items() if np.isscalar(value)}
 
 
 def fit_details(estimator: Any) -> dict[str, Any]:
     names = {"objective": "objective_", "iterations": "n_iter_", "converged": "converged_"}
     found = {key: np.asarray(getattr(estimator, name, None)) for key, name in names.items()}
     return {k: v.item() for k, v in found.items() if v.size == 1 and v.dtype.kind in "biuf"}
-
-
-def _model(outcome: Outcome, registry: Registry) -> tuple[Model | None, str]:
-    problem, fitted = outcome.problem, outcome.fitted
-    features = problem.spec.features or ()
-    if problem.dissimilarities:
-        features = [features[row] for row in fitted.rows]
-    try:
-        model = Model.from_estimator(
-            fitted.estimator, features, registry=registry, algorithm=problem.algorithm.name
-        )
-    except InputError as error:
-        return None, str(error)
-    model = replace(model, id=problem.spec.id, _judge=outcome.judge)
-    if isinstance(fitted.preparation, Scaling):
-        codes = {"missing_codes": problem.spec.missing_codes} if problem.spec.missing_codes else {}
-        return replace(model, scaling=fitted.preparation, _roles=codes), ""
-    roles = {
-        name: getattr(problem.spec, name) for name in ("categories", "orders", "missing_codes")
-    }
-    return replace(model, _preparation=fitted.preparation, _roles=roles), ""

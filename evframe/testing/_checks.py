@@ -30,7 +30,7 @@ from evframe.plugin import Algorithm, Registry, discover
 from evframe.runs import RunResult, RunSpec, Viewer, load_example, predict, run
 from evframe.tasks import TASKS
 from evframe.tasks._problem import make_estimator
-from evframe.tasks._task import RowTask
+from evframe.tasks._row_task import RowTask
 
 
 def _require(holds: Any, problem: str) -> None:
@@ -61,7 +61,7 @@ class Trial:
             inputs={keyword: [(k, 9 + 2 * k)] for k, keyword in enumerate(keywords)},
             folds=0,
         )
-        if not self.task.has_features:  # three sources, of which each is wrong now and then
+        if not isinstance(self.task, RowTask):  # three sources, of which each is wrong now and then
             said = {f"source {k}": np.where(np.arange(75) % 7 == k, "a", names) for k in range(3)}
             self.table, self.spec = as_table(said), RunSpec(algorithm.name)
 
@@ -93,8 +93,8 @@ def check_declarations(trial: Trial) -> None:
         positional = entry.kind in ("features", "dissimilarities", "classes")
         taken = positional or open_ended or entry.keyword in accepted
         _require(taken, f"fit has no keyword {entry.keyword!r} for the declared input.")
-    if not trial.task.names_are_arbitrary:
-        _require(hasattr(estimator, "predict_mass"), "This task needs predict_mass.")
+    for name in trial.task.estimator_methods:
+        _require(hasattr(estimator, name), f"This task needs {name}.")
     for view in algorithm.views:
         view.load()
 
@@ -102,8 +102,8 @@ def check_declarations(trial: Trial) -> None:
 def check_masses(trial: Trial) -> None:
     result, fitted = trial.result, trial.fit()
     _check_valid(result.masses)
-    if trial.task.has_features and hasattr(fitted.estimator, "predict_mass"):
-        masses = fitted.estimator.predict_mass(fitted.X[:1])
+    if isinstance(trial.task, RowTask) and hasattr(fitted.pipeline.estimator, "predict_mass"):
+        masses = fitted.pipeline.estimator.predict_mass(fitted.X[:1])
         _require(
             isinstance(masses, MassArray) and len(masses) == 1, "predict_mass fails on one row."
         )
@@ -156,7 +156,7 @@ def check_saving(trial: Trial) -> None:
             load_model(Path(folder, "model")),
         )
     _require(reopened.masses == result.masses, "The masses changed in a saved project.")
-    if not trial.task.has_features:
+    if not isinstance(trial.task, RowTask):
         again = predict(model, trial.table, registry=trial.registry)
         _require(
             again.masses.jousselme_distance(result.masses).max() < 1e-9,
@@ -166,14 +166,14 @@ def check_saving(trial: Trial) -> None:
     restored, fitted = model.estimator(trial.registry), trial.fit()
     if model.predicts:
         gap = restored.predict_mass(fitted.X).jousselme_distance(
-            fitted.estimator.predict_mass(fitted.X)
+            fitted.pipeline.estimator.predict_mass(fitted.X)
         )
         _require(gap.max() < 1e-9, "The reloaded model gives other masses than the live one.")
 
 
 def check_job(trial: Trial) -> None:
     """Categories and blanks, in the form that the tags claim, at the recommended settings."""
-    if trial.result.dissimilarities or not trial.task.has_features:
+    if trial.result.dissimilarities or not isinstance(trial.task, RowTask):
         return
     frame, rows = trial.table.to_pandas(), np.arange(len(trial.table))
     frame["colour"] = np.where(rows % 11 == 5, "", np.array(["red", "green", "blue"])[rows % 3])

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from evframe import __version__
+from evframe._frontend import tidy_when_ended
 from evframe_gui._streams import make_printing_safe
 
 HEARTBEAT_MS = 500
@@ -32,7 +33,6 @@ def start(arguments: Sequence[str] | None) -> int:
     except ImportError as error:
         parser.exit(2, f"Error: Qt cannot load ({error}). The README lists what it needs.\n")
 
-    from evframe._frontend import tidy_when_ended
     from evframe_gui._state.session import Session
     from evframe_gui._widgets.window.main_window import MainWindow
 

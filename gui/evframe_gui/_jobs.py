@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from evframe._frontend import Combination, combine_typed, job_parameters, with_rest_unknown
+from evframe._frontend import Combination
 from evframe.files import Model, SourceTable, Table
 from evframe.plots import Listing
-from evframe.plugin import ParameterInfo, discover
+from evframe.plugin import Algorithm, ParameterInfo, discover
 from evframe.runs import RunResult, RunSpec, Viewer, predict
 
 
@@ -26,7 +27,18 @@ def forms(name: str) -> Forms:
 
     algorithm = discover().algorithm(name)
     views = {view.name: shown(view.parameters()) for view in algorithm.views}
-    return Forms(shown(algorithm.parameters()), shown(job_parameters(algorithm)), views)
+    return Forms(shown(algorithm.parameters()), shown(_job_parameters(algorithm)), views)
+
+
+def _job_parameters(algorithm: Algorithm) -> tuple[ParameterInfo, ...]:
+    """With the defaults that a job starts from. It chooses any number of clusters itself."""
+
+    def in_a_job(info: ParameterInfo) -> ParameterInfo:
+        if info.name == "n_clusters" and "auto" not in info.choices:
+            return replace(info, default="auto", choices=("auto", *info.choices))
+        return replace(info, default=algorithm.recommended.get(info.name, info.default))
+
+    return tuple(map(in_a_job, algorithm.parameters()))
 
 
 _viewers: dict[int, Viewer] = {}
@@ -55,7 +67,7 @@ class Fused(NamedTuple):
 
 
 def fused(sources: SourceTable, rule: str) -> Fused:
-    fusion = combine_typed(with_rest_unknown(sources), rule)
+    fusion = Combination.of(Combination.with_rest_unknown(sources), rule)
     return Fused(fusion, fusion.disagreement())
 
 

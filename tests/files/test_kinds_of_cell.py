@@ -18,7 +18,7 @@ from pytest import approx
 from evframe import InputError
 from evframe.files import as_table, parse_table, read_table
 from evframe.prepare._features import distinct_cells
-from evframe.prepare._kinds import unusable
+from evframe.prepare._kinds import usable
 from evframe.runs import Preparer, RunSpec
 from evframe.tables import _delimited
 from evframe.tables._text_guard import as_text, from_text
@@ -28,7 +28,7 @@ NOISE = RNG.normal(size=200).round(3)
 
 
 def as_a_job_reads(cells):
-    return unusable(as_table({"x": NOISE[: len(cells)], "it": cells}), "it", RunSpec("", job=True))
+    return usable(as_table({"x": NOISE[: len(cells)], "it": cells}), "it", RunSpec("", job=True))
 
 
 def days(*dates):
@@ -312,7 +312,7 @@ class TestStatisticsFiles:
         path = tmp_path / "t.sav"
         pyreadstat.write_sav(frame, path, variable_measure=measures, variable_value_labels=labels)
         table = read_table(path)
-        features = [unusable(table, name, RunSpec("", job=True))[0] for name in measures]
+        features = [usable(table, name, RunSpec("", job=True))[0] for name in measures]
         assert [feature.kind for feature in features] == ["category", "ordered", "number"]
         assert features[1].categories == ("none", "2", "worst")
         # A model that learnt them all as numbers still reads them.

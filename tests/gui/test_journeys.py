@@ -64,7 +64,7 @@ def test_groups_have_cards_and_planes_and_any_column_colours_them(user, shop):
     user.give_role("segment", "Left out")
     user.run()
     result, frame = user.document.runs[0], pd.read_csv(shop)
-    cards = user.bench.answer.pages["clustering"].cards
+    cards = user.bench.answer.pages["groups"].cards
     labels = np.where(result.assignment().status() == "outlier", -1, result.labels)
     assert [card.group.size for card in cards] == [(labels == k).sum() for k in range(3)]
     user.click(cards[1])
@@ -102,7 +102,7 @@ def test_the_risk_the_confusions_and_the_costs_decide_who_goes_to_a_person(user,
     begin(user, "classification", shop)
     user.choose(user.bench.purpose.questions["target"], "segment")
     user.run("Evidential nearest")
-    strip, page = user.bench.answer.risk, user.bench.answer.pages["classification"]
+    strip, page = user.bench.answer.risk, user.bench.answer.pages["scores"]
 
     def certain():
         return user.session.runner.findings.tally.counts()["certain"]
@@ -137,7 +137,7 @@ def test_opinions_become_verdicts_and_a_case_opens_in_the_editor(user, tmp_path)
     sheet.to_csv(tmp_path / "grades.csv", index=False)
     begin(user, "fusion", tmp_path / "grades.csv")
     user.run()
-    page = user.bench.answer.pages["fusion"]
+    page = user.bench.answer.pages["sources"]
     assert page.chart.shown.y_ticks[0] == "careless"
     case = cells(page.disputed.grid, "essay")[0]
     user.click_cell(page.disputed.grid, 0)

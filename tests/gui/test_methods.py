@@ -232,7 +232,7 @@ def test_classify(user, blobs_csv, tmp_path):
     user.run()
     assert float(re.search(r"held-out accuracy ([\d.]+)%", bench.scores.text())[1]) > 90
     user.tab(bench.tabs, "Answer")
-    assert "model that learnt these rows" in bench.answer.pages["classification"].caveat.text()
+    assert "model that learnt these rows" in bench.answer.pages["scores"].caveat.text()
     user.tab(bench.tabs, "Rows")
     user.click_cell(bench.scatter.table.grid, 3)
     assert bench.inspector.explanations[0].isVisible()

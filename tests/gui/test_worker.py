@@ -62,7 +62,7 @@ def test_whatever_a_job_prints_reaches_standard_error(capsys):
 @pytest.mark.parametrize("redirection", ["<&- >&- 2>&-", "1</dev/null 2</dev/null"])
 def test_a_job_may_print_when_the_app_has_nowhere_to_print(redirection, tmp_path):
     code = (
-        "import sys, pathlib; from tests.runs.test_worker import answer_to, talk; "
+        "import sys, pathlib; from tests.gui.test_worker import answer_to, talk; "
         "pathlib.Path(sys.argv[1]).write_text(answer_to(talk))"
     )
     command = ["sh", "-c", f'exec "$@" {redirection}', "sh", sys.executable, "-c", code]

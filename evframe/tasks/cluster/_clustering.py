@@ -11,21 +11,34 @@ from typing import Any
 
 import numpy as np
 
-from evframe._errors import EvframeError, PluginError
+from evframe._errors import EvframeError, PluginError, counted
 from evframe._warnings import muted
 from evframe.belief import CredalPartition, Frame, MassArray
 from evframe.belief._sets import Array
-from evframe.doubt._novelty import Novelty
-from evframe.doubt._promise import Promise
 from evframe.model._estimator_output import labels_of
-from evframe.model._judge import Judge, Judged, is_outlier
+from evframe.model._judge import Judge, RowAnswers, is_outlier
 from evframe.model._model import Model
+from evframe.model._pipeline import Pipeline
+from evframe.model._recipe import Fitted
 from evframe.plugin import Algorithm, Registry, discover
-from evframe.prepare._preparation import Preparation, Scaling
+from evframe.prepare._scaling import ScaledNumbers
 from evframe.tables._table import Table
-from evframe.tasks._problem import Fitted, Problem
-from evframe.tasks._records import RunResult, RunSpec
-from evframe.tasks._task import Evaluation, Outcome, RowTask, automatic_choices, blank_importance
+from evframe.tasks._options import (
+    INPUTS,
+    KINDS_OF_COLUMN,
+    LABELS,
+    METHOD_AND_RISK,
+    ROLES,
+    SCHEDULER,
+    SEED,
+    VIEWS,
+    Option,
+)
+from evframe.tasks._problem import Problem
+from evframe.tasks._result import RunResult
+from evframe.tasks._row_task import RowTask, Solution
+from evframe.tasks._spec import RunSpec
+from evframe.tasks._task import Evaluation, automatic_choices
 from evframe.tasks.cluster._agreement import adjusted_rand, agreement, best_overlaps
 
 COUNT = "n_clusters"
@@ -35,12 +48,30 @@ _STABILITY_ROWS = 2000
 _SILHOUETTE_ROWS = 2000
 
 
-class Clustering(RowTask):
+class Cluster(RowTask):
     name = "clustering"
     command = "cluster"
     purpose = "Find groups"
     noun, nouns, label_title = "cluster", "clusters", "Cluster"
-    names_are_arbitrary = True
+    help = """Find groups of rows, and say which rows are certain, in between or outliers.
+
+    FILE is a table, or example:customers.
+    """
+    options = (
+        Option("clusters", "How many groups. Otherwise it is chosen.", "N", int | None),
+        Option("target", "A known class, only to compare against.", "COL"),
+        LABELS,
+        *METHOD_AND_RISK,
+        *ROLES,
+        *KINDS_OF_COLUMN,
+        INPUTS,
+        SEED,
+        VIEWS,
+        SCHEDULER,
+    )
+    settings = RowTask.settings - {"folds"}
+    sections = ("groups", "scores")
+    estimator_methods = ()
     ambiguity_advice = (
         "the clusters overlap. For bolder answers, raise the method's penalty on ambiguity if it "
         "has one. Or try other features, or another number of clusters."
@@ -51,17 +82,35 @@ class Clustering(RowTask):
         "allows fewer groups of clusters."
     )
 
-    def fit(self, problem: Problem, registry: Registry) -> Outcome:
-        counted = _borrowed_count(problem, registry) if problem.spec.job else {}
-        chosen = problem.with_parameters(counted)
-        fitted = chosen.fit(problem.training_rows)
-        raw = partition_of(fitted)
-        if not problem.spec.job:
-            return Outcome(problem, fitted, raw, fields={"centers": _centers(problem, fitted)})
-        judge, judged = _judged(problem, fitted, raw)
-        choices = automatic_choices(fitted.estimator) | counted
-        fields = {"choices": choices, "stability": _stability(problem, choices, judged)}
-        return Outcome(problem, fitted, judged, judge, fields=fields)
+    def specified(self, spec: RunSpec, given: Mapping[str, Any], table: Table | None) -> RunSpec:
+        if given.get("clusters") is None:
+            return spec
+        return replace(spec, parameters={**spec.parameters, COUNT: given["clusters"]})
+
+    def fit(self, problem: Problem, registry: Registry) -> Solution:
+        if not problem.spec._preset.gives_verdicts:
+            fitted = problem.fit(problem.training_rows)
+            centers = _centers(problem, fitted)
+            return Solution(problem, fitted, partition_of(fitted), fields={"centers": centers})
+        count = _borrowed_count(problem, registry)
+        fitted = problem.with_parameters(count).fit(problem.training_rows)
+        pipeline, answers = _with_judge(problem, fitted)
+        choices = automatic_choices(pipeline.estimator) | count
+        fields = {"choices": choices, "stability": _stability(problem, choices, answers)}
+        return Solution(problem, fitted._replace(pipeline=pipeline), answers, fields=fields)
+
+    def truth(self, classes: Array, frame: Frame) -> None:
+        """A cluster's name says nothing of a class's."""
+
+    def same_labels(self, first: RunResult, second: RunResult) -> bool:
+        return False
+
+    def headline(self, result: RunResult) -> Iterator[str]:
+        rows, width = counted(len(result.rows), self.unit), len(result.masses.frame)
+        if width == 1 and result.model and result.choices:
+            yield f"The {rows} show no groups: they are best described as one."
+        else:
+            yield f"The {rows} fall into {counted(width, self.noun)}."
 
     def apply(self, model: Model, table: Table, spec: RunSpec, registry: Registry) -> RunResult:
         result = super().apply(model, table, spec, registry)
@@ -89,21 +138,21 @@ class Clustering(RowTask):
         }
 
     def truth_sentence(self, classes: Array, result: RunResult, row: int) -> str:
-        """A cluster's name says nothing of a class's, so say how typical the class is."""
+        """With how typical that class is of the row's cluster."""
         share = np.mean(classes[result.labels == result.labels[row]] == classes[row])
         cluster = result.masses.frame.labels[result.labels[row]]
         return f"Its true class is {classes[row]}, as for {share:.0%} of cluster {cluster}."
 
 
-def partition_of(fitted: Fitted) -> Judged:
-    estimator = fitted.estimator
+def partition_of(fitted: Fitted) -> RowAnswers:
+    estimator = fitted.pipeline.estimator
     masses = getattr(estimator, "partition_", None)
     if not isinstance(masses, MassArray) or len(masses) != len(fitted.rows):
         raise PluginError(
             f"{type(estimator).__name__}.fit must set partition_ to a CredalPartition of "
             f"{len(fitted.rows):,} rows, one for each row of X."
         )
-    return Judged(_as_partition(masses), labels_of(masses, getattr(estimator, "labels_", None)))
+    return RowAnswers(_as_partition(masses), labels_of(masses, getattr(estimator, "labels_", None)))
 
 
 def _as_partition(masses: MassArray) -> CredalPartition:
@@ -111,11 +160,14 @@ def _as_partition(masses: MassArray) -> CredalPartition:
 
 
 def _centers(problem: Problem, fitted: Fitted) -> Array | None:
-    centers = getattr(fitted.estimator, "cluster_centers_", None)
+    encoder, centers = (
+        fitted.pipeline.encoder,
+        getattr(fitted.pipeline.estimator, "cluster_centers_", None),
+    )
     fits = isinstance(centers, np.ndarray) and centers.shape[1:] == fitted.X.shape[1:]
-    if not fits or problem.dissimilarities or not isinstance(fitted.preparation, Scaling):
+    if not fits or problem.dissimilarities or not isinstance(encoder, ScaledNumbers):
         return None
-    return fitted.preparation.undo(np.asarray(centers))
+    return encoder.scaling.undo(np.asarray(centers))
 
 
 def _chooses_count(algorithm: Algorithm) -> bool:
@@ -128,7 +180,7 @@ def _borrowed_count(problem: Problem, registry: Registry) -> dict[str, int]:
     if info is None or COUNT in problem.spec.parameters or _chooses_count(problem.algorithm):
         return {}
     methods = (*registry.algorithms.values(), *discover().algorithms.values())
-    chooser = next((a for a in methods if a.task == Clustering.name and _chooses_count(a)), None)
+    chooser = next((a for a in methods if a.task == Cluster.name and _chooses_count(a)), None)
     if chooser is None:
         return {}
     spec = replace(problem.spec, parameters={**chooser.recommended, COUNT: "auto"}, scale=True)
@@ -149,39 +201,35 @@ def _letters() -> Iterator[str]:
         yield from map("".join, itertools.product(string.ascii_uppercase, repeat=length))
 
 
-def _judged(problem: Problem, fitted: Fitted, raw: Judged) -> tuple[Judge, Judged]:
-    """Clusters are A, B, C from the largest down, unless labels name them."""
-    spec, masses, named = problem.spec, raw.masses, _named_clusters(problem)
-    order = np.argsort(-np.bincount(raw.labels, minlength=len(masses.frame)), kind="stable")
-    free = (letter for letter in _letters() if letter not in named)
-    names = [name if (name := masses.frame.labels[k]) in named else next(free) for k in order]
+def _with_judge(problem: Problem, fitted: Fitted) -> tuple[Pipeline, RowAnswers]:
+    spec, rows, own = problem.spec, problem.features, partition_of(fitted)
+    order = np.argsort(-np.bincount(own.labels, minlength=len(own.masses.frame)), kind="stable")
+    names = _names([own.masses.frame.labels[k] for k in order], _named_clusters(problem))
     judge = Judge(
-        frame=Frame(names),
-        places=np.argsort(order),
-        importance=blank_importance(problem, fitted, raw.labels),
-        status_rule=spec.status_rule,
+        frame=Frame(names), cluster_positions=np.argsort(order), status_rule=spec.status_rule
     )
-    preparation = fitted.preparation if isinstance(fitted.preparation, Preparation) else None
-    scores = getattr(fitted.estimator, "outlier_score_", masses._on_empty())
-    if preparation and not scores.any():
-        novelty, scores = Novelty.fit(preparation.points(problem.features), raw.labels)
-        judge = replace(judge, novelty=novelty)
-    masses, labels, _ = judge.arranged(raw, judge.reliability(preparation, problem.features))
+    scores = getattr(fitted.pipeline.estimator, "outlier_score_", own.masses._on_empty())
+    pipeline = fitted.pipeline.discounting(judge, rows, own.labels, problem.models_blanks)
+    pipeline, scores = pipeline.watching(rows, own.labels, scores)
+    assert pipeline.judge
+    judge, cues = pipeline.judge, pipeline.cues(rows, scores)
+    arranged = judge.arranged(own, cues.reliability)
     if problem.algorithm.probabilistic:
-        usual = masses.pignistic(on_undefined="vacuous")[~is_outlier(masses)]
-        judge = replace(judge, promise=Promise.resting_on(usual, None, spec.risk, spec.per_class))
-    judge = judge.fenced(preparation, problem.features, scores)
-    wildness = judge.wildness(preparation, problem.features)
-    return judge, judge.from_masses(masses, labels, scores, wildness)
+        usual = arranged.masses.pignistic(on_undefined="vacuous")[~is_outlier(arranged.masses)]
+        judge = judge.estimated(usual, spec.risk, spec.per_class)
+    return replace(pipeline, judge=judge), judge.from_masses(arranged, cues)
+
+
+def _names(largest_first: list[Any], named: set[str]) -> list[str]:
+    """Clusters are A, B, C from the largest down, unless labels name them."""
+    free = (letter for letter in _letters() if letter not in named)
+    return [label if label in named else next(free) for label in largest_first]
 
 
 def _refits(problem: Problem, count: int, most_rows: int) -> Iterator[tuple[Array, Array]]:
     """Random four fifths of the rows, and their labels from a fit on them alone."""
-    rng, n_rows = np.random.default_rng(problem.spec.seed), len(problem.rows)
-    for _ in range(count):
-        rows = np.sort(
-            rng.choice(n_rows, round(_SUBSAMPLE * min(n_rows, most_rows)), replace=False)
-        )
+    n_rows = len(problem.rows)
+    for rows in problem.splitter.samples(n_rows, round(_SUBSAMPLE * min(n_rows, most_rows)), count):
         try:
             with muted():  # the fit on all the rows has said it once
                 labels = partition_of(problem.part(rows).fit(np.arange(len(rows)))).labels
@@ -190,13 +238,13 @@ def _refits(problem: Problem, count: int, most_rows: int) -> Iterator[tuple[Arra
         yield rows, labels
 
 
-def _stability(problem: Problem, choices: Mapping[str, Any], judged: Judged) -> Array | None:
+def _stability(problem: Problem, choices: Mapping[str, Any], answers: RowAnswers) -> Array | None:
     """Hennig's: each cluster's mean Jaccard index with the most similar cluster of a refit."""
-    width = len(judged.masses.frame)
+    width = len(answers.masses.frame)
     if width == 1 or not problem.spec.folds:
         return None
     refits = _refits(problem.with_parameters(choices), _RESAMPLES, _STABILITY_ROWS)
-    overlaps = [best_overlaps(judged.labels[rows], labels, width) for rows, labels in refits]
+    overlaps = [best_overlaps(answers.labels[rows], labels, width) for rows, labels in refits]
     return np.ma.masked_invalid(overlaps).mean(axis=0).filled(np.nan) if overlaps else None
 
 
@@ -205,7 +253,8 @@ def _silhouette(problem: Problem, result: RunResult) -> float:
 
     rng = np.random.default_rng(problem.spec.seed)
     rows = rng.permutation(len(problem.rows))[:_SILHOUETTE_ROWS]
-    X, labels = problem.prepared(None, problem.training_rows).X[rows], result.labels[rows]
+    encoder = problem.encoder_for(None, problem.training_rows)
+    X, labels = encoder.encode(problem.features)[rows], result.labels[rows]
     if not 1 < len(set(labels)) < len(rows):
         return np.nan
     if problem.dissimilarities:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,40 +15,100 @@ from evframe._errors import InputError, PluginError, counted
 from evframe._warnings import muted
 from evframe.belief import MassArray
 from evframe.belief._sets import Array
-from evframe.doubt._promise import Promise, rows_needed
-from evframe.doubt._verdicts import Calibration
+from evframe.doubt._promise import rows_needed
+from evframe.doubt._splits import Splitter
 from evframe.learning._answers import Answers
-from evframe.model._judge import Judge, Judged
+from evframe.model._judge import Cues, Judge, RowAnswers
 from evframe.model._model import Model
-from evframe.plots import Listing
+from evframe.plots import Listing, Plane
 from evframe.plugin import Algorithm, Dataset, Registry
 from evframe.prepare._features import distinct_cells
+from evframe.tables._sources import Source, SourceTable
 from evframe.tables._spelling import positions_among
 from evframe.tables._table import Table
+from evframe.tasks._options import IGNORE, METHOD_AND_RISK, PER_CLASS, SEED, Option
 from evframe.tasks._problem import RowNames, make_estimator
-from evframe.tasks._records import RunResult, RunSpec
+from evframe.tasks._result import RunResult
 from evframe.tasks._scores import score_verdicts
-from evframe.tasks._task import Evaluation, Task, automatic_choices, fit_details, settings_of
+from evframe.tasks._spec import RunSpec
+from evframe.tasks._subject import Subject
+from evframe.tasks._task import (
+    Evaluation,
+    Task,
+    about_fit,
+    automatic_choices,
+)
 from evframe.tasks.fuse._sheet import Sheet, read_sheet
 from evframe.tasks.fuse._sheet_layout import resolve_sheet
 from evframe.tasks.fuse._sources import (
+    CONFUSIONS,
     SOURCES,
     conflict_of,
     conflict_warnings,
     dissenters,
+    reliabilities,
     source_exhibits,
 )
+from evframe.tasks.fuse._truths import with_truth
 
 TRUTH = "truth"
+_USUAL_RELIABILITY, _MOST_RELIABILITY = 0.9, 0.99
+"""Below 1, or two sources that disagree would leave nothing possible."""
 
 
-class Fusion(Task):
+class Cases(Subject):
+    @property
+    def plane(self) -> Plane:
+        verdicts = self.result._verdicts
+        assert verdicts
+        return Plane(verdicts.outlier_score, verdicts.confidence, "conflict", "confidence")
+
+    def sources_of(self, case: int) -> SourceTable:
+        """What each source said of one case, with its learnt reliability."""
+        answers, sources = read_sheet(self.table, self.result.spec).answers, dict[str, Source]()
+        for i in np.flatnonzero(answers.case == case).tolist():
+            name = title = answers.source_names[answers.source[i]]
+            while title in sources:
+                title = f"{title}, again"
+            said = answers.said[answers.which[i]].items()
+            masses = tuple((answers.frame.format(members), mass) for members, mass in said)
+            reliability = self.result._reliabilities.get(name, _USUAL_RELIABILITY)
+            sources[title] = Source(title, masses, round(min(reliability, _MOST_RELIABILITY), 2))
+        return SourceTable(tuple(sources.values()), tuple(map(str, answers.frame)))
+
+
+class Fuse(Task):
     name = "fusion"
     command = "fuse"
     purpose = "Combine opinions"
     noun, nouns, unit, label_title = "verdict", "verdicts", "case", "Verdict"
-    has_features = False
+    help = """Combine opinions: a verdict for each case, from sources whose reliability is learnt.
+
+    FILE has a row for each case and a column for each source, or a row for each answer. Try
+    example:graders.
+    """
+    options = (
+        Option("id", "The column that names the cases.", "COL", flags=("--case",)),
+        Option("source", "With a row for each answer: who gave it.", "COL"),
+        Option("answer", "With a row for each answer: what it was.", "COL"),
+        Option(
+            "truth",
+            "True answers for some cases: a column, or a file of case and truth.",
+            "COL",
+            reads_file=True,
+        ),
+        *METHOD_AND_RISK,
+        PER_CLASS,
+        IGNORE,
+        SEED,
+    )
+    settings = frozenset({"source", "answer", "row_labels", "folds"})
+    sections = ("sources", "scores")
     ambiguity_advice = "the sources disagree, or there are too few of them."
+
+    def specified(self, spec: RunSpec, given: Mapping[str, Any], table: Table | None) -> RunSpec:
+        assert table is not None
+        return with_truth(table, spec, given.get("truth"))
 
     def solve(
         self, table: Table, spec: RunSpec, algorithm: Algorithm, registry: Registry
@@ -57,41 +119,16 @@ class Fusion(Task):
         estimator = make_estimator(algorithm, spec)
         estimator.fit(answers, truth if (truth >= 0).any() else None)
         masses = _masses(estimator, answers)
-        probabilities = masses.pignistic(on_undefined="vacuous")
-        judge, known = (
-            Judge(frame=answers.frame, status_rule=spec.status_rule),
-            np.flatnonzero(truth >= 0),
-        )
-        if len(known) and spec.folds:
+        if spec.folds and (truth >= 0).any():
             masses = _held_out(algorithm, sheet, truth, masses)
-            probabilities = masses.pignistic(on_undefined="vacuous")
-        if len(known) >= rows_needed(spec.risk) and spec.folds:
-            calibration = Calibration.fit(
-                probabilities[known], truth[known], np.zeros(len(known)), spec.risk, spec.per_class
-            )
-            judge = replace(judge, correction=calibration.correction, promise=calibration.promise)
-        else:
-            if len(known) and spec.folds:
-                sheet.notes.append(
-                    f"It takes {rows_needed(spec.risk)} known truths to measure this risk, and "
-                    f"there are {len(known)}."
-                )
-            if algorithm.probabilistic:
-                judge = replace(
-                    judge,
-                    promise=Promise.resting_on(probabilities, None, spec.risk, spec.per_class),
-                )
-        model, no_model = _model(estimator, sheet, judge, registry)
+        judge = _judge(algorithm, sheet, truth, masses)
         result = replace(
             self._result(sheet, estimator, judge, masses, registry),
-            model=model,
-            no_model=no_model,
-            details=fit_details(estimator),
-            settings=settings_of(estimator),
             choices=automatic_choices(estimator),
+            **about_fit(estimator, partial(_model, estimator, sheet, judge, registry)),
         )
         cases = np.arange(answers.n_cases)
-        names, labels = RowNames(table, spec.id, sheet.rows, True), [*map(str, answers.frame)]
+        names, labels = RowNames(table, spec, sheet.rows), [*map(str, answers.frame)]
         dataset = Dataset(answers, answers.source_names, names, cases, {"y": truth}, labels)
         result = replace(result, plots=(*result.plots, *registry.plots(estimator, dataset, result)))
         return self.scored(table, result) if spec.folds else result
@@ -122,14 +159,24 @@ class Fusion(Task):
             return (len(table) if case is None else len(distinct_cells(table[case])[1])), 1
         return 0, 0
 
-    def remarks(self, result: RunResult) -> Iterator[str]:
-        listing = next((item for item in result.plots if item.title == SOURCES), None)
-        if not isinstance(listing, Listing) or "reliability" not in listing.columns:
-            return
-        names, values = listing.columns["source"], np.asarray(listing.columns["reliability"], float)
-        if len(known := np.flatnonzero(~np.isnan(values))) > 1 and np.ptp(values[known]) > 0:
-            best, worst = (f"{names[k]} ({values[k]:.0%})" for k in known[[0, -1]])
-            yield f"Of {len(names):,} sources, the most reliable is {best} and the least {worst}."
+    def subject(self, table: Table, result: RunResult) -> Subject:
+        return Cases(table, result)
+
+    def further_sheets(self, result: RunResult) -> dict[str, Listing]:
+        sheets = {SOURCES: "Sources", CONFUSIONS: "Confusions"}
+        listings = super().brief_listings(result)
+        return {sheets[item.title]: item for item in listings if item.title in sheets}
+
+    def brief_listings(self, result: RunResult) -> list[Listing]:
+        return [item for item in super().brief_listings(result) if item.title != CONFUSIONS]
+
+    def headline(self, result: RunResult) -> Iterator[str]:
+        yield from super().headline(result)
+        known = [(name, r) for name, r in result._reliabilities.items() if not math.isnan(r)]
+        if known and known[0][1] > known[-1][1]:
+            best, worst = (f"{name} ({value:.0%})" for name, value in (known[0], known[-1]))
+            count = len(result._reliabilities)
+            yield f"Of {count:,} sources, the most reliable is {best} and the least {worst}."
 
     def scores_title(self, result: RunResult) -> str:
         return "Scores on the cases with a known truth"
@@ -146,14 +193,8 @@ class Fusion(Task):
     ) -> RunResult:
         answers = sheet.answers
         conflict = conflict_of(estimator, answers)
-        if judge.correction:
-            probabilities = masses.pignistic(on_undefined="vacuous")
-            masses, labels, verdicts = judge.from_probabilities(
-                probabilities, np.zeros(len(masses))
-            )
-        else:
-            labels = masses.decide(on_undefined="vacuous")
-            masses, labels, verdicts = judge.from_masses(masses, labels, conflict)
+        own = RowAnswers(masses, masses.decide(on_undefined="vacuous"))
+        masses, labels, verdicts = judge.answer(own, Cues.none(len(masses)))
         assert verdicts
         dissent, agreed = dissenters(answers, labels)
         extras = {
@@ -163,14 +204,15 @@ class Fusion(Task):
         }
         if (sheet.truth != "").any():
             extras[TRUTH] = sheet.truth
-        judged = Judged(masses, labels, replace(verdicts, outlier_score=conflict, extras=extras))
+        verdicts = replace(verdicts, outlier_score=conflict, extras=extras)
         panel = counted(len(answers.source_names), "source")
         sheet.notes.insert(0, f"{counted(len(answers), 'answer')} from {panel}.")
         return self.result(
             sheet.spec,
             registry,
             sheet.rows,
-            judged,
+            RowAnswers(masses, labels, verdicts),
+            _reliabilities=reliabilities(estimator, answers),
             plots=source_exhibits(estimator, answers, agreed),
             notes=tuple(sheet.notes),
             warnings=(*sheet.warnings, *conflict_warnings(estimator, answers, conflict, agreed)),
@@ -193,8 +235,8 @@ def _masses(estimator: Any, answers: Answers) -> MassArray:
 
 def _held_out(algorithm: Algorithm, sheet: Sheet, truth: Array, masses: MassArray) -> MassArray:
     """The masses, with each case of known truth judged by a fit that was not told it."""
-    known = np.random.default_rng(sheet.spec.seed).permutation(np.flatnonzero(truth >= 0))
-    folds = np.array_split(known, min(sheet.spec.folds, len(known)))
+    known, splitter = np.flatnonzero(truth >= 0), Splitter(sheet.spec.folds, sheet.spec.seed)
+    folds = [known[held] for _, held in splitter.at_random(len(known))]
     parts = [masses[truth < 0]]
     for fold in folds:
         told, estimator = truth.copy(), make_estimator(algorithm, sheet.spec)
@@ -205,16 +247,27 @@ def _held_out(algorithm: Algorithm, sheet: Sheet, truth: Array, masses: MassArra
     return MassArray.stack(part for part in parts if len(part))[np.argsort(order)]
 
 
-def _model(
-    estimator: Any, sheet: Sheet, judge: Judge, registry: Registry
-) -> tuple[Model | None, str]:
-    spec = sheet.spec
-    try:
-        model = Model.from_estimator(
-            estimator, sheet.answers.source_names, registry=registry, algorithm=spec.algorithm
+def _judge(algorithm: Algorithm, sheet: Sheet, truth: Array, masses: MassArray) -> Judge:
+    """Its promise is measured, if there are truths enough."""
+    spec, known, needed = sheet.spec, np.flatnonzero(truth >= 0), rows_needed(sheet.spec.risk)
+    judge = Judge(frame=masses.frame, status_rule=spec.status_rule)
+    if spec.folds and len(known) >= needed:
+        held_out = masses.pignistic(on_undefined="vacuous")[known]
+        return judge.measured(
+            held_out, truth[known], np.zeros(len(known)), spec.risk, spec.per_class
         )
-    except InputError as error:
-        return None, str(error)
+    if spec.folds and len(known):
+        sheet.notes.append(
+            f"It takes {needed} known truths to measure this risk, and there are {len(known)}."
+        )
+    if not algorithm.probabilistic:
+        return judge
+    return judge.estimated(masses.pignistic(on_undefined="vacuous"), spec.risk, spec.per_class)
+
+
+def _model(estimator: Any, sheet: Sheet, judge: Judge, registry: Registry) -> Model:
+    spec, sources = sheet.spec, sheet.answers.source_names
+    model = Model.from_estimator(estimator, sources, registry=registry, algorithm=spec.algorithm)
     ignore = [*spec.ignore, *sheet.left_out, *filter(None, [spec.target])]
     roles = {"source": spec.source, "answer": spec.answer, "ignore": ignore}
-    return replace(model, id=spec.id, _judge=judge, _roles=roles), ""
+    return replace(model, id=spec.id, _judge=judge, _roles=roles)

@@ -20,7 +20,7 @@ from evframe.tables._numbers import read_number
 from evframe.tables._set_notation import in_set_notation, spelling_key
 from evframe.tables._spelling import positions_among
 from evframe.tables._table import Table
-from evframe.tasks._records import RunSpec
+from evframe.tasks._spec import RunSpec
 from evframe.tasks.fuse._answer_cells import Said, plain_label, read_answer, with_masses
 from evframe.tasks.fuse._sheet_layout import CONFIDENCE, confidence_of, named, resolve_sheet
 

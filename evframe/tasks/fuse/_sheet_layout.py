@@ -13,8 +13,8 @@ from evframe._messages import Message, Remedy
 from evframe.prepare._features import distinct_cells
 from evframe.tables._sources import is_case_name
 from evframe.tables._table import Table
-from evframe.tasks._records import RunSpec
 from evframe.tasks._roles import spelt_as_in
+from evframe.tasks._spec import RunSpec
 from evframe.tasks.fuse._answer_cells import read_answer
 
 _SOURCE = "source|worker|rater|annotator|judge|sensor|doctor|grader|coder|expert|observer|reviewer"

@@ -61,6 +61,13 @@ def conflict_warnings(
     ]
 
 
+def reliabilities(estimator: Any, answers: Answers) -> dict[str, float]:
+    """The most reliable source first. One that the model never met has NaN."""
+    if (values := _learnt(estimator, answers, "reliabilities_", np.nan)) is None:
+        return {}
+    return {answers.source_names[k]: float(values[k]) for k in np.argsort(-values, kind="stable")}
+
+
 def source_exhibits(estimator: Any, answers: Answers, agreed: Array) -> tuple[Plot | Listing, ...]:
     names = np.array(answers.source_names, dtype=object)
     counts = np.bincount(answers.source, minlength=len(names))

@@ -7,7 +7,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from evframe._frontend import DISABLE_VARIABLE, TASKS
+from evframe._frontend import TASKS
 from evframe.plugin import Algorithm, Input, Registry, discover
 from evframe_gui import _jobs
 from evframe_gui._state.document import Document
@@ -15,14 +15,16 @@ from evframe_gui._state.engine import Engine
 from evframe_gui._state.preferences import Preferences
 from evframe_gui._state.specs import spec_of
 
+_SWITCHES = "EVFRAME_DISABLE_PLUGINS"
+
 
 def apply_switches(preferences: Preferences, before: set[str]) -> None:
     """The environment carries the switches, so that the worker sees the same plugins."""
-    os.environ[DISABLE_VARIABLE] = ",".join(sorted(before | set(preferences.get("disabled", []))))
+    os.environ[_SWITCHES] = ",".join(sorted(before | set(preferences.get("disabled", []))))
 
 
 def switched_off_outside() -> set[str]:
-    return {name.strip() for name in os.environ.get(DISABLE_VARIABLE, "").split(",")} - {""}
+    return {name.strip() for name in os.environ.get(_SWITCHES, "").split(",")} - {""}
 
 
 class Catalog(QObject):
@@ -72,13 +74,17 @@ class Catalog(QObject):
         if not (table := document.table):
             return "Open a table first."
         task, features = TASKS[algorithm.task], document.columns("feature")
-        if task.has_features and not features and (document.profiles or not document.as_job):
+        if (
+            "features" in task.settings
+            and not features
+            and (document.profiles or not document.as_job)
+        ):
             return "No column is used. Give one the role Used, on the Columns tab."
         kinds = {entry.kind for entry in algorithm.inputs}
         soft = "soft_labels" in kinds and (
             document.has_labels or spec_of(document, algorithm).inputs
         )
-        if task.learns_classes and not (document.column("target") or soft):
+        if "target" in task.required and not (document.column("target") or soft):
             return "Choose the column to predict, above."
         for entry in algorithm.inputs:
             if entry.kind == "dissimilarities" and not entry.when and len(features) != len(table):
@@ -101,7 +107,11 @@ class Catalog(QObject):
                 for a in self.registry.algorithms.values()
                 if any(i.kind in kinds for i in a.inputs)
             ]
-            if taught and algorithm not in takers and TASKS[algorithm.task].has_features:
+            if (
+                taught
+                and algorithm not in takers
+                and "row_labels" not in TASKS[algorithm.task].settings
+            ):
                 others = f" These do: {', '.join(a.title for a in takers)}." if takers else ""
                 return f"This method does not use your {noun}.{others}"
         return ""

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evframe._frontend import columns_of, points_of
-from evframe.plots import Plane, Plot, Points
+from evframe.plots import Listing, Plane, Plot, Points
 from evframe.runs import Findings
 
 _MOST_SETS = 64
@@ -31,14 +30,14 @@ class Look(NamedTuple):
 
 def planes(findings: Findings) -> list[tuple[str, str]]:
     """The first is the one that the report shows."""
-    count = len(columns_of(findings))
+    count = len(findings.subject.columns)
     if count < 2:
         return [("The usual plane", "usual")]
     columns = [("Two columns", "columns")]
     projections = [("Groups apart", "separating"), ("Principal components", "components")]
-    if not findings.result.spec.job:
+    if "confidence" not in findings.answers:
         projections.reverse()
-    if count == 2 and all(feature.kind == "number" for feature in columns_of(findings)):
+    if count == 2 and all(feature.kind == "number" for feature in findings.subject.columns):
         return columns
     return [*projections, ("Nonlinear map", "map"), *columns]
 
@@ -46,13 +45,11 @@ def planes(findings: Findings) -> list[tuple[str, str]]:
 def colorings(findings: Findings) -> list[tuple[str, Any]]:
     result, frame = findings.result, findings.result.masses.frame
     choices: list[tuple[str, Any]] = [(findings.task.label_title, "label")]
-    if result.spec.job:
+    if "confidence" in findings.answers:
         choices.append(("Confidence", "confidence"))
     if findings.classes is not None:
         choices.append(("True class", "class"))
-    choices += [
-        (feature.name, Column(feature.name)) for feature in columns_of(findings, with_ignored=True)
-    ]
+    choices += [(feature.name, Column(feature.name)) for feature in findings.subject.describing]
     if result.masses.n_focal_sets <= _MOST_SETS:
         sets = sorted(result.masses.focal_sets, key=lambda members: len(members) or len(frame) + 1)
     else:
@@ -82,20 +79,19 @@ def _plane(
         if wanted in ("usual", planes(findings)[0][1]):
             return findings.plane, {}
         if wanted == "separating":
-            return Plane.separating(points_of(findings), result.labels), {}
+            return Plane.separating(findings.subject.points, result.labels), {}
         return Plane.of_features(
-            points_of(findings), ["first direction", "second direction"], scale=False
+            findings.subject.points, ["first direction", "second direction"], scale=False
         ), {}
-    names = [feature.name for feature in columns_of(findings)]
+    names = [feature.name for feature in findings.subject.columns]
     places = [*map(names.index, wanted)]
     plane, ticks = (
         Plane.of_columns(findings.features, names, places[0], places[1], result.centers),
         {},
     )
     for seed, (axis, place) in enumerate(zip("xy", places, strict=True)):
-        if (
-            feature := columns_of(findings)[place]
-        ).is_categorical:  # spread out, or they would all coincide
+        feature = findings.subject.columns[place]
+        if feature.is_categorical:  # spread out, or they would all coincide
             shifts = np.random.default_rng(seed).uniform(-_JITTER, _JITTER, len(result.rows))
             spread: dict[str, Any] = {
                 axis: np.where(feature.blank, np.nan, feature.values + shifts)
@@ -108,9 +104,7 @@ def _plane(
 def _color(findings: Findings, color: Any) -> dict[str, Any]:
     result = findings.result
     if isinstance(color, Column):
-        feature = next(
-            each for each in columns_of(findings, with_ignored=True) if each.name == color.name
-        )
+        feature = next(each for each in findings.subject.describing if each.name == color.name)
         if feature.is_categorical:
             return {"groups": np.array([*feature.categories, ""], dtype=object)[feature.values]}
         low, high = np.nanquantile(feature.values, [0.02, 0.98])
@@ -129,3 +123,13 @@ def _color(findings: Findings, color: Any) -> dict[str, Any]:
     if color == "confidence":
         return {"shade": ("confidence, 0 to 1", findings.answers["confidence"])}
     return {"groups": findings.classes} if color == "class" else {}
+
+
+def with_values(findings: Findings, listing: Listing) -> Listing:
+    """A listing about some rows, followed by the user's own values for them."""
+    if listing.rows is None or not findings.has_columns or len(listing) > 1000:
+        return listing
+    rows = findings.result.rows[np.asarray(listing.rows, dtype=int)]
+    names = [name for name in findings.result.spec.features or () if name not in listing.columns]
+    values = {name: [findings.table[name].cell(row) for row in rows] for name in names[:60]}
+    return replace(listing, columns={**listing.columns, **values})

@@ -10,15 +10,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from evframe._frontend import (
-    TASKS,
-    Task,
-    at_risk,
-    column_profiles,
-    columns_of,
-    likely_target,
-    with_costs,
-)
+from evframe._frontend import TASKS, Task, at_risk, column_profiles, likely_target, with_costs
 from evframe.files import Table
 from evframe.plugin import Algorithm, View
 from evframe.runs import Findings, RunResult, RunSpec, Sweep, run, sweep
@@ -104,11 +96,9 @@ class Runner(QObject):
 
     def _guess_target(self) -> None:
         document = self._document
-        if (
-            self.task.learns_classes
-            and not document.column("target")
-            and (name := likely_target(dict(document.profiles)))
-        ):
+        if "target" not in self.task.required or document.column("target"):
+            return
+        if name := likely_target(dict(document.profiles)):
             saved = not document.modified
             document.update(roles=document.with_role([name], "target"))
             if saved:  # a guess is not the user's work
@@ -180,13 +170,10 @@ class Runner(QObject):
     def views(self, *takes: str | None) -> list[View]:
         """The views of the run on show that take these kinds of argument."""
         result = self.findings and self.findings.result
-        algorithm = (
-            result
-            and result.model
-            and TASKS[result.task].has_features
-            and self._catalog.registry.algorithms.get(result.algorithm)
-        )
-        return [view for view in algorithm.views if view.takes in takes] if algorithm else []
+        algorithm = result and self._catalog.registry.algorithms.get(result.algorithm)
+        if not (result and result.model and algorithm):
+            return []
+        return [view for view in TASKS[result.task].views(algorithm) if view.takes in takes]
 
     def ask(
         self,
@@ -270,5 +257,5 @@ def _read(table: Table, result: RunResult) -> Findings:
     """Work out now, off the main thread, whatever the widgets will ask for."""
     findings = Findings(table, result, file_rows=True)
     _ = findings.tally, findings.intervals, findings.plane, findings.classes, findings.row_names[0]
-    _ = findings.answers, findings.truth, columns_of(findings, with_ignored=True)
+    _ = findings.answers, findings.truth, findings.subject.describing
     return findings

@@ -13,7 +13,7 @@ from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QObject, Signal
 
 from evframe import InputError, Remedy
-from evframe._frontend import EXAMPLE_PREFIX, archive_kind, refuse_overwriting
+from evframe._frontend import archive_kind, refuse_overwriting
 from evframe.files import Project, Table, load_project, parse_table, read_table, save_project
 from evframe.learning import listen_to_progress
 from evframe.runs import RunSpec, load_example, read_input
@@ -25,6 +25,7 @@ from evframe_gui._state.recovery import Recovery
 from evframe_gui._state.runner import Runner
 from evframe_gui._state.specs import apply_to, merged, project_for
 
+EXAMPLE_PREFIX = "example:"
 PROJECT_SUFFIX = ".evframe"
 
 

@@ -38,16 +38,11 @@ def reading_spec(document: Document) -> RunSpec:
 def spec_of(document: Document, algorithm: Algorithm) -> RunSpec:
     """The run that the panels describe. It gets only the inputs that the method takes."""
     project, task = document.project, TASKS[algorithm.task]
-    job = document.as_job or not task.has_features
-    labelled = (
-        any(entry.kind.endswith("labels") for entry in algorithm.inputs) or not task.has_features
-    )
+    job = document.as_job or "job" not in task.settings
+    takes_labels = any(entry.kind.endswith("labels") for entry in algorithm.inputs)
+    labelled = takes_labels or "row_labels" in task.settings
     keywords = {entry.keyword for entry in algorithm.inputs}
-    names = (
-        *_OPTIONS,
-        *(_JOB_OPTIONS if job else ()),
-        *(() if task.has_features else _SHEET_OPTIONS),
-    )
+    names = (*_OPTIONS, *(_JOB_OPTIONS if job else ()), *task.settings.intersection(_SHEET_OPTIONS))
     options = {name: project.settings[name] for name in names if name in project.settings}
     if options.get("missing", "keep") == "keep":
         options["missing"] = "keep" if job else "refuse"

@@ -13,7 +13,8 @@ from evframe_gui._widgets.answer.verdicts_page import VerdictsPage
 from evframe_gui._widgets.shared.page import Page
 from evframe_gui._widgets.shared.parts import column
 
-_PAGES = {"clustering": GroupsPage, "classification": ClassesPage, "fusion": VerdictsPage}
+_PAGES = {"groups": GroupsPage, "scores": ClassesPage, "sources": VerdictsPage}
+"""By the section that a task leads with."""
 
 
 class AnswerPage(Page):
@@ -31,14 +32,14 @@ class AnswerPage(Page):
 
     def _choose(self) -> None:
         """At once, so that no page is asked to show a run of another task."""
-        task = self.runner.findings.result.task if self.runner.findings else None
+        lead = self.runner.findings.task.sections[0] if self.runner.findings else None
         for name, page in self.pages.items():
-            page.setVisible(name == task)
-        if task is None:
+            page.setVisible(name == lead)
+        if lead is None:
             return
-        if task not in self.pages:  # made on first use, since the app starts sooner without
-            self.pages[task] = page = _PAGES[task](self.session)
+        if lead not in self.pages:  # made on first use, since the app starts sooner without
+            self.pages[lead] = page = _PAGES[lead](self.session)
             self._stack.addWidget(page)
             if isinstance(page, VerdictsPage):
                 page.case_opened.connect(self.case_opened)
-        self._stack.setCurrentWidget(self.pages[task])
+        self._stack.setCurrentWidget(self.pages[lead])

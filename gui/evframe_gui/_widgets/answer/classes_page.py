@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFrame, QGridLayout, QHeaderView, QTableWidget, QTableWidgetItem
 
-from evframe._frontend import ASK, confusion_counts, format_score
+from evframe._frontend import format_score
 from evframe.runs import Findings
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.appearance import appearance
@@ -28,6 +28,7 @@ from evframe_gui._widgets.shared.parts import (
     tip,
 )
 
+ASK = "ask"
 _MOST_CLASSES = 40
 _TILES = {
     "accuracy": "right",
@@ -63,7 +64,8 @@ class Matrix(QTableWidget):
         self.setHorizontalHeaderLabels(across)
         for i, line in enumerate(texts):
             for j, text in enumerate(line):
-                self.setItem(i, j, item := QTableWidgetItem(text))
+                item = QTableWidgetItem(text)
+                self.setItem(i, j, item)
                 item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
         widths = [
             min(max(self.fontMetrics().horizontalAdvance(name) + 20, 64), 150) for name in across
@@ -134,15 +136,17 @@ class ClassesPage(Page):
         self.caveat.say(findings.task.caveat(result))
         fits = len(names) <= _MOST_CLASSES and findings.truth is not None
         self.confusion.setVisible(fits)
-        self.fold.setVisible(fits and result.spec.job)
-        self.fold.setChecked(self.fold.isChecked() and fits and result.spec.job)
+        takes_costs = fits and "confidence" in findings.answers
+        self.fold.setVisible(takes_costs)
+        self.fold.setChecked(self.fold.isChecked() and takes_costs)
         if fits:
             self._show_confusion(findings, names)
             self._show_costs(findings, names)
 
     def _show_confusion(self, findings: Findings, names: list[str]) -> None:
         assert findings.truth is not None
-        counts = confusion_counts(len(names), findings.truth, findings.result.labels)
+        counts, known = np.zeros((len(names), len(names)), int), findings.truth >= 0
+        np.add.at(counts, (findings.truth[known], findings.result.labels[known]), 1)
         totals = np.pad(counts, (0, 1))
         totals[-1], totals[:-1, -1] = [*counts.sum(axis=0), counts.sum()], counts.sum(axis=1)
         brief = len(names) > 5

@@ -10,8 +10,8 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
-from evframe._frontend import Group, counted
-from evframe.runs import Findings
+from evframe._frontend import counted
+from evframe.runs import Findings, Group
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.appearance import appearance
 from evframe_gui._widgets.shared.page import Page

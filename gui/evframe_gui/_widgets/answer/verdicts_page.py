@@ -7,7 +7,6 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabWidget
 
-from evframe._frontend import SOURCES, case_sources
 from evframe.files import SourceTable
 from evframe.plots import Listing, Plot
 from evframe_gui._state.session import Session
@@ -39,11 +38,9 @@ class VerdictsPage(Page):
     def refresh(self) -> None:
         if not (findings := self.runner.findings):
             return
-        items = {item.title: item for item in findings.result.plots}
-        self.chart.draw(
-            next((item for item in items.values() if isinstance(item, Plot) and item.y_ticks), None)
-        )
-        self.sources.draw(items.get(SOURCES))
+        charts = (item for item in findings.result.plots if isinstance(item, Plot) and item.y_ticks)
+        self.chart.draw(next(charts, None))
+        self.sources.draw(findings.task.further_sheets(findings.result).get("Sources"))
         self.session.engine.in_thread(
             self, partial(findings.disputed, _MOST_DISPUTED), self._show, self.disputed.fail
         )
@@ -64,5 +61,5 @@ class VerdictsPage(Page):
             self.case_opened.emit()
 
         if findings := self.runner.findings:
-            work = partial(case_sources, findings, int(self.runner.selected()[0]))
+            work = partial(findings.subject.sources_of, int(self.runner.selected()[0]))
             self.session.engine.in_thread((self, "case"), work, opened, self.session.failed.emit)

@@ -43,7 +43,7 @@ def _compare(table: Table, first: RunResult, second: RunResult) -> _Compared:
         a.result.spec.features == b.result.spec.features
         and a.result.spec.scale == b.result.spec.scale
     )
-    plane = b.plane if alike and not b.result.spec.job else replace(a.plane, centers=None)
+    plane = b.plane if alike and "confidence" not in b.answers else replace(a.plane, centers=None)
     return _Compared(comparison, [a, b], [a.scatter(), b.scatter(plane)])
 
 
@@ -134,7 +134,7 @@ class ComparePage(Page):
         self.verdict.setText(
             f"{len(changed):,} of {total:,} rows changed. Agreement, by the credal Rand index: "
             f"{compared.comparison.rand_index:.3f}."
-            + (renamed if compared.findings[1].task.names_are_arbitrary else "")
+            + (renamed if "groups" in compared.findings[1].task.sections else "")
         )
 
         def side(title: str, findings: Findings) -> Field:

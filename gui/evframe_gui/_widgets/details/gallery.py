@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QFrame, QListWidget
 
-from evframe._frontend import columns_of, format_cell, format_score, with_values
+from evframe._frontend import format_cell, format_score
 from evframe.plots import Listing, Plot
 from evframe.plugin import View
 from evframe.runs import Findings
+from evframe_gui._state.coloring import with_values
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.figure import Figure
 from evframe_gui._widgets.shared.form import Form
@@ -91,9 +92,7 @@ class DetailsPage(Gallery):
             return
         result = findings.result
         scored = [Exhibit("Scores", partial(_scores, findings))] if result.scores else []
-        numeric = findings.has_columns and any(
-            feature.kind == "number" for feature in columns_of(findings)
-        )
+        numeric = any(feature.kind == "number" for feature in findings.subject.columns)
         profiles = [Exhibit("Profiles", findings.profiles)] if numeric else []
         typical = (
             [Exhibit("Typical values", findings.typical_values)] if findings.has_columns else []
@@ -101,7 +100,7 @@ class DetailsPage(Gallery):
         own = [*map(_ready, result.plots)]
         first = (
             [*typical, *profiles, *own, *scored]
-            if findings.task.names_are_arbitrary
+            if "groups" in findings.task.sections
             else [*scored, *own, *typical, *profiles]
         )
         checks = {"Outliers": findings.outliers, "Labels that look wrong": findings.suspects}

@@ -10,8 +10,8 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
 
-from evframe._frontend import EXAMPLE_PREFIX, TASKS
-from evframe_gui._state.session import Session
+from evframe._frontend import TASKS
+from evframe_gui._state.session import EXAMPLE_PREFIX, Session
 from evframe_gui._widgets.shared.parts import (
     STRETCH,
     Label,

@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtWidgets import QLineEdit, QSplitter, QTabWidget
 
 from evframe import combination_rules
-from evframe._frontend import BUILT_IN_RULES, compare_rules, road_scene, with_rest_unknown
+from evframe._frontend import Combination
 from evframe.files import Source, SourceTable, read_sources
 from evframe.plots import Listing
 from evframe_gui import _jobs
@@ -112,7 +112,7 @@ class OneCasePage(Page):
 
     @property
     def sources(self) -> SourceTable:
-        return self.document.project.sources or road_scene()
+        return self.document.project.sources or Combination.road_scene()
 
     def listing(self) -> Listing | None:
         figure = self.tabs.currentWidget()
@@ -145,7 +145,7 @@ class OneCasePage(Page):
         self.document.set_sources(self._typed, merge=step)
 
     def _replace(self, sources: SourceTable | None) -> None:
-        self.document.set_sources(sources or road_scene())
+        self.document.set_sources(sources or Combination.road_scene())
 
     def _add(self) -> None:
         old = self.sources.sources
@@ -172,12 +172,12 @@ class OneCasePage(Page):
 
     def _combine(self) -> None:
         engine, call = self.session.engine, partial(_jobs.fused, self.sources, self.rule.value)
-        start = engine.in_thread if self.rule.value in BUILT_IN_RULES else engine.in_worker
+        start = engine.in_thread if Combination.is_built_in(self.rule.value) else engine.in_worker
         start(self, call, self._show, self._refuse)
         if self.tabs.currentWidget() is self.rules:
             engine.in_worker(
                 self.rules,
-                partial(compare_rules, with_rest_unknown(self.sources)),
+                partial(Combination.compare_rules, Combination.with_rest_unknown(self.sources)),
                 self.rules.draw,
                 self.rules.fail,
             )

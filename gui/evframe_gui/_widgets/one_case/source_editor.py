@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QLocale, Qt, Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QFrame, QGridLayout, QLineEdit, QSlider, QToolButton
 
-from evframe._frontend import in_set_notation
+from evframe._frontend import Combination
 from evframe.files import Source
 from evframe_gui._widgets.shared.parts import Label, column, row, tip
 
@@ -82,7 +82,7 @@ class SourceEditor(QFrame):
     def source(self, labels: Sequence[str] = ()) -> Source:
         """Sets may be typed as in a file, and the word "or" parts one unless a label holds it."""
         masses = [(text.text().strip(), mass.value()) for text, mass in self.lines]
-        spelt = in_set_notation((text for text, _ in masses), labels)
+        spelt = Combination.spelt((text for text, _ in masses), labels)
         masses = [(spelt[text], mass) for text, mass in masses]
         if not any(" or " in label for label in labels):
             masses = [(text.replace(" or ", "|"), mass) for text, mass in masses]

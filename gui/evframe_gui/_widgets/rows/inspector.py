@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from evframe._frontend import columns_of, listed
+from evframe._frontend import listed
 from evframe.plots import Listing, interval_plot
 from evframe.runs import Findings
 from evframe_gui._state.document import Rows
@@ -120,7 +120,7 @@ class Inspector(Page):
             cells = [table[n].cell(int(result.rows[row])) or "(blank)" for n in names]
             self.values.draw(Listing("Its values", {"column": names, "value": cells}))
         self.sentence.setText(" ".join(findings.row_story(row)))
-        blank = [f.name for f in columns_of(findings) if f.take(slice(row, row + 1)).blank[0]]
+        blank = [f.name for f in findings.subject.columns if f.take(slice(row, row + 1)).blank[0]]
         self.blanks.say(f"Blank, and so no help: {listed(blank)}." if blank else "")
         self._explain("row", row)
         if self.fold.isChecked():
@@ -156,7 +156,8 @@ class Inspector(Page):
 
     def _explanation(self, k: int) -> _Section:
         while len(self.explanations) <= k:
-            self.explanations.append(section := _Section())
+            section = _Section()
+            self.explanations.append(section)
             section.picked.connect(self.runner.select)
             self._sections.addWidget(section.box)
         return self.explanations[k]

@@ -127,7 +127,7 @@ def _answers(findings: Findings, statuses: np.ndarray) -> list[Field]:
         for k, v in findings.answers.items()
         if k not in ("label", "status", "could_be")
     }
-    if not findings.task.has_features:  # there it only repeats the conflict
+    if "conflict" in further:  # which it only repeats
         further.pop("outlier score")
     return fields + [field_of(title, values) for title, values in further.items()]
 

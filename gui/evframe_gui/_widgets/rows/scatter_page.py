@@ -8,10 +8,10 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QSplitter, QTabWidget
 
-from evframe._frontend import columns_of, points_of, with_values
 from evframe.plots import Listing, Plane, Plot
 from evframe.runs import Findings
 from evframe_gui._state import coloring
+from evframe_gui._state.coloring import with_values
 from evframe_gui._state.document import Rows
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.rows.row_table import RowTable
@@ -74,7 +74,7 @@ class ScatterPage(Page):
             self.figure.draw(None)
             self._drawn = None
             return
-        names = [feature.name for feature in columns_of(findings)]
+        names = [feature.name for feature in findings.subject.columns]
         for k, choice in enumerate((self.across, self.up)):
             earlier = choice.value
             choice.offer((name, name) for name in names)
@@ -102,7 +102,7 @@ class ScatterPage(Page):
         elif view == "map":
             if not (self._map and self._map[0] is findings):
                 self.figure.wait("Drawing the map…")
-                call = partial(Plane.nonlinear, points_of(findings))
+                call = partial(Plane.nonlinear, findings.subject.points)
                 self.session.engine.in_worker(
                     self, call, partial(self._take_map, findings), self.figure.fail
                 )
@@ -138,7 +138,8 @@ class ScatterPage(Page):
     def _offer_suggestions(self) -> None:
         views = [view for view in self.runner.views(None) if view.in_summary]
         for _ in views[len(self._suggestions) :]:
-            self._suggestions.append(figure := Figure(captioned=False))
+            figure = Figure(captioned=False)
+            self._suggestions.append(figure)
             self.link(figure)
             self.tabs.addTab(figure, "")
         for k, figure in enumerate(self._suggestions):

@@ -44,9 +44,10 @@ def run_settings(result: RunResult, runs: Sequence[RunResult], catalog: Catalog)
     lacking = sorted(used - {*(spec.features or ()), spec.target})
     codes = (f"{name} {' '.join(values)}" for name, values in spec.missing_codes.items())
     # A classifier learns from its class column, and typed labels only correct a few of its rows.
-    typed = "corrected label" if spec.target and TASKS[result.task].learns_classes else "label"
+    learnt = spec.target and "target" in TASKS[result.task].required
+    typed = "corrected label" if learnt else "label"
     optional = {
-        f"learnt {spec.target}": spec.target and TASKS[result.task].learns_classes,
+        f"learnt {spec.target}": learnt,
         f"without {listed(lacking, 2)}": lacking and len(lacking) <= len(spec.features or ()),
         f"on {listed(spec.features or (), 3)}": len(lacking) > len(spec.features or ()),
         f"{listed(spec.categories, 2)} as categories": spec.categories,

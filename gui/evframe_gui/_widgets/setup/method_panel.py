@@ -200,13 +200,7 @@ class MethodPanel(QWidget):
             options["missing"] = replace(
                 options["missing"], default="refuse", choices=("refuse", "drop", "impute")
             )
-        unused = (
-            {"folds"}
-            if task.names_are_arbitrary
-            else set()
-            if task.has_features
-            else {"missing", "scale"}
-        )
+        unused = {"folds", "missing", "scale"} - task.settings
         return [info for name, info in options.items() if name not in unused]
 
     def _reset(self) -> None:
@@ -227,7 +221,7 @@ class MethodPanel(QWidget):
         )
         self.paper.setChecked(not self._document.as_job)
         self.paper.setVisible(
-            self._runner.task.has_features
+            "job" in self._runner.task.settings
             and (algorithm not in methods[:1] or self.paper.isChecked())
         )
         self.choice.choose(algorithm and algorithm.name)

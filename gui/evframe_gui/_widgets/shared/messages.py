@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from evframe._frontend import remedies_of
 from evframe_gui._widgets.shared.parts import Notice, button, column, empty, panel, scrolling
 
 _AT_FIRST = 2
@@ -36,7 +35,7 @@ class Messages(QWidget):
         ``brief`` shows just one.
         """
         empty(self._lines)
-        pressing = [note for note in notes if remedies_of(note)]
+        pressing = [note for note in notes if getattr(note, "remedies", ())]
         texts = [*warnings, *pressing, *(note for note in notes if note not in pressing)]
         self.notices, self._open = [Notice() for _ in texts], False
         self._shown_first = min(len(warnings) + len(pressing), 1 if brief else _AT_FIRST)

@@ -27,8 +27,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from evframe._frontend import remedies_of
-
 STRETCH = object()
 TABLE_FILTER = (
     "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xls *.ods *.arff *.npy *.parquet *.sav *.dta "
@@ -97,7 +95,7 @@ class Notice(QFrame):
         self.label.setText(text)
         empty(self._remedies)
         for remedy in (
-            remedies_of(text)
+            getattr(text, "remedies", ())
             if self.isSignalConnected(QMetaMethod.fromSignal(self.remedied))
             else ()
         ):

@@ -219,7 +219,6 @@ class ColumnsPage(Page):
         text, accepted = QInputDialog.getMultiLineText(
             self, "Order the categories", prompt, "\n".join(known)
         )
-        if accepted and (
-            order := [*dict.fromkeys(filter(None, map(str.strip, text.splitlines())))]
-        ):
+        order = [*dict.fromkeys(filter(None, map(str.strip, text.splitlines())))]
+        if accepted and order:
             self.document.set_kind([name], "ordered", order)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMessageBox
@@ -19,15 +19,13 @@ from evframe_gui._state.document import Rows
 from evframe_gui._state.session import PROJECT_SUFFIX, Session
 from evframe_gui._widgets.shared.parts import TABLE_FILTER, file_to_open, file_to_write
 from evframe_gui._widgets.window.dialogs import RESULT_KINDS, PredictionDialog
-
-if TYPE_CHECKING:
-    from evframe_gui._widgets.window.main_window import MainWindow
+from evframe_gui._widgets.window.shell import Shell
 
 Answer = QMessageBox.StandardButton
 
 
 class Commands:
-    def __init__(self, window: MainWindow, session: Session) -> None:
+    def __init__(self, window: Shell, session: Session) -> None:
         self._window, self._session, self._document = window, session, session.document
 
     def confirm(self, then: Callable[[], Any]) -> None:
@@ -82,11 +80,9 @@ class Commands:
             return
         findings = self._session.runner.findings  # now, since a run may end during the question
         wanted, rows = self._which_rows()
-        if (
-            findings
-            and wanted
-            and (path := self._ask("Export the result", " result", *RESULT_KINDS))
-        ):
+        if not (findings and wanted):
+            return
+        if path := self._ask("Export the result", " result", *RESULT_KINDS):
             write = partial(runs.write_result, rows=rows, for_excel=True)
             self._session.write(path, lambda path: write(path, findings.table, findings.result))
 
@@ -101,9 +97,8 @@ class Commands:
 
     def export_report(self) -> None:
         session, findings = self._session, self._session.runner.findings
-        if not (
-            findings and (path := self._ask("Save the report", " report", ("Web page", "html")))
-        ):
+        path = findings and self._ask("Save the report", " report", ("Web page", "html"))
+        if not (findings and path):
             return
         texts = {name: self._document.setting(name, "") for name in ("title", "notes")}
         table, result = findings.table, findings.result
@@ -127,11 +122,7 @@ class Commands:
 
     def _which_rows(self) -> tuple[bool, Rows | None]:
         """Ask, if some rows are filtered or selected. ``None`` stands for all of them."""
-        runner, bench = self._session.runner, self._window.workbench
-        shown, selected = (
-            bench.scatter.rows_on_show() if bench.page is bench.scatter else None,
-            runner.selected(),
-        )
+        shown, selected = self._window.rows_on_show(), self._session.runner.selected()
         offers = {
             f"The {len(rows):,} {word}": rows
             for word, rows in (("shown", shown), ("selected", selected))

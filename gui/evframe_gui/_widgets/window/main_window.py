@@ -9,10 +9,10 @@ from typing import Any
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QSplitter, QStackedWidget
+from PySide6.QtWidgets import QSplitter, QStackedWidget
 
-from evframe import __version__
 from evframe._frontend import describe_failure
+from evframe_gui._state.document import Rows
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.home.welcome import Welcome
 from evframe_gui._widgets.one_case.one_case_page import OneCasePage
@@ -21,12 +21,11 @@ from evframe_gui._widgets.shared.page import Page
 from evframe_gui._widgets.shared.parts import Label, Notice, column, panel
 from evframe_gui._widgets.window.commands import Commands
 from evframe_gui._widgets.window.menus import Menus
+from evframe_gui._widgets.window.shell import Shell
 from evframe_gui._widgets.window.workbench import Workbench
 
 
-class MainWindow(QMainWindow):
-    PLACES = ("Home", "Analyse", "One Case")
-
+class MainWindow(Shell):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session, self._closing = session, False
@@ -41,7 +40,7 @@ class MainWindow(QMainWindow):
         self._stack.addWidget(self.welcome)
         self._stack.addWidget(self.workbench)
         self.setCentralWidget(panel(column(self.problem, (self._stack, 1), spacing=0)))
-        self.menus = Menus(self)
+        self.menus = Menus(self, session, self.commands, self.workbench)
         self.setWindowIcon(QIcon(str(resources.files("evframe_resources") / "icon.svg")))
         self.setAcceptDrops(True)
 
@@ -87,13 +86,12 @@ class MainWindow(QMainWindow):
 
     @property
     def page(self) -> Page | None:
-        """What is on screen, for export."""
         shown = self.workbench.page if self.shows_a_run else self._stack.currentWidget()
         return shown if isinstance(shown, Page) else None
 
-    def about(self) -> None:
-        text = f"evframe {__version__}\n\nReasoning with belief functions. BSD 3-Clause licence."
-        QMessageBox.about(self, "About evframe", text)
+    def rows_on_show(self) -> Rows | None:
+        bench = self.workbench
+        return bench.scatter.rows_on_show() if bench.page is bench.scatter else None
 
     def show_exception(self, error: BaseException) -> None:
         message, details = describe_failure(error)

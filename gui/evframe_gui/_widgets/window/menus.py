@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar, QToolButton
+from PySide6.QtWidgets import QMenu, QMessageBox, QSizePolicy, QToolBar, QToolButton
 
+from evframe import __version__
 from evframe._frontend import TASKS
+from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.appearance import appearance
 from evframe_gui._widgets.shared.parts import literal
+from evframe_gui._widgets.window.commands import Commands
 from evframe_gui._widgets.window.dialogs import PluginsDialog, RenameDialog
-
-if TYPE_CHECKING:
-    from evframe_gui._widgets.window.main_window import MainWindow
+from evframe_gui._widgets.window.shell import Shell
+from evframe_gui._widgets.window.workbench import Workbench
 
 Key = QKeySequence.StandardKey
 _MOST_RENAMED = 200
@@ -24,8 +26,10 @@ _MOST_RENAMED = 200
 class Menus:
     """``actions`` holds every command by its text, without ampersands or dots."""
 
-    def __init__(self, window: MainWindow) -> None:
-        self._window, self._session = window, window.session
+    def __init__(
+        self, window: Shell, session: Session, commands: Commands, bench: Workbench
+    ) -> None:
+        self._window, self._session, self._commands, self._bench = window, session, commands, bench
         self.actions: dict[str, QAction] = {}
         bar = window.menuBar()
         self._file(bar.addMenu("&File"))
@@ -34,7 +38,7 @@ class Menus:
         self._run(bar.addMenu("&Run"))
         helps = bar.addMenu("&Help")
         self._add(helps, "&Plugins…", lambda: PluginsDialog(window, self._session).open())
-        self._add(helps, "&About evframe", window.about).setMenuRole(QAction.MenuRole.AboutRole)
+        self._add(helps, "&About evframe", self._about).setMenuRole(QAction.MenuRole.AboutRole)
         self._toolbar()
         for signal in (
             self._session.runner.shown,
@@ -55,7 +59,7 @@ class Menus:
         return action
 
     def _file(self, menu: QMenu) -> None:
-        window, commands = self._window, self._window.commands
+        window, commands = self._window, self._commands
         self._add(menu, "&Open…", commands.browse, Key.Open)
         recent = menu.addMenu("Open &Recent")
         recent.aboutToShow.connect(partial(self._fill_recent, recent))
@@ -89,7 +93,7 @@ class Menus:
         self._add(
             menu,
             "&Label Selected Rows",
-            lambda: window.workbench.inspector.teacher.entry.setFocus(),
+            lambda: self._bench.inspector.teacher.entry.setFocus(),
             "Ctrl+L",
         )
         self._add(menu, "Select &None", lambda: document.select([]), "Ctrl+Shift+A")
@@ -110,14 +114,11 @@ class Menus:
             themes.addAction(action)
 
     def _run(self, menu: QMenu) -> None:
-        window = self._window
-        self._add(menu, "&Run", lambda: window.workbench.method.run(), "Ctrl+R")
+        self._add(menu, "&Run", lambda: self._bench.method.run(), "Ctrl+R")
         self._add(menu, "&Cancel", self._session.runner.cancel, Key.Cancel)
         menu.addSeparator()
-        self._add(
-            menu, "&Use This Run's Settings", lambda: window.workbench.history.reuse.trigger()
-        )
-        self._add(menu, "&Apply Model to Another File…", window.commands.apply_model)
+        self._add(menu, "&Use This Run's Settings", lambda: self._bench.history.reuse.trigger())
+        self._add(menu, "&Apply Model to Another File…", self._commands.apply_model)
 
     def _toolbar(self) -> None:
         bar = QToolBar("Places", movable=False)
@@ -134,6 +135,10 @@ class Menus:
         bar.addWidget(export)
         self._window.addToolBar(bar)
 
+    def _about(self) -> None:
+        text = f"evframe {__version__}\n\nReasoning with belief functions. BSD 3-Clause licence."
+        QMessageBox.about(self._window, "About evframe", text)
+
     def _choose_theme(self, choice: str) -> None:
         self._session.preferences.set("theme", choice)
         appearance().choose(choice)
@@ -141,13 +146,13 @@ class Menus:
     def _fill_recent(self, menu: QMenu) -> None:
         menu.clear()
         for path in self._session.preferences.recent():
-            menu.addAction(literal(path.name), partial(self._window.commands.open, path))
+            menu.addAction(literal(path.name), partial(self._commands.open, path))
 
     def _fill_inputs(self, menu: QMenu) -> None:
         menu.clear()
         for entry in self._session.catalog.inputs("pairs", "soft_labels").values():
             title = literal(entry.title or entry.keyword)
-            menu.addAction(f"{title}…", partial(self._window.commands.load_input, entry))
+            menu.addAction(f"{title}…", partial(self._commands.load_input, entry))
 
     def enable(self) -> None:
         runner, table = self._session.runner, self._session.document.table
@@ -166,7 +171,7 @@ class Menus:
             "Label Selected Rows": table is not None,
             "Rename Clusters": bool(
                 result
-                and TASKS[result.task].names_are_arbitrary
+                and "groups" in TASKS[result.task].sections
                 and len(result.masses.frame) <= _MOST_RENAMED
             ),
             "Apply Model to Another File": bool(result and result.model and result.model.predicts),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtWidgets import QSplitter, QTabWidget
 
 from evframe import Remedy
-from evframe._frontend import counted, format_score, has_maps
+from evframe._frontend import counted, format_score
 from evframe.runs import Findings
 from evframe_gui._state.session import Session
 from evframe_gui._state.specs import needs_the_user
@@ -124,11 +124,15 @@ class Workbench(QSplitter):
         needs = of_a_run | {
             self.compare: (result and len(self._session.document.runs) > 1, "It takes two runs.")
         }
-        wanted, mapped = self.page, bool(result and installed and has_maps(result))
+        wanted, mapped = (
+            self.page,
+            bool(findings and installed and findings.task.has_maps(findings.result)),
+        )
         if not needs.get(wanted, (True,))[0] or (wanted is self.maps and not mapped):
             wanted = self.answer if result else self.columns
-        if result and self._turn_to_answer:
-            wanted, self._turn_to_answer = self.answer if result.spec.job else self.scatter, False
+        if findings and self._turn_to_answer:
+            wanted = self.answer if "confidence" in findings.answers else self.scatter
+            self._turn_to_answer = False
         for page, (met, reason) in needs.items():
             self.tabs.setTabEnabled(self.tabs.indexOf(page), bool(met))
             self.tabs.setTabToolTip(self.tabs.indexOf(page), "" if met else tip(reason))
@@ -156,7 +160,7 @@ class Workbench(QSplitter):
                 for name, p in document.profiles.items()
                 if p.problem and document.role(name) == "feature"
             ]
-            wanted = document.as_job and self._runner.task.has_features
+            wanted = document.as_job and "features" in self._runner.task.settings
             self.messages.say(problems, [*notes, *(document.hints if wanted else ())])
 
     def _arrange(self) -> None:
@@ -172,8 +176,8 @@ class Workbench(QSplitter):
 def _subtitle(findings: Findings) -> str:
     result, task = findings.result, findings.task
     parts = [result.title, counted(len(result.masses.frame), task.noun)]
-    held_out = "held-out " if task.learns_classes else ""
     parts += [
-        f"{held_out}{name} {format_score(value, name)}" for name, value in result.scores.items()
+        f"{task.score_prefix}{name} {format_score(value, name)}"
+        for name, value in result.scores.items()
     ][:1]
     return " · ".join(parts if result.promise != "none" else [*parts, f"by {findings.tally.rule}"])

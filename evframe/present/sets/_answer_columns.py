@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from evframe.belief._sets import Array
+from evframe.present.sets._rows import SetRows
 from evframe.tasks._costs import cost_table, decisions
 
-if TYPE_CHECKING:
-    from evframe.present._findings import Findings
 
-
-def answer_columns(findings: Findings) -> dict[str, Array]:
+def answer_columns(findings: SetRows) -> dict[str, Array]:
     result, frame = findings.result, findings.result.masses.frame
     verdicts, (sets, which) = result._verdicts, findings.assignment
     texts = ["|".join(frame._texts[k] for k in frame._positions(members)) for members in sets]
+    by_size = np.array(["outlier", "certain", "ambiguous"], dtype=object)
+    statuses = by_size[[min(len(members), 2) for members in sets]]
     columns = {
         "label": np.array([*map(str, frame)], dtype=object)[result.labels],
-        "status": np.array(["outlier", "certain", "ambiguous"], dtype=object)[
-            [min(len(A), 2) for A in sets]
-        ][which],
+        "status": statuses[which],
         "could_be": np.array(texts, dtype=object)[which],
     }
     if verdicts is None:

@@ -12,8 +12,7 @@ import numpy as np
 from evframe.belief._sets import Array
 from evframe.doubt._fences import Fence
 from evframe.prepare._features import Feature
-from evframe.prepare._fitting import fit_preparation
-from evframe.prepare._preparation import NumberCoding
+from evframe.prepare.codings._numbers import NumberCoding
 
 _SAMPLE = 200_000
 _TELLING = 0.4
@@ -70,13 +69,9 @@ class Group:
         """Hennig's reading of the stability: stable from 0.75, and dissolved below 0.6."""
         if np.isnan(self.stability):
             return ""
-        return (
-            "stable"
-            if self.stability >= 0.75
-            else "unsteady"
-            if self.stability >= 0.6
-            else "unstable"
-        )
+        if self.stability >= 0.75:
+            return "stable"
+        return "unsteady" if self.stability >= 0.6 else "unstable"
 
 
 class Portraits:
@@ -138,29 +133,24 @@ class Portraits:
 
     @cached_property
     def _codings(self) -> list[NumberCoding | None]:
-        codings = (fit_preparation([feature]).codings[0] for feature in self._sampled)
-        return [coding if isinstance(coding, NumberCoding) else None for coding in codings]
+        return [None if f.is_categorical else NumberCoding.fit(f, True) for f in self._sampled]
 
     @cached_property
     def _scores(self) -> list[Array | None]:
         pairs = zip(self._codings, self._sampled, strict=True)
-        return [coding.scores(f.values, fill=False) if coding else None for coding, f in pairs]
+        return [coding.matrix(f, True)[:, 0] if coding else None for coding, f in pairs]
 
     def _gaps(self, k: int, inside: Array, rows: Array) -> tuple[Array, str]:
         """In standard deviations; for a category, those of a normal value that is as rare."""
-        sample, feature, coding, scores = (
-            self._sampled[k],
-            self.features[k].take(rows),
-            self._codings[k],
-            self._scores[k],
-        )
+        sample, feature = self._sampled[k], self.features[k].take(rows)
+        coding, scores = self._codings[k], self._scores[k]
         if not (own := inside & ~sample.blank).any():
             return np.zeros(len(rows)), ""
         if coding is None or scores is None:
             counts = np.bincount(sample.values[own], minlength=len(sample.categories)) + 0.5
             rarity = np.sqrt(2 * np.log(counts.max() / counts))[feature.values]
             return np.where(feature.blank, 0, rarity), sample.categories[int(counts.argmax())]
-        gaps = np.abs(coding.scores(feature.values, fill=False) - np.median(scores[own]))
+        gaps = np.abs(coding.matrix(feature, True)[:, 0] - np.median(scores[own]))
         return np.nan_to_num(gaps / max(scores[own].std(), 0.1)), sample.text(
             _median(sample.values[own])
         )
@@ -191,13 +181,8 @@ def _number_trait(feature: Feature, scores: Array, own: Array, rest: Array) -> T
     narrowness = 1 - scores[own].std() / max(scores[rest].std(), 1e-9)
     if abs(gap) < _TELLING and narrowness > 0.55 and np.ptp(feature.values[own]):
         low, high = map(feature.text, np.quantile(feature.values[own], [0.1, 0.9]))
-        return Trait(
-            feature.name,
-            typical,
-            {},
-            narrowness,
-            f"middling {feature.name} (mostly {low} to {high})",
-        )
+        phrase = f"middling {feature.name} (mostly {low} to {high})"
+        return Trait(feature.name, typical, {}, narrowness, phrase)
     return Trait(feature.name, typical, {}, abs(gap), phrase)
 
 

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from evframe.belief._sets import Array
 from evframe.plots import Listing
-
-if TYPE_CHECKING:
-    from evframe.present._findings import Findings
+from evframe.present.sets._rows import SetRows
 
 
-def doubtful(findings: Findings, count: int) -> Listing:
+def doubtful(findings: SetRows, count: int) -> Listing:
     result, (sets, which) = findings.result, findings.assignment
     verdicts, title = result._verdicts, f"The most doubtful {findings.task.unit}s"
     if verdicts is None:
@@ -34,7 +32,7 @@ def doubtful(findings: Findings, count: int) -> Listing:
     )
 
 
-def disputed(findings: Findings, count: int) -> Listing | None:
+def disputed(findings: SetRows, count: int) -> Listing | None:
     verdicts = findings.result._verdicts
     if verdicts is None or "dissenting" not in verdicts.extras:
         return None
@@ -53,18 +51,18 @@ def disputed(findings: Findings, count: int) -> Listing | None:
     )
 
 
-def outliers(findings: Findings, count: int) -> Listing | None:
+def outliers(findings: SetRows, count: int) -> Listing | None:
     verdicts = findings.result._verdicts
     if verdicts is None or not findings.has_columns:
         return None
     rows = np.flatnonzero(verdicts.sizes == 0)
-    count = max(count, findings._n_wild_rows) if count and len(rows) > count else count
+    count = max(count, findings.subject.n_wild_rows) if count and len(rows) > count else count
     rows = rows[np.argsort(-verdicts.outlier_score[rows], kind="stable")][:count]
     columns = {"nearest": _labels(findings, rows), "what makes it one": findings._oddities(rows)}
     return _listing(findings, "Outliers", rows, columns, "The strangest come first.")
 
 
-def suspects(findings: Findings, count: int) -> Listing | None:
+def suspects(findings: SetRows, count: int) -> Listing | None:
     result, truth = findings.result, findings.truth
     if truth is None or result._verdicts is None or result.promise != "measured":
         return None
@@ -82,12 +80,12 @@ def suspects(findings: Findings, count: int) -> Listing | None:
     return _listing(findings, "Labels that look wrong", rows[order], columns, caption)
 
 
-def _labels(findings: Findings, rows: Array) -> list[str]:
+def _labels(findings: SetRows, rows: Array) -> list[str]:
     return [str(findings.result.masses.frame.labels[k]) for k in findings.result.labels[rows]]
 
 
 def _listing(
-    findings: Findings, title: str, rows: Array, columns: dict[str, Any], caption: str = ""
+    findings: SetRows, title: str, rows: Array, columns: dict[str, Any], caption: str = ""
 ) -> Listing:
     key = findings.result.spec.id or "row"
     names = {f"{key} (id)" if key in columns else key: [findings.row_names[row] for row in rows]}

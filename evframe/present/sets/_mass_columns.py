@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from evframe.belief import Frame
 from evframe.belief._sets import Array
-from evframe.present._findings import Findings
+from evframe.present.sets._rows import SetRows
 
 MOST_COLUMNS = 64
 LISTED_MASSES = 5
 
 
-def mass_columns(findings: Findings) -> dict[str, Array]:
+def mass_columns(findings: SetRows) -> dict[str, Array]:
     masses, frame = findings.result.masses, findings.result.masses.frame
     columns: dict[str, Array] = {}
     if len(frame) <= MOST_COLUMNS:
@@ -39,15 +39,3 @@ def mass_columns(findings: Findings) -> dict[str, Array]:
 
 def set_texts(frame: Frame, sets: Iterable[Any]) -> Array:
     return np.array([frame.format(members) for members in sets], dtype=object)
-
-
-def spread(columns: Mapping[str, Array], rows: Array, n_rows: int) -> dict[str, Array]:
-    """With a line for each row of the table, those that were dropped too."""
-    if len(rows) == n_rows:
-        return dict(columns)
-    full = {}
-    for name, values in columns.items():
-        blank = "dropped" if name == "status" else "" if values.dtype == object else np.nan
-        full[name] = np.full(n_rows, blank, dtype=values.dtype)
-        full[name][rows] = values
-    return full

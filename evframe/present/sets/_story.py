@@ -3,37 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evframe._errors import counted, listed, percent
 from evframe._messages import Message, Remedy
+from evframe.present.sets._rows import SetRows
 from evframe.tasks._costs import ASK, cost_table, decisions
 
-if TYPE_CHECKING:
-    from evframe.present._findings import Findings
+_FEW_MISSES, _MUCH_MORE = 5, 1.5
+"""A class is overlooked if so many of its rows are missed, at so many times the risk."""
 
 
-def story(findings: Findings) -> Iterator[str]:
-    result, task, scores = findings.result, findings.task, findings.result.scores
-    rows, width = counted(len(result.rows), task.unit), len(result.masses.frame)
-    if task.names_are_arbitrary and result.model and width == 1 and result.choices:
-        yield f"The {rows} show no groups: they are best described as one."
-    elif task.names_are_arbitrary:
-        yield f"The {rows} fall into {counted(width, task.noun)}."
-    elif "accuracy of always the commonest class" in scores:
-        yield (
-            f"The best answer is right for {scores['accuracy']:.1%} of the {task.unit}s with a "
-            "known answer. Always giving the commonest would be right for "
-            f"{scores['accuracy of always the commonest class']:.1%}."
-        )
-    yield from task.remarks(result)
+def story(findings: SetRows) -> Iterator[str]:
+    result, task = findings.result, findings.task
+    yield from task.headline(result)
     certain, ambiguous, outliers = findings.tally.counts().values()
     parts = [f"{certain:,} ({certain / len(result.rows):.0%}) {_be(certain)} certain"]
     parts += [f"{ambiguous:,} could be two or more {task.nouns}"] if ambiguous else []
     parts += [f"{outliers:,} {_be(outliers)} unlike the rest"] if outliers else []
-    yield f"Of {rows}, {'; '.join(parts)}."
+    yield f"Of {counted(len(result.rows), task.unit)}, {'; '.join(parts)}."
     yield promise(findings)
     if result.spec.costs:
         actions, best = cost_table(result.spec.costs, result.masses.frame)[0], decisions(result)[0]
@@ -42,7 +31,7 @@ def story(findings: Findings) -> Iterator[str]:
         yield f"By your costs: {listed(plan)}."
 
 
-def promise(findings: Findings) -> str:
+def promise(findings: SetRows) -> str:
     result, unit = findings.result, findings.task.unit
     if not (result._verdicts and (kept := result._verdicts.promise)):
         return (
@@ -62,8 +51,7 @@ def promise(findings: Findings) -> str:
     )
 
 
-def cautions(findings: Findings) -> Iterator[str]:
-    """A job's warnings that depend on the risk, and so are worked out afresh when it changes."""
+def cautions(findings: SetRows) -> Iterator[str]:
     result = findings.result
     if not result._verdicts:
         return
@@ -77,8 +65,8 @@ def cautions(findings: Findings) -> Iterator[str]:
     truth, width = findings.truth, len(result.masses.frame)
     wrong = (truth >= 0) & (truth != result.labels) & (result._verdicts.sizes == 1)
     missed, sizes = (np.bincount(truth[rows], minlength=width) for rows in (wrong, truth >= 0))
-    shares = missed / np.maximum(sizes, 1) * (missed >= 5) * (sizes >= 1 / kept.risk)
-    if shares.max() > 1.5 * kept.risk and sizes.min() >= 1 / kept.risk:
+    shares = missed / np.maximum(sizes, 1) * (missed >= _FEW_MISSES)
+    if shares.max() > _MUCH_MORE * kept.risk and sizes.min() >= 1 / kept.risk:
         k = int(shares.argmax())
         yield Message(
             f"{missed[k]:,} of the {sizes[k]:,} {findings.task.unit}s of class "
@@ -87,7 +75,7 @@ def cautions(findings: Findings) -> Iterator[str]:
         )
 
 
-def row_sentence(findings: Findings, row: int) -> str:
+def row_sentence(findings: SetRows, row: int) -> str:
     result, task, (sets, which) = findings.result, findings.task, findings.assignment
     members, frame = sets[which[row]], result.masses.frame
     label, verdicts = frame.labels[result.labels[row]], result._verdicts

@@ -1,0 +1,116 @@
+"""The one way from rows to answers: in a fit, in its folds, and for new rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evframe.belief import MassArray
+from evframe.belief._sets import Array, row_blocks
+from evframe.doubt._fences import Fences
+from evframe.doubt._held_out import on_frame
+from evframe.doubt._novelty import Novelty
+from evframe.learning._progress import report_progress
+from evframe.model._estimator_output import checked_masses, predicted
+from evframe.model._judge import Cues, Judge, RowAnswers, discounted
+from evframe.prepare._encoder import RowEncoder, Rows, TableEncoder
+
+_BLOCK_ROWS = 2**16
+
+
+@dataclass(frozen=True, eq=False)
+class Pipeline:
+    """With no ``judge``, the answers are the estimator's own."""
+
+    encoder: RowEncoder
+    estimator: Any
+    judge: Judge | None = None
+    masses_of: Callable[[Any, Any], MassArray] = checked_masses
+
+    def answer(self, rows: Rows) -> RowAnswers:
+        if self.judge is None:
+            return self.own_answer(rows)
+        if self.judge.correction:
+            return self.judge.from_probabilities(self.probabilities(rows), self.cues(rows))
+        X = self.encode(rows)
+        own = RowAnswers(*predicted(self.estimator, X))
+        if self.judge.novelty:
+            return self.judge.answer(own, self.cues(rows))
+        has_scores = hasattr(self.estimator, "outlier_score")
+        scores = self.estimator.outlier_score(X) if has_scores else own.masses._on_empty()
+        return self.judge.answer(own, self.cues(rows, np.asarray(scores, dtype=float)))
+
+    def own_answer(self, rows: Rows) -> RowAnswers:
+        return RowAnswers(*predicted(self.estimator, self.encode(rows)))
+
+    def encode(self, rows: Rows) -> Any:
+        """With column names, if the estimator was fitted with them."""
+        X = self.encoder.encode(rows)
+        names = getattr(self.estimator, "feature_names_in_", None)
+        if names is None or not isinstance(self.encoder, TableEncoder) or hasattr(X, "columns"):
+            return X
+        import pandas as pd
+
+        return pd.DataFrame(X, columns=names)
+
+    def probabilities(self, rows: Rows) -> Array:
+        """The estimator's, discounted for blanks and not yet corrected."""
+        assert self.judge
+        parts = []
+        for block in row_blocks(rows.n_rows, 1, _BLOCK_ROWS):
+            report_progress(block.start)
+            part = rows if rows.n_rows <= _BLOCK_ROWS else rows.take(block)
+            masses = self.masses_of(self.estimator, self.encode(part))
+            if len(masses.frame) < len(self.judge.frame):
+                masses = on_frame(masses, self.judge.frame)
+            parts.append(discounted(masses, self.reliability(part)))
+        return np.concatenate(parts)
+
+    def reliability(self, rows: Rows) -> Array:
+        if (blanks := self.encoder.blanks(rows)) is None:
+            return np.ones(rows.n_rows)
+        reliability = (~blanks.all(axis=1)).astype(float)
+        if self.judge and self.judge.importance is not None:
+            holed = np.flatnonzero(blanks.any(axis=1))
+            reliability[holed] *= np.maximum(1 - blanks[holed] @ self.judge.importance, 0)
+        return reliability
+
+    def novelty(self, rows: Rows) -> Array:
+        if not (self.judge and self.judge.novelty and rows.n_rows):
+            return np.zeros(rows.n_rows)
+        novelty = self.judge.novelty
+        blocks = row_blocks(rows.n_rows, novelty.rows.shape[1])
+        parts = (self.encoder.points(rows.take(block)) for block in blocks)
+        return np.concatenate([novelty.scores(np.asarray(points)) for points in parts])
+
+    def cues(self, rows: Rows, outlier_score: Array | None = None) -> Cues:
+        """A row with a wild cell is stranger than any training row that has none."""
+        scores = self.novelty(rows) if outlier_score is None else outlier_score
+        wildness = np.zeros(rows.n_rows)
+        if self.judge and (fences := self.judge.fences):
+            wildness = fences.wildness(self.encoder.measurements(rows))
+            scores = np.where(wildness > 0, fences.highest_score + wildness, scores)
+        return Cues(self.reliability(rows), scores, wildness > 0)
+
+    def discounting(self, judge: Judge, rows: Rows, labels: Array, models_blanks: bool) -> Pipeline:
+        """With this judge, who has learnt from the training rows what a blank takes away."""
+        importance = self.encoder.importance(rows, labels, models_blanks)
+        return replace(self, judge=replace(judge, importance=importance))
+
+    def watching(self, rows: Rows, labels: Array, scores: Array) -> tuple[Pipeline, Array]:
+        """Having learnt which rows are strange; and the training rows' own outlier scores.
+
+        ``scores`` are the estimator's. If they are all zero, distances take their place.
+        """
+        assert self.judge
+        judge = self.judge
+        if not scores.any() and (points := self.encoder.points(rows)) is not None:
+            novelty, scores = Novelty.fit(points, labels)
+            judge = replace(judge, novelty=novelty)
+        if columns := self.encoder.measurements(rows):
+            fences = Fences.fit(columns, scores)
+            judge = replace(judge, fences=fences if fences.wildness(columns).any() else None)
+        return replace(self, judge=judge), scores

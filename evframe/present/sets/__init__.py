@@ -1,0 +1,1 @@
+"""Answers that are sets of labels on a finite frame."""

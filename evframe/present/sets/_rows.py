@@ -1,0 +1,74 @@
+"""Each row's set, and what is worked out from the sets once for all who show them."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from evframe.belief import Assignment
+from evframe.belief._sets import Array, row_blocks
+from evframe.present._answer import Answer
+from evframe.present.sets._groups import Portraits
+from evframe.present.sets._tally import Tally
+
+
+class SetRows(Answer):
+    @cached_property
+    def assignment(self) -> Assignment:
+        """Each row's set."""
+        return self.result.assignment()
+
+    @cached_property
+    def tally(self) -> Tally:
+        """How many rows each set has."""
+        (sets, which), result = self.assignment, self.result
+        sizes = dict(zip(sets, np.bincount(which).tolist(), strict=True))
+        return Tally(
+            result.masses.frame, sizes, result.task, result.spec.status_rule, result.promise
+        )
+
+    @cached_property
+    def intervals(self) -> Array:
+        """The belief and the plausibility of each row's label, as two columns."""
+        masses, parts = self.result.masses, []
+        for rows in row_blocks(len(masses), len(masses.frame)):
+            block, own = masses[rows], self.result.labels[rows, None]
+            tables = (block.singletons(), block.contour())
+            parts.append(np.hstack([np.take_along_axis(table, own, axis=1) for table in tables]))
+        return np.concatenate(parts)
+
+    @cached_property
+    def classes(self) -> Array | None:
+        """Each row's true class, as text."""
+        return self.task.true_classes(self.table, self.result)
+
+    @cached_property
+    def truth(self) -> Array | None:
+        """The same as positions in the frame, or -1. A clustering has none."""
+        if self.classes is None:
+            return None
+        return self.task.truth(self.classes, self.result.masses.frame)
+
+    @cached_property
+    def _is_outlier(self) -> Array:
+        sets, which = self.assignment
+        return np.array([not members for members in sets])[which]
+
+    @cached_property
+    def _portraits(self) -> Portraits:
+        """Of the groups that the rows were put in."""
+        subject = self.subject
+        return Portraits(subject.describing, self.result.labels, ~self._is_outlier, subject.fences)
+
+    def _oddities(self, rows: Array) -> list[str]:
+        """For each of these rows, the values that are far from those of its own group."""
+        texts, unusual = [], self._portraits.unusual(rows, self.result.spec.features or ())
+        for row, found in zip(rows, unusual, strict=True):
+            values = "; ".join(
+                f"{f.name} is {f.text(f.values[row])} (usually {usual})" for f, usual, _ in found
+            )
+            texts.append(
+                f"a rare combination: {values}" if found and not found[0].alone else values
+            )
+        return texts

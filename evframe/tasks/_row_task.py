@@ -1,0 +1,119 @@
+"""The path that tasks share if they answer each row of a table from its columns."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from evframe.doubt._fences import Fence
+from evframe.model._judge import RowAnswers
+from evframe.model._model import Model
+from evframe.model._recipe import Fitted
+from evframe.plugin import Algorithm, Registry, View
+from evframe.prepare._blanks import usable_rows
+from evframe.prepare._hints import wild_cells
+from evframe.prepare._preparation import Preparation
+from evframe.prepare._scaling import ScaledNumbers
+from evframe.prepare.codings._numbers import NumberCoding
+from evframe.tables._table import Table
+from evframe.tasks._problem import Problem
+from evframe.tasks._result import RunResult
+from evframe.tasks._spec import RunSpec
+from evframe.tasks._subject import Dissimilarities, RowsOfColumns, Subject
+from evframe.tasks._task import Evaluation, Task, about_fit
+
+
+class Solution(NamedTuple):
+    problem: Problem
+    fitted: Fitted
+    answers: RowAnswers
+    evaluation: Evaluation | None = None
+    """If it is not that of the rows' own answers."""
+    fields: Mapping[str, Any] = {}
+    """Further fields of the result."""
+
+
+class RowTask(Task):
+    settings = frozenset({"job", "features", "scale", "missing", "folds"})
+
+    def problem(self, table: Table, spec: RunSpec, algorithm: Algorithm) -> Problem:
+        return Problem.of(table, spec, algorithm)
+
+    @abstractmethod
+    def fit(self, problem: Problem, registry: Registry) -> Solution: ...
+
+    def solve(
+        self, table: Table, spec: RunSpec, algorithm: Algorithm, registry: Registry
+    ) -> RunResult:
+        problem = self.problem(table, spec, algorithm)
+        problem, fitted, answers, evaluation, fields = self.fit(problem, registry)
+        result = self.result(
+            problem.spec,
+            registry,
+            problem.rows,
+            answers,
+            dissimilarities=problem.dissimilarities,
+            notes=tuple(problem.notes),
+            warnings=tuple(problem.warnings),
+            left_out=problem.left_out if answers.verdicts else {},
+            **about_fit(fitted.pipeline.estimator, partial(_model, problem, fitted, registry)),
+            **fields,
+        )
+        if evaluation is None:
+            result = self.scored(table, result)
+        else:
+            result = replace(result, scores=evaluation[0], plots=evaluation[1])
+        dataset = problem.dataset(fitted, label_names(result))
+        plots = registry.plots(fitted.pipeline.estimator, dataset, result)
+        return replace(result, plots=(*result.plots, *plots))
+
+    def apply(self, model: Model, table: Table, spec: RunSpec, registry: Registry) -> RunResult:
+        features, fences = model._read(table), model._fences()
+        notes = model._encoder.notes(features)
+        notes += wild_cells(
+            table, features, spec.id, [fences.get(n, Fence()) for n in model.features]
+        )
+        rows = usable_rows(table, features, spec.missing, notes)
+        answers = model._answer(features.take(rows), registry)
+        spec = replace(spec, features=tuple(feature.name for feature in features))
+        return self.result(spec, registry, rows, answers, notes=tuple(notes))
+
+    def subject(self, table: Table, result: RunResult) -> Subject:
+        kind = Dissimilarities if result.dissimilarities else RowsOfColumns
+        return kind(table, result, result.spec.target if "target" in self.required else None)
+
+    def views(self, algorithm: Algorithm) -> Sequence[View]:
+        return algorithm.views
+
+    def has_maps(self, result: RunResult) -> bool:
+        if not (model := result.model) or not model.predicts or result.dissimilarities:
+            return False
+        codings = model._preparation.codings if model._preparation else ()
+        return len(model.features) == 2 and all(isinstance(c, NumberCoding) for c in codings)
+
+
+def label_names(result: RunResult) -> list[str]:
+    """The user's name for each position of the estimator's own frame."""
+    names, judge = [*map(str, result.masses.frame)], result.model and result.model._judge
+    if not judge or judge.cluster_positions is None:
+        return names
+    return [names[k] for k in judge.cluster_positions]
+
+
+def _model(problem: Problem, fitted: Fitted, registry: Registry) -> Model:
+    spec, pipeline, features = problem.spec, fitted.pipeline, problem.spec.features or ()
+    if problem.dissimilarities:
+        features = [features[row] for row in fitted.rows]
+    model = Model.from_estimator(
+        pipeline.estimator, features, registry=registry, algorithm=spec.algorithm
+    )
+    model = replace(model, id=spec.id, _judge=pipeline.judge)
+    if isinstance(pipeline.encoder, Preparation):
+        roles = {name: getattr(spec, name) for name in ("categories", "orders", "missing_codes")}
+        return replace(model, _preparation=pipeline.encoder, _roles=roles)
+    assert isinstance(pipeline.encoder, ScaledNumbers)
+    codes = {"missing_codes": spec.missing_codes} if spec.missing_codes else {}
+    return replace(model, scaling=pipeline.encoder.scaling, _roles=codes)
