@@ -15,6 +15,12 @@ _ROWS_PER_BIN = 40
 _MOST_BINS = 15
 _PRIOR_ROWS = 20
 """How many rows the model's own confidence is worth in a bin."""
+_SAID_SHARE = 0.05  # gives the map a slope everywhere, so that no rows come to tie
+_SLOPE_BEYOND = 0.5  # no bin backs a confidence past the outermost ones, so it counts half
+_LEAST_LEAD = 1e-3  # times the best answer's lead in log-odds, so that it stays the best
+_MOST_LEAD = 4  # times the same, so that a tie stays a tie and a near one stays near
+_PULL_TO_ONE = 2  # a normal prior on the log of the power, with a standard deviation of 1/2
+_LOG_POWERS = (-4, 2)  # from about 1/55, which all but silences a model, to about 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +39,8 @@ class Correction:
 
     @classmethod
     def fit(cls, probabilities: Array, truth: Array) -> Correction:
-        n_rows, rows = len(truth), np.random.default_rng(0).permutation(len(truth))[:_MOST_ROWS]
+        n_rows = len(truth)
+        rows = np.random.default_rng(0).permutation(n_rows)[:_MOST_ROWS]
         probabilities, truth = probabilities[rows], truth[rows]
         powered = cls(_best_power(probabilities, truth))
         confidence = powered._raised(probabilities).max(axis=1)
@@ -41,18 +48,19 @@ class Correction:
         return replace(powered, said=said, found=found, n_rows=n_rows)
 
     def __call__(self, probabilities: Array) -> Array:
-        if (n_classes := probabilities.shape[1]) == 1:
+        n_rows, n_classes = probabilities.shape
+        if n_classes == 1:
             return probabilities
-        raised, rows = self._raised(probabilities), np.arange(len(probabilities))
-        best = probabilities.argmax(axis=1)
+        raised = self._raised(probabilities)
+        rows, best = np.arange(n_rows), probabilities.argmax(axis=1)
         said = _log_odds(raised[rows, best])
         beyond = said - np.clip(said, self.said[0], self.said[-1])
-        found = np.interp(said, self.said, self.found) + beyond / 2
+        found = np.interp(said, self.said, self.found) + _SLOPE_BEYOND * beyond
         raised[rows, best] = 0
         rest = raised / raised.sum(axis=1, keepdims=True)
-        # The best answer stays the best, and a tie stays a tie.
-        rival, lead = rest.max(axis=1), np.clip(said - _log_odds(raised.max(axis=1)), 0, None)
-        found = np.clip(found, np.log(rival) + 1e-3 * lead, np.log(rival) + 4 * lead)
+        tie = np.log(rest.max(axis=1))  # the log-odds at which the second answer draws level
+        lead = np.maximum(said - _log_odds(raised.max(axis=1)), 0)
+        found = np.clip(found, tie + _LEAST_LEAD * lead, tie + _MOST_LEAD * lead)
         confidence = 1 / (1 + np.exp(-found))
         corrected = rest * (1 - confidence[:, None])
         corrected[rows, best] = confidence
@@ -70,18 +78,19 @@ def _log_odds(probability: Array) -> Array:
 
 
 def _best_power(probabilities: Array, truth: Array) -> float:
-    """Temperature scaling, with a mild pull towards 1 for when there are few rows or no errors."""
+    """The power that fits the truth best, pulled towards 1 in case of few rows or no errors."""
     from scipy.optimize import minimize_scalar
 
     def loss(log_power: float) -> float:
         raised = Correction(np.exp(log_power))._raised(probabilities)
-        return float(2 * log_power**2 - np.log(raised[np.arange(len(truth)), truth]).sum())
+        log_likelihood = np.log(raised[np.arange(len(truth)), truth]).sum()
+        return float(_PULL_TO_ONE * log_power**2 - log_likelihood)
 
-    return float(np.exp(minimize_scalar(loss, bounds=(-4, 2), method="bounded").x))
+    return float(np.exp(minimize_scalar(loss, bounds=_LOG_POWERS, method="bounded").x))
 
 
 def _log_odds_found(confidence: Array, right: Array) -> tuple[Array, Array]:
-    """Bins of equal size, each drawn towards its own confidence, and made to rise."""
+    """The log-odds that were said and found in bins of equal size, both made to rise."""
     from scipy.optimize import isotonic_regression
 
     n_bins = int(np.clip(len(right) // _ROWS_PER_BIN, 1, _MOST_BINS))
@@ -91,4 +100,4 @@ def _log_odds_found(confidence: Array, right: Array) -> tuple[Array, Array]:
     mean = np.bincount(bins, confidence) / sizes
     share = (np.bincount(bins, right) + _PRIOR_ROWS * mean) / (sizes + _PRIOR_ROWS)
     said, found = _log_odds(mean), _log_odds(isotonic_regression(share, weights=sizes).x)
-    return said, 0.95 * found + 0.05 * said  # a slope everywhere, so that no rows come to tie
+    return said, (1 - _SAID_SHARE) * found + _SAID_SHARE * said

@@ -12,10 +12,12 @@ from evframe.belief._sets import Array
 _LEAST_ROWS = 10
 _MOST_SLIPS = 10
 """More cells than this at one end of a column are a kind of row, which a model should learn."""
-_TAIL_SHARE = 0.05
+_TAIL_SHARE, _LEAST_TAIL = 0.05, 3  # at each end, the share and the count that could be wild
 _USUAL_TAIL = 2.0
 """A bell's extreme lies about twice as far from the median as its 90th percentile does."""
 _LONGEST_TAIL = 20.0
+_VARIED_PER_WILD = 3
+"""In a column that is mostly one value, the few others say little of how far they can reach."""
 
 
 @dataclass(frozen=True)
@@ -29,15 +31,15 @@ class Fence:
 
     @classmethod
     def fit(cls, values: Array, most_wild: int | None = None) -> Fence:
-        """Wild cells lie beyond a gap as wide as all the others span, or wider in a long tail.
+        """A column's fence, past a gap as wide as its other cells span, or wider in a long tail.
 
-        So does a negative cell, if all others are positive and their middle half would fit between.
+        A negative cell is wild too, if the rest are positive and their middle half fits between.
         """
-        # In quarters, so that no difference overflows.
-        ordered = np.sort(values)[: np.count_nonzero(~np.isnan(values))] / 4
+        n_present = np.count_nonzero(~np.isnan(values))
+        ordered = np.sort(values)[:n_present] / 4  # in quarters, so that no difference overflows
         if len(ordered) < _LEAST_ROWS:
             return cls()
-        n_outer = min(max(3, int(_TAIL_SHARE * len(ordered))), len(ordered) // 5)
+        n_outer = min(max(_LEAST_TAIL, int(_TAIL_SHARE * len(ordered))), len(ordered) // 5)
         n_wild = min(n_outer, most_wild or n_outer)
         with np.errstate(over="ignore"):
             most, high = _upper_fence(ordered, n_outer, n_wild, signed=False)
@@ -46,7 +48,8 @@ class Fence:
 
     def wildness(self, values: Array) -> Array:
         """0 for a blank or ordinary cell. Else log(1 + its gap to the others, in their spans)."""
-        wildness, wild = np.zeros(len(values)), (values < self.low) | (values > self.high)
+        wildness = np.zeros(len(values))
+        wild = (values < self.low) | (values > self.high)
         if wild.any():
             gaps = np.abs(values[wild] / 2 - np.clip(values[wild], self.least, self.most) / 2)
             span = self.most / 2 - self.least / 2 or gaps.min()
@@ -64,7 +67,7 @@ class Fences:
 
     @classmethod
     def fit(cls, columns: Sequence[Array | None], outlier_scores: Array) -> Fences:
-        """``None`` stands for a column that has no fence."""
+        """The fences of these columns. ``None`` stands for a column that is to have none."""
         fences = (Fence() if each is None else Fence.fit(each, _MOST_SLIPS) for each in columns)
         limits = np.array([[f.least, f.most, f.low, f.high] for f in fences])
         return cls(limits, float(outlier_scores.max(initial=1)))
@@ -73,7 +76,7 @@ class Fences:
         return [Fence(*limits) for limits in self.limits.tolist()]
 
     def wildness(self, columns: Sequence[Array]) -> Array:
-        """That of each row's wildest cell."""
+        """The wildness of each row's wildest cell."""
         worst = np.zeros(len(columns[0]))
         for fence, values in zip(self.each(), columns, strict=True):
             np.maximum(worst, fence.wildness(values), out=worst)
@@ -89,10 +92,9 @@ def _upper_fence(ordered: Array, n_outer: int, n_wild: int, signed: bool) -> tup
     if ordered[n_outer] >= 0 and median > 0:  # amounts grow by factors
         tails = np.maximum(tails, tops / median - 1)
     fences = np.where(spans > 0, tops + spans * np.clip(tails, 1, _LONGEST_TAIL), np.inf)
-    # In a column that is mostly one value, the few others say little of how far they can reach.
     n_beyond = np.arange(n_wild, -1, -1)
     n_varied = np.count_nonzero(ordered != median) - n_beyond
-    fences[n_varied < np.maximum(3 * n_beyond, _LEAST_ROWS // 2)] = np.inf
+    fences[n_varied < np.maximum(_VARIED_PER_WILD * n_beyond, _LEAST_ROWS // 2)] = np.inf
     if signed and ordered[0] < median:
         fences = np.where(tops <= 0, np.minimum(fences, np.maximum(tops + q3 - q1, 0)), fences)
     first = int(np.append(tops[1:] > fences[:-1], True).argmax())

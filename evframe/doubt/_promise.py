@@ -21,7 +21,8 @@ ASSURANCE, ASSURANCE_OF_MANY, MANY_ROWS = 0.8, 0.6, 250
 
 Among few rows, a short run of right answers is often luck, so those must show more.
 """
-_ALWAYS_LISTED = 0.25
+_ALWAYS_LISTED = 0.25  # an unsure row lists so likely an answer, even with misses to spare
+_ROUNDING = 1e-9  # so that the last bits decide no tie
 _MOST_ROWS = 50_000
 
 
@@ -66,7 +67,7 @@ class Promise:
 
     @cached_property
     def least_risk(self) -> float:
-        """The least at which any row can be certain; 1 if none ever can."""
+        """The least risk at which any row can be certain; 1 if none ever can."""
         return float(self._error_bounds(np.arange(len(self.probabilities)))[1].min(initial=1))
 
     def shortfall(self, names: Iterable[object]) -> Message | None:
@@ -81,16 +82,13 @@ class Promise:
                 else "even the most confident held-out answers were too few, or wrong too often"
             )
             text = f"No row can be called certain at a risk of {percent(self.risk)}: {cause}."
-            if (least := math.ceil(100 * self.least_risk) / 100) >= 0.5:
+            least = math.ceil(100 * self.least_risk) / 100
+            if least >= 0.5:
                 return Message(text)
             remedy = Remedy(f"Accept {percent(least)}", spec={"risk": least})
             return Message(f"{text} A risk of {percent(least)} can be kept.", remedy)
-        sizes = self._chances.sum(axis=0)
-        rare = [
-            repr(str(n))
-            for n, size in zip(names, sizes, strict=True)
-            if self._allowed_misses(size) < 0
-        ]
+        sizes = zip(names, self._chances.sum(axis=0), strict=True)
+        rare = [repr(str(name)) for name, size in sizes if self._allowed_misses(size) < 0]
         if self.per_class and rare:
             return Message(
                 f"A promise for each class takes {math.ceil(1 / self.risk - 1)} rows of it. With "
@@ -113,7 +111,7 @@ class Promise:
         holds = labels[:, None] == np.arange(probabilities.shape[1])
         unsure = confidence < self._certain_cuts[labels]
         second = np.where(holds[unsure], 0, probabilities[unsure]).max(axis=1, keepdims=True)
-        holds[unsure] = probabilities[unsure] >= second * (1 - 1e-9)
+        holds[unsure] = probabilities[unsure] >= second * (1 - _ROUNDING)
         return holds
 
     @cached_property
@@ -142,19 +140,21 @@ class Promise:
     def _error_bounds(self, rows: Array) -> tuple[Array, Array]:
         """Each confidence from the highest down, and the error rate of the rows that reach it."""
         confidence = self.probabilities[rows].max(axis=1)
-        order = np.argsort(-confidence)[: np.count_nonzero(confidence >= LEAST_CONFIDENCE)]
+        n_eligible = np.count_nonzero(confidence >= LEAST_CONFIDENCE)
+        order = np.argsort(-confidence)[:n_eligible]
         rows, confidence = rows[order], confidence[order]
-        errors = np.cumsum(1 - self._chances[rows, self.probabilities[rows].argmax(axis=1)])
+        labels = self.probabilities[rows].argmax(axis=1)
+        errors = np.cumsum(1 - self._chances[rows, labels])
         last = np.flatnonzero(np.diff(confidence, append=0))  # rows that tie go together
         errors, counts = errors[last], last + 1
         if self.truth is None:
             return confidence[last], errors / counts
         from scipy.special import betaincinv
 
-        # Clopper and Pearson's upper bound.
+        # Clopper and Pearson's upper bound. With no row right it is 1, but a shape of 0 gives NaN.
         assurance = ASSURANCE if len(self.truth) < MANY_ROWS else ASSURANCE_OF_MANY
-        bounds = betaincinv(errors + 1, np.maximum(counts - errors, 1e-9), assurance)
-        return confidence[last], bounds
+        n_right = np.maximum(counts - errors, _ROUNDING)
+        return confidence[last], betaincinv(errors + 1, n_right, assurance)
 
     @cached_property
     def _set_cut(self) -> float:
@@ -167,14 +167,14 @@ class Promise:
 
     @cached_property
     def _class_cuts(self) -> Array:
-        """The same for each class alone, and for certain rows too."""
+        """For each class, the least probability at which any row lists it, certain or not."""
         pairs = zip(self.probabilities.T, self._chances.T, strict=True)
         return np.array(
             [_cut(p, chance, self._allowed_misses(chance.sum())) for p, chance in pairs]
         )
 
     def _allowed_misses(self, n_rows: float) -> float:
-        """When measured, as in conformal prediction: the next row might be a miss as well."""
+        """How many sets may miss. If measured, the next row counts as a miss (it is conformal)."""
         return self.risk * n_rows if self.truth is None else self.risk * (n_rows + 1) - 1
 
 
@@ -183,5 +183,5 @@ def _cut(probabilities: Array, chances: Array, allowed: float) -> float:
     if allowed < 0:
         return 0.0
     order = np.argsort(probabilities)
-    too_many = np.cumsum(chances[order]) > allowed + 1e-9
+    too_many = np.cumsum(chances[order]) > allowed + _ROUNDING
     return float(probabilities[order[too_many.argmax()]]) if too_many.any() else np.inf
