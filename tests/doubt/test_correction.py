@@ -23,7 +23,9 @@ def of_two(confidence):
 
 def fitted(*triples):
     confidence, right = groups(*triples)
-    return Correction.fit(of_two(confidence), np.where(right, 0, 1))
+    best = np.arange(len(right)) % 2
+    probabilities = of_two(np.where(best, 1 - confidence, confidence))
+    return Correction.fit(probabilities, np.where(right, best, 1 - best))
 
 
 def shifted(by):
@@ -128,10 +130,10 @@ def test_a_tie_stays_a_tie(shift):
 
 
 @pytest.mark.parametrize("n_classes", [2, 3, 5])
-def test_eight_rows_cannot_show_an_error_rate_below_a_tenth(n_classes):
-    # Laplace's rule of succession: 1 / (8 + 2).
-    found = Correction(3.0, n_rows=8)(np.eye(n_classes))
-    assert found.diagonal() == approx(0.9, abs=1e-6)
+def test_six_rows_cannot_show_an_error_rate_below_an_eighth(n_classes):
+    # Laplace's rule of succession: 1 / (6 + 2).
+    found = Correction(3.0, n_rows=6)(np.eye(n_classes))
+    assert found.diagonal() == approx(7 / 8, abs=1e-6)
     assert found.sum(axis=1) == approx(1)
 
 

@@ -47,12 +47,11 @@ def test_the_first_wide_gap_makes_all_beyond_it_wild():
     assert fit(*range(1000, 1097), 2000, 2001, 1e9).most == 1096
 
 
-@pytest.mark.parametrize(("top", "factor"), [(80, 1), (160, 2), (240, 3)])
+@pytest.mark.parametrize(("top", "factor"), [(60, 1), (120, 1.5), (240, 3)])
 def test_a_long_tail_widens_the_gap(top, factor):
-    # The median is 0 and the 90th percentile 40, so a usual tail ends at 80.
-    assert fit(*range(-50, 49), top, most_wild=1).most == (top if top <= 141 else 48)
-    fence = fit(*range(-50, 45), *[top] * 5, most_wild=1)
-    assert fence.high == approx(top + factor * (top + 45))
+    # The 90th percentile is 40 above the median of 1000, so a usual tail ends 80 above it.
+    fence = fit(*range(950, 1045), *[1000 + top] * 5, most_wild=1)
+    assert fence.high == approx(1000 + top + factor * (top + 45))
 
 
 def test_the_gap_is_at_most_twenty_spans():
@@ -64,7 +63,7 @@ def test_amounts_grow_by_factors():
     assert fit(*[0] * 30, *[10] * 30, *[40] * 40).high == approx(40 + 3 * 40)
     # With negative cells these are not amounts: one span of 41.
     assert fit(*[-1] * 30, *[10] * 30, *[40] * 40).high == approx(40 + 41)
-    assert fit(*[0] * 30, *[0.25] * 30, *[1] * 40).high == approx(4)
+    assert fit(*[0] * 30, *[0.4] * 30, *[1] * 40).high == approx(1 + 1.5)
 
 
 def test_a_column_that_is_mostly_one_value_needs_five_others_and_three_for_each_wild_cell():
@@ -72,10 +71,15 @@ def test_a_column_that_is_mostly_one_value_needs_five_others_and_three_for_each_
     assert fit(*[0] * 95, *[1] * 5).high == 1 + 20
     assert n_wild(*[0] * 192, *[1] * 6, *[1000] * 2) == 2
     assert n_wild(*[0] * 193, *[1] * 5, *[1000] * 2) == 0
+    assert n_wild(*[0] * 195, *[1] * 4, 1000) == 0
+    assert n_wild(*[0] * 194, *[1] * 5, 1000) == 1
+    assert n_wild(*[0] * 190, *[1] * 7, *[1000] * 3) == 0
 
 
 def test_a_constant_column_has_no_fence():
     assert astuple(fit(*[3] * 20)) == (3, 3, -inf, inf)
+    # Nor has a side on which all the cells but the five at the other end are alike.
+    assert fit(*[2] * 5, *[3] * 95).high == inf
 
 
 def test_a_negative_cell_is_wild_if_the_middle_half_fits_below_the_positive_ones():

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.spatial.distance import cdist
 
 from evframe.doubt._novelty import Novelty
 from evframe.learning import listen_to_progress
@@ -59,9 +60,9 @@ def test_scores_are_those_of_a_plain_search(n_rows, blank_share):
     assert novelty.scores(cells[n_rows:]) * novelty.reach == approx(new, abs=1e-3)
 
 
-@pytest.mark.parametrize(("n_rows", "n_outliers"), [(20, 0), (98, 0), (100, 1), (220, 3)])
+@pytest.mark.parametrize(("n_rows", "n_outliers"), [(20, 0), (51, 0), (98, 0), (101, 1), (220, 3)])
 def test_two_percent_of_the_training_rows_are_outliers(n_rows, n_outliers):
-    # The limit is the row of rank 0.98 (n + 1), rounded up: 21, 98, 99 and 217.
+    # The limit is the row of rank 0.98 (n + 1), rounded up: 21, 51, 98, 100 and 217.
     _, scores = fit(np.random.default_rng(0).normal(size=(n_rows, 5)))
     assert np.count_nonzero(scores > 1) == n_outliers
     assert np.sort(scores)[-1 - n_outliers] == approx(1 / 1.001)
@@ -97,16 +98,28 @@ def test_a_huge_cell_has_a_finite_score():
 
 def test_a_long_table_is_sampled_but_a_rare_group_keeps_its_rows():
     # A group keeps its share of 2,000 rows, or 500 / 4 of its own if that is more.
-    groups = np.repeat([0, 1, 3], [7490, 500, 10])
+    groups = np.repeat([0, 1, 3], [7790, 200, 10])
     X = groups[:, None] * 0.9 + np.random.default_rng(1).uniform(0, 0.1, (8000, 1))
-    novelty, scores = Novelty.fit(X, groups)
+    novelty, _ = Novelty.fit(X, groups)
     kept = np.bincount(((novelty.rows[:, 0] + novelty.center[0] + 0.4) // 0.9).astype(int))
-    assert kept[:2] == approx([7490 / 4, 125], rel=0.05, abs=20)
+    assert kept[:2] == approx([7790 / 4, 125], rel=0.05, abs=20)
     assert kept[3] == 10
-    # A row that is not stored is scored as a new one is, and a stored one is further out.
-    as_new = novelty.scores(X)
-    assert (scores >= as_new - 1e-2).all()
-    assert np.isclose(scores, as_new, rtol=1e-6, atol=0).sum() == approx(8000 - kept.sum(), abs=50)
+
+
+def test_a_row_that_is_not_stored_has_every_stored_row_for_a_neighbour():
+    X = np.random.default_rng(1).uniform(-1, 1, (3000, 4))
+    novelty, scores = fit(X)
+    points = X - novelty.center
+    distances = np.sort(np.partition(cdist(points, novelty.rows), 3)[:, :4])
+    stored = distances[:, :1] < 1e-5
+    assert stored.sum() == approx(2000, rel=0.05)
+    expected = np.where(stored, distances[:, 1:], distances[:, :3]).mean(axis=1)
+    np.testing.assert_allclose(scores * novelty.reach, expected, atol=1e-4)
+
+
+def test_without_weights_the_columns_count_as_they_are():
+    novelty = Novelty(np.zeros((4, 2), np.float32), np.ones(2))
+    assert novelty.scores(np.array([[4.0, 5.0]])) == approx([5])
 
 
 def test_scoring_offers_a_chance_to_cancel():

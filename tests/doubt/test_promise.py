@@ -105,8 +105,14 @@ def test_rows_that_tie_count_together_whatever_their_order(step):
     assert answers(Promise(probabilities, truth[::step]), of_two(0.9)) == ["ab"]
 
 
-def test_a_confidence_of_exactly_the_least_counts():
-    assert answers(Promise(*reference(([0.7, 0.3], [32, 0]))), of_two(0.7, 0.69)) == ["a", "ab"]
+@pytest.mark.parametrize("confidence", [0.7, 1.0])
+def test_a_confidence_at_either_end_of_the_range_counts(confidence):
+    promise = Promise(*reference(([confidence, 1 - confidence], [32, 0])))
+    assert answers(promise, of_two(0.7, 0.69)) == ["a", "ab"]
+
+
+def test_there_may_be_fewer_reference_rows_than_classes():
+    assert answers(Promise(np.array([[0.98, 0.01, 0.01]]), None), [[0.1, 0.1, 0.8]]) == ["c"]
 
 
 @pytest.mark.parametrize(("risk", "n_certain"), [(0.02, 1), (0.04, 3), (0.09, 5), (0.12, 7)])
@@ -176,10 +182,12 @@ def test_estimated_sets_leave_out_no_more_chance_than_the_risk(risk, cut):
 
 
 def test_class_by_class_each_answer_has_its_own_threshold():
-    # Called a, 0 of 60 are wrong: a bound of 0.026. Called b, 4 of 24: 0.266. Together: 0.079.
+    # Called a, 0 of 60 are wrong: a bound of 0.026. Called b, 4 of 24: 0.264. Together: 0.079.
     rows = reference(([0.9, 0.1], [60, 0]), ([0.1, 0.9], [4, 20]))
     assert answers(Promise(*rows, 0.1), of_two(0.95, 0.05)) == ["a", "b"]
     assert answers(Promise(*rows, 0.1, per_class=True), of_two(0.95, 0.05)) == ["a", "ab"]
+    mirrored = Promise(rows[0][:, ::-1], 1 - rows[1], 0.1, per_class=True)
+    assert answers(mirrored, of_two(0.95, 0.05)) == ["ab", "b"]
 
 
 @pytest.mark.parametrize(("risk", "cut"), [(0.05, 0.1), (0.1, 0.2), (0.15, 0.31)])
@@ -187,7 +195,8 @@ def test_class_by_class_a_rare_class_is_listed_down_to_its_own_cut(risk, cut):
     # Of b's 19 rows, 20 * risk - 1 may miss: 0, 1 and 2. They gave it 0.1, 0.2, and then 0.9.
     groups = ([0.9, 0.1], [200, 1]), ([0.8, 0.2], [0, 1]), ([0.1, 0.9], [0, 17])
     promise = Promise(*reference(*groups), risk, per_class=True)
-    assert answers(promise, [[1 - cut, cut], [1.02 - cut, cut - 0.02]]) == ["ab", "a"]
+    rows = [[1 - chance, chance] for chance in (cut + 0.01, cut, cut - 0.02)]
+    assert answers(promise, rows) == ["ab", "ab", "a"]
 
 
 @pytest.mark.parametrize(
@@ -196,10 +205,10 @@ def test_class_by_class_a_rare_class_is_listed_down_to_its_own_cut(risk, cut):
         # 1 - 0.2^(1/31) = 0.0506, and 1 - 0.2^(1/2) = 0.55.
         ([31, 0], "at least 32 rows with known answers, and there are 31. A risk of 6% can", 0.06),
         ([2, 0], "at least 32 rows with known answers, and there are 2.", None),
-        # By the binomial sum: 0.091 for 1 of 32, 0.485 for 21 of 50, and 0.495 for 22 of 50.
+        # By the binomial sum: 0.091 for 1 of 32, 0.4896 for 21 of 50, and 0.491 for 22 of 52.
         ([31, 1], "or wrong too often. A risk of 10% can be kept.", 0.1),
         ([29, 21], "or wrong too often. A risk of 49% can be kept.", 0.49),
-        ([28, 22], "or wrong too often.", None),
+        ([30, 22], "or wrong too often.", None),
     ],
 )
 def test_a_shortfall_gives_its_cause_and_the_whole_percent_that_can_be_kept(counts, text, risk):
@@ -217,6 +226,13 @@ def test_a_class_with_too_few_rows_for_its_own_promise_is_named():
     assert answers(promise, [[1, 0, 0]]) == ["ac"]
     assert Promise(*rows).shortfall("abc") is None
     assert Promise(*rows, 0.1, per_class=True).shortfall("abc") is None
+
+
+def test_the_least_risk_can_itself_be_kept():
+    rows = reference(([0.9, 0.1], [30, 2]))
+    promise = Promise(*rows, Promise(*rows).least_risk)
+    assert promise.shortfall("ab") is None
+    assert answers(promise, of_two(0.9)) == ["a"]
 
 
 def test_an_estimated_promise_has_no_shortfall():
