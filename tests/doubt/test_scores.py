@@ -45,10 +45,9 @@ def registry():
 
 
 def table(n_rows, seed):
-    """Cells are rounded, so that some rows tie."""
     rng = np.random.default_rng(seed)
     truth = rng.choice(3, n_rows, p=[0.5, 0.35, 0.15])
-    X = (rng.normal(size=(n_rows, 2)) + np.array([[0, 0], [2.2, 0], [1, 2]])[truth]).round(1)
+    X = rng.normal(size=(n_rows, 2)) + np.array([[0, 0], [2.2, 0], [1, 2]])[truth]
     return pd.DataFrame({"x": X[:, 0], "y": X[:, 1], "kind": NAMES[truth]})
 
 
@@ -142,6 +141,19 @@ def test_a_blank_class_is_not_scored_and_a_new_one_is_an_error(classified):
     assert counts.tolist() == metrics.confusion_matrix(truth, labels, labels=NAMES).tolist()
 
 
+def test_ties_count_half_and_a_wrong_outlier_is_not_certain(classified):
+    frame = pd.DataFrame(
+        {"x": [-1, -1, -1, -1, 1, 5], "y": [0, 0, 0, 0, 0, -4], "kind": [*"aaabaa"]}
+    )
+    result = runs.predict(classified[0].model, frame, target="kind", registry=registry())
+    assert result.to_pandas()["status"].tolist() == ["certain"] * 4 + ["ambiguous", "outlier"]
+    assert list(shown(result, "Class by class").columns["certain but wrong"]) == [0, 1, 0]
+    # For either class, three of the five pairs tie and two are the wrong way round.
+    assert result.scores["AUC"] == approx(1.5 / 5)
+    alike = runs.predict(classified[0].model, frame[:3], target="kind", registry=registry())
+    assert "AUC" not in alike.scores
+
+
 def test_the_mean_cost_is_that_of_the_cheapest_answers():
     prices = np.array([[0, 1, 2], [5, 0, 1], [3, 4, 0]])
     costs = pd.DataFrame(prices, NAMES, NAMES).to_dict("index")
@@ -149,6 +161,10 @@ def test_the_mean_cost_is_that_of_the_cheapest_answers():
     result = runs.classify(frame, "kind", costs=costs, method="bayes", registry=registry())
     paid = prices[NAMES.searchsorted(frame["kind"]), (result.probabilities @ prices).argmin(axis=1)]
     assert result.scores["mean cost"] == approx(paid.mean())
+    # A class that the model never saw has no price.
+    frame["kind"] = ["d"] * 149 + ["b"]
+    new = runs.predict(result.model, frame, target="kind", registry=registry())
+    assert new.scores["mean cost"] == prices[1, (new.probabilities[-1] @ prices).argmin()]
 
 
 def test_a_plain_run_scores_its_masses():
@@ -158,6 +174,10 @@ def test_a_plain_run_scores_its_masses():
     result = runs.predict(model, frame, target="kind", registry=registry())
     right = NAMES[result.labels] == frame["kind"].to_numpy()
     assert result.scores["accuracy"] == approx(right.mean())
+    confusion = shown(result, "Confusion").columns
+    counts = np.column_stack([confusion[name] for name in NAMES])
+    expected = metrics.confusion_matrix(frame["kind"], NAMES[result.labels])
+    assert counts.tolist() == expected.tolist()
     curve = shown(result, "Rejection").layers[0]
     assert (curve.x[0], curve.y[0]) == approx((0, right.mean()))
     assert 0.85 < curve.x[-1] <= 0.9
