@@ -3,6 +3,7 @@
 from evframe.belief._frame import Frame
 from evframe.belief._mass_array import Assignment, LargestMasses, MassArray
 from evframe.belief._mass_function import MassFunction
+from evframe.belief._nested import nested_masses
 from evframe.belief._pairwise import PairwiseMasses
 from evframe.belief._partition import CredalPartition, RoughPartition
 from evframe.belief._refinement import Refinement
@@ -38,5 +39,6 @@ __all__ = [
     "explain",
     "loss_matrix",
     "marginal",
+    "nested_masses",
     "rank_alternatives",
 ]

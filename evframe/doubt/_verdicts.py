@@ -7,13 +7,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from evframe.belief import Assignment, Frame, MassArray
+from evframe.belief import Assignment, Frame, MassArray, nested_masses
 from evframe.belief._sets import Array, SetFamily, distinct_rows
 from evframe.belief._storage import Dense, Sparse
 from evframe.doubt._correction import Correction
 from evframe.doubt._promise import Promise
 
 _NESTED_SETS = 3
+_ROUNDING = 1e-12
 _MOST_DENSE_SETS = 64
 _MOST_UNSURE_BELIEF = 0.9
 
@@ -82,14 +83,11 @@ class Verdicts:
         """
         assert self.probabilities is not None
         assert self.promise is not None
-        p, width = self.probabilities, len(frame)
-        depth, sizes = min(_NESTED_SETS, width - 1), self.sizes
-        order = np.argsort(-p, axis=1, kind="stable")[:, :depth]
-        best = np.take_along_axis(p, order, axis=1)
-        others = np.maximum(1 - best.sum(axis=1), 0) / (width - depth)
-        steps = -np.diff(best, axis=1, append=others[:, None]) * np.arange(1, depth + 1)
-        values = np.column_stack([steps * (steps > 1e-12), width * others, np.zeros(len(p))])
-        if depth:
+        levels = nested_masses(self.probabilities, _NESTED_SETS)
+        sizes = self.sizes
+        values = np.column_stack([*(masses for _, _, masses in levels), np.zeros(len(sizes))])
+        values[:, :-2] *= values[:, :-2] > _ROUNDING
+        if len(frame) > 1:
             most = min(_MOST_UNSURE_BELIEF, 1 - self.promise.risk)
             excess = np.where(sizes > 1, np.maximum(values[:, 0] - most, 0), 0)
             values[:, :2] += excess[:, None] * [-1, 1]
@@ -99,14 +97,12 @@ class Verdicts:
 
         sets: list[Sequence[int]] = []
         columns = np.empty(values.shape, dtype=np.int64)
-        for k in range(depth):
-            members = np.sort(order[:, : k + 1], axis=1)
-            keys = members @ width ** np.arange(k + 1)
-            _, first, which = np.unique(keys, return_index=True, return_inverse=True)
-            columns[:, k] = len(sets) + which
-            sets += members[first].tolist()
-        columns[:, depth:] = len(sets), len(sets) + 1
-        family, focal = SetFamily.of_positions(width, [*sets, range(width), []]), values > 0
+        for k, (members, which, _) in enumerate(levels):
+            order = np.lexsort(members.T)  # binary order
+            columns[:, k] = len(sets) + np.argsort(order)[which]
+            sets += members[order].tolist()
+        columns[:, -1] = len(sets)
+        family, focal = SetFamily.of_positions(len(frame), [*sets, []]), values > 0
         starts = np.concatenate([[0], np.cumsum(focal.sum(axis=1))])
         storage = Sparse(family, starts, columns[focal], values[focal])
         dense = len(family) <= _MOST_DENSE_SETS

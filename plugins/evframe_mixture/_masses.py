@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from evframe.belief import nested_masses
 from evframe_mixture._rows import Array
 
 ALL_SETS_UP_TO = 4
@@ -26,13 +27,11 @@ def focal_sets(probabilities: Array) -> list[tuple[int, ...]]:
     c = probabilities.shape[1]
     if c <= ALL_SETS_UP_TO:
         return [A for size in range(c + 1) for A in combinations(range(c), size)]
-    order = np.argsort(-probabilities, axis=1, kind="stable")
-    ranked = np.take_along_axis(probabilities, order, axis=1)
     needs: dict[tuple[int, ...], float] = {}
-    for size in (2, 3):
-        sets, which = np.unique(np.sort(order[:, :size], axis=1), axis=0, return_inverse=True)
-        masses, largest = size * (ranked[:, size - 1] - ranked[:, size]), np.zeros(len(sets))
-        np.maximum.at(largest, which.ravel(), masses)
+    _, pairs, triples, *_ = nested_masses(probabilities, depth=4)  # a triple's mass needs p_4
+    for sets, which, masses in (pairs, triples):
+        largest = np.zeros(len(sets))
+        np.maximum.at(largest, which, masses)
         needs.update(zip(map(tuple, sets.tolist()), largest.tolist(), strict=True))
     kept = sorted(needs, key=lambda A: -needs[A] / len(A))[: SETS_PER_CLUSTER * c]
     return [(), *combinations(range(c), 1), *sorted(kept, key=lambda A: (len(A), A)), (*range(c),)]
@@ -45,15 +44,16 @@ def masses(probabilities: Array, outlying: Array, sets: Sequence[Sequence[int]])
     members one by one. That keeps the pignistic probabilities as they are.
     """
     n, c = probabilities.shape
-    table, rows = np.zeros((n, len(sets))), np.arange(n)[:, None]
+    table, rows = np.zeros((n, len(sets))), np.arange(n)
     least = probabilities.min(axis=1, keepdims=True)
     left = probabilities - least
-    order = np.argsort(-left, axis=1, kind="stable")
-    for size in range(min(3, c - 1), 1, -1):
-        members = order[:, :size]
-        columns = _columns(np.sort(members, axis=1), sets, c)
-        each = np.where(columns > 0, left[rows, members[:, -1:]], 0)
-        table[rows, columns] += size * each
+    places = {tuple(A): j for j, A in enumerate(sets)}
+    pairs_and_triples = nested_masses(probabilities, depth=3)[1:-1] if c > 2 else []
+    for nested, which, _ in reversed(pairs_and_triples):
+        members = nested.T.take(which, axis=1)
+        columns = np.array([places.get(tuple(A), 0) for A in nested.tolist()])[which]
+        each = np.where(columns > 0, left[rows, members].min(axis=0), 0)
+        table[rows, columns] += len(members) * each
         left[rows, members] -= each
     table[:, 1 : c + 1] = left
     table[:, -1:] += c * least
@@ -79,11 +79,3 @@ class MassTable:
     def whole(self) -> Any:
         parts, self.parts = self.parts, []
         return sparse.vstack(parts) if self.dense is None else self.dense
-
-
-def _columns(members: Array, sets: Sequence[Sequence[int]], c: int) -> Array:
-    """Where each row of ``members`` is among the sets, or 0 if it is not there (n x 1)."""
-    digits = c ** np.arange(members.shape[1])
-    places = {int(digits @ A): j for j, A in enumerate(sets) if len(A) == len(digits)}
-    keys, which = np.unique(members @ digits, return_inverse=True)
-    return np.array([places.get(key, 0) for key in keys.tolist()])[which, None]

@@ -5,11 +5,12 @@ from __future__ import annotations
 import numpy as np
 from scipy.sparse import csr_array
 
-from evframe import Frame, MassArray
+from evframe import Frame, MassArray, belief
 from evframe_sources._panel import Array, distinct
 
 _MOST_NAMED = 5
 _NEGLIGIBLE = 0.01
+_ROUNDING = 1e-15
 
 
 def nested_masses(frame: Frame, p: Array) -> MassArray:
@@ -19,34 +20,18 @@ def nested_masses(frame: Frame, p: Array) -> MassArray:
     first, share their probability equally. That leaves a row at most six focal sets.
     """
     n, c = p.shape
-    depth = min(c - 1, _MOST_NAMED)
-    order = np.argsort(-p, axis=1, kind="stable")
-    ranked = np.take_along_axis(p, order, axis=1)
-    tail = np.broadcast_to(np.arange(c) >= depth, p.shape)
-    if depth < c - 1:
-        tail = tail | (ranked < _NEGLIGIBLE * ranked[:, :1])
-    floor = ranked.mean(axis=1, where=tail, keepdims=True)
-    steps = -np.diff(np.where(tail, floor, ranked)[:, : depth + 1], axis=1)
+    if c > _MOST_NAMED + 1:
+        faint = p < _NEGLIGIBLE * p.max(axis=1, keepdims=True)
+        shared = (p * faint).sum(axis=1) / np.maximum(faint.sum(axis=1), 1)
+        p = np.where(faint, shared[:, None], p)
+    *levels, (_, on_frame, ignorance) = belief.nested_masses(p, _MOST_NAMED)
 
-    labels = list(frame)
-    sets, rows, columns, values = (
-        [frame.omega],
-        [np.arange(n)],
-        [np.zeros(n, int)],
-        [c * floor[:, 0]],
-    )
-    for size, step in enumerate(steps.T, start=1):
-        held = np.flatnonzero(step > 1e-15)
-        members = np.sort(order[held, :size], axis=1)
-        which = np.zeros(len(held), dtype=np.int64)
-        for member in members.T:  # number the distinct rows, a column at a time
-            keys, which = distinct(which * c + member)
-        example = np.empty(len(keys), dtype=np.intp)
-        example[which] = np.arange(len(held))
-        rows.append(held)
-        columns.append(len(sets) + which)
-        values.append(size * step[held])
-        sets += [frozenset(labels[k] for k in row) for row in members[example].tolist()]
-    cells = np.concatenate(rows), np.concatenate(columns)
-    table = csr_array((np.concatenate(values), cells), shape=(n, len(sets)))
-    return MassArray(frame, sets, table, rescale=True)
+    labels, sets = list(frame), [frame.omega]
+    entries = [(ignorance, np.arange(n), on_frame)]
+    for size, (members, which, masses) in enumerate(levels, start=1):
+        held = np.flatnonzero(masses > size * _ROUNDING)
+        used, columns = distinct(which[held])
+        entries.append((masses[held], held, len(sets) + columns))
+        sets += [frozenset(labels[k] for k in row) for row in members[used].tolist()]
+    values, *cells = map(np.concatenate, zip(*entries, strict=True))
+    return MassArray(frame, sets, csr_array((values, cells), shape=(n, len(sets))), rescale=True)
