@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from evframe_pool._arrays import Array, numbers, positions, require
+from evframe.learning import check_state
+
+Array: TypeAlias = NDArray[Any]
 
 GRID = 2**20
 """Cells are whole multiples of 1 / GRID, so that rounding in another unit changes no split."""
@@ -16,6 +19,7 @@ NUMBER, BLANK = -1, -2
 _MOST_CATEGORIES = 100
 _LEAST_BLANKS = 3
 _LINEAR_UP_TO = 4
+_STATE = {"columns": "<d[f]", "kinds": "whole[f]", "centers": "number[f]", "scales": "positive[f]"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +46,15 @@ class Encoding:
         return cls(*map(np.array, zip(*(features or [(0, BLANK, 0.0, 1.0)]), strict=True)))
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any], n_columns: int) -> Encoding:
-        columns = positions(state["columns"], "columns", n_columns, None)
-        rest = [numbers(state[name], name, len(columns)) for name in ("kinds", "centers", "scales")]
-        require(len(columns) and (rest[-1] > 0).all(), "scales")
-        return cls(columns, *rest)
+    def from_state(cls, state: Mapping[str, Any], categories: Sequence[Array | None]) -> Encoding:
+        def suits(column: int, kind: int) -> bool:
+            names = categories[column]
+            return kind == BLANK or (kind == NUMBER if names is None else 0 <= kind < len(names))
+
+        check_state(state, _STATE, d=len(categories))
+        columns = state["columns"]
+        check_state(state, {"columns": len, "kinds": lambda kinds: all(map(suits, columns, kinds))})
+        return cls(**{name: state[name] for name in _STATE})
 
     def __call__(self, table: Array) -> Array:
         X = table[:, self.columns]

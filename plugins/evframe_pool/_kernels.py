@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from evframe.learning import kernel
-from evframe_pool._arrays import Array
+from evframe_pool._encoding import Array
 
 
 @kernel

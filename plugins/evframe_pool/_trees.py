@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from evframe_pool._arrays import Array, numbers, positions, require
-from evframe_pool._encoding import GRID
+from evframe.learning import check_state
+from evframe_pool._encoding import GRID, Array
 
 _COMPILED_FROM = 2**20
 """With fewer rows x trees, compiling the kernel takes longer than it saves."""
@@ -61,20 +61,25 @@ class Trees:
     @classmethod
     def from_state(cls, state: Mapping[str, Any], n_features: int, n_classes: int) -> Trees:
         """Trees in which every walk ends, and reads nothing outside the arrays."""
-        nodes = numbers(state["nodes"], "trees", None, 4)
-        values = numbers(state["values"], "trees", None, n_classes)
-        require(nodes.dtype == np.int32 and values.dtype == np.float32, "trees")
-        roots = positions(state["roots"], "trees", len(nodes), None)
-        leaf, own = _leaves(nodes), np.arange(len(nodes))[:, None]
-        children = positions(nodes[:, 2:], "trees", len(nodes), None, 2)
-        require(
-            len(roots) and np.where(leaf[:, None], children == own, children > own).all(), "trees"
+        form = {"nodes": "whole[n, 4]", "values": "number[v, c]", "roots": "<n[_]"}
+        sizes = check_state(state, form, d=n_features, c=n_classes)
+        roots, nodes, values = state["roots"], state["nodes"], state["values"]
+        places = {"feature": nodes[:, 0], "child": nodes[:, 2:], "leaf": nodes[_leaves(nodes), 1]}
+        check_state(places, {"feature": "<d[_]", "child": "<n[_, 2]", "leaf": "<v[_]"}, **sizes)
+        trees = cls(roots.astype(np.int32), *map(np.ascontiguousarray, (nodes, values)))
+        check_state({"trees": trees}, {"trees": cls._is_sound})
+        return trees
+
+    def _is_sound(self) -> bool:
+        children, leaf = self.nodes[:, 2:], _leaves(self.nodes)
+        own = np.arange(len(self.nodes))[:, None]
+        reached = np.bincount(np.append(self.roots, children[~leaf]), minlength=len(self.nodes))
+        return bool(
+            (self.nodes.dtype, self.values.dtype) == (np.int32, np.float32)
+            and len(self.roots)
+            and np.where(leaf[:, None], children == own, children > own).all()
+            and (reached == 1).all()  # or a tree is lost, or counts twice
         )
-        reached = np.bincount(np.concatenate([roots, children[~leaf].ravel()]), None, len(nodes))
-        require((reached == 1).all(), "trees")  # or a tree is lost, or counts twice
-        positions(nodes[:, 0], "trees", n_features, None)
-        positions(nodes[leaf, 1], "trees", len(values), None)
-        return cls(roots.astype(np.int32), *map(np.ascontiguousarray, (nodes, values)))
 
     def total(self, X: Array, n_rows: int) -> Array:
         """The sum of the values of each row's leaves. ``X`` is a block of a table of ``n_rows``."""

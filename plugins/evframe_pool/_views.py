@@ -9,7 +9,7 @@ import numpy as np
 from evframe.learning import check_mixed
 from evframe.plots import Bars, Listing, Plot
 from evframe.plugin import Dataset
-from evframe_pool._arrays import Array
+from evframe_pool._encoding import Array
 from evframe_pool.estimator import EvidentialPool
 
 _MOST_BARS = 12
@@ -20,16 +20,17 @@ _STAND_INS = 24
 def members_on_row(estimator: EvidentialPool, dataset: Dataset, row: int) -> Listing:
     """Each member's answer. For a training row it is the one given without learning that row."""
     caption = "The answer weighs each model by its say."
-    if len(own := np.flatnonzero(dataset.training_rows == row)):
+    own = np.flatnonzero(dataset.training_rows == row)
+    if len(own):
         answers, chances = estimator._answers[:, own[0]], estimator._chances[:, own[0]]
         caption += " Here each judges the row without having learnt it."
     else:
         X = estimator._encoding(_cells(estimator, dataset, np.array([row])))
-        said = np.concatenate([member.probabilities(X, 1) for member in estimator._members])
+        said = np.concatenate([each.probabilities(X, 1) for each in estimator._members.values()])
         answers, chances = said.argmax(axis=1), said.max(axis=1)
     names = _class_names(estimator, dataset)
     columns = {
-        "Model": [member.title for member in estimator._members],
+        "Model": [member.title for member in estimator._members.values()],
         "Answer": [names[k] if p else "none" for k, p in zip(answers, chances, strict=True)],
         "How sure": _percent(chances),
         "Say": _says(estimator),
@@ -57,17 +58,13 @@ def columns_on_row(estimator: EvidentialPool, dataset: Dataset, row: int) -> Plo
     odds = np.log(chances[:, best] + 1e-9) - np.log(1 - chances[:, best] + 1e-9)
     effects = odds[0] - odds[1:].reshape(len(tried), len(others)).mean(axis=1)
     shown = np.argsort(-np.abs(effects), kind="stable")[:_MOST_BARS][::-1]
-    name, places, ends = (
-        _class_names(estimator, dataset)[best],
-        np.arange(len(shown)),
-        effects[shown],
-    )
+    name = _class_names(estimator, dataset)[best]
     caption = f"Bars to the right speak for {name}, and bars to the left against it."
     if n_blank := int(np.isnan(cells).sum()):
         caption += f" Blank or unknown cells, which are not shown: {n_blank}."
     return Plot(
         f"What matters in row {dataset.row_names[row]}",
-        [Bars(places, ends, color=int(best), horizontal=True)],
+        [Bars(np.arange(len(shown)), effects[shown], color=int(best), horizontal=True)],
         x_label=f"evidence for {name}",
         y_ticks=[_with_cell(dataset, row, column) for column in tried[shown]],
         caption=caption,
@@ -77,7 +74,7 @@ def columns_on_row(estimator: EvidentialPool, dataset: Dataset, row: int) -> Plo
 def members(estimator: EvidentialPool, dataset: Dataset) -> Listing:
     """Each member's held-out accuracy and say."""
     columns = {
-        "Model": [member.title for member in estimator._members],
+        "Model": [member.title for member in estimator._members.values()],
         "Right on its own": _percent(estimator._accuracies),
         "Say": _says(estimator),
     }

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict
-from itertools import count
+from dataclasses import asdict, replace
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -13,11 +12,12 @@ from sklearn import config_context
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from evframe import Frame, MassArray
+from evframe import Frame, InputError, MassArray
 from evframe.learning import (
     EvidentialClassifier,
     Parameter,
     RowBlocks,
+    Splitter,
     check_classes,
     check_mixed,
     check_parameters,
@@ -28,22 +28,29 @@ from evframe.learning import (
     restore_state,
     single_threaded,
 )
-from evframe_pool._arrays import Array, numbers, positions, require
-from evframe_pool._encoding import BLANK, NUMBER, Encoding
-from evframe_pool._folds import folds, sample
-from evframe_pool._fusion import Fusion, Gaps
-from evframe_pool._members import MEMBERS, Lesson, Member, Trained
+from evframe_pool._encoding import Array, Encoding
+from evframe_pool._members import MEMBERS
+from evframe_pool._members._base import Lesson, Member, Trained
+from evframe_pool._sample import sample
+from evframe_pool._weighting import Gaps, Weighting
 
 _THREADS_FROM = 2**16
 _CELLS_PER_BLOCK = 2**22
-_CELLS_FOR_FUSION = 2**18
+_CELLS_FOR_WEIGHTING = 2**18
+_WEIGHTING_FOLDS = 10
 
 _STATE = {
     "classes": "any[c]",
     "categories": [(None, "any[_]")],
-    "encoding": {"kinds": "whole[_]"},
-    "members": dict.fromkeys(MEMBERS, Mapping),
-    "held_out": "distribution[_, _]",
+    "members": Mapping,
+    "reliabilities": "nonnegative[m]",
+    "caution": "positive",
+    "importances": "nonnegative[d]",
+    "blanks_seen": "count[d]",
+    "held_out": "distribution[n, _]",
+    "answers": "<c[m, n]",
+    "chances": "number[m, n]",
+    "accuracies": "number[m]",
 }
 
 
@@ -89,18 +96,29 @@ class EvidentialPool(EvidentialClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Train the members, and learn their reliabilities from their held-out answers."""
+    def fit(self, X: Any, y: Any, *, splitter: Splitter | None = None) -> Self:
+        """Train the members, and learn their reliabilities from their held-out answers.
+
+        Parameters
+        ----------
+        X, y
+            A table of numbers, categories and blanks, and each row's class.
+        splitter
+            Draws every fold. By default, each class is dealt out at random.
+        """
         check_parameters(self)
         table = check_mixed(self, X, reset=True)
         classes, codes = check_classes(self, table, y)
         rng = check_random_state(self.random_state)
+        splitter = splitter or Splitter()
         encoding = Encoding.fit(table, self.categories_)
         rows = RowBlocks(table, n_jobs=self.n_jobs)
-        features = rows.stack(encoding, width=len(encoding.columns))
-        trained = self._train(features, codes, len(classes), encoding.columns, rng)
+        cells = rows.stack(encoding, width=len(encoding.columns))
+        lesson = Lesson(cells, codes, len(classes), encoding.columns, self.n_trees, rng, splitter)
+        trained = _train(lesson, self.n_jobs)
 
-        self._encoding, self._members = encoding, [each.member for each in trained]
+        self._encoding = encoding
+        self._members = {name: each.member for name, each in zip(MEMBERS, trained, strict=True)}
         self._blanks_seen = np.isnan(table).sum(axis=0)
         self.feature_importances_ = _importances(trained, encoding.columns, table.shape[1])
         # What each member said of each training row, for the views.
@@ -110,7 +128,7 @@ class EvidentialPool(EvidentialClassifier):
 
         evidence = np.array([each.member.evidence(each.held_out) for each in trained])
         with single_threaded():
-            self._fusion, held_out = _fuse(evidence, codes, self._gaps(table), rng)
+            self._weighting, held_out = _fuse(evidence, codes, self._gaps(table), rng, splitter)
         return self._adopt(classes, held_out)
 
     def predict_mass(self, X: Any) -> MassArray:
@@ -125,8 +143,8 @@ class EvidentialPool(EvidentialClassifier):
             "feature_names": getattr(self, "feature_names_in_", None),
             "categories": self.categories_,
             "encoding": asdict(self._encoding),
-            "members": dict(zip(MEMBERS, map(asdict, self._members), strict=True)),  # type: ignore[arg-type]
-            **asdict(self._fusion),
+            "members": {name: asdict(member) for name, member in self._members.items()},  # type: ignore[call-overload]
+            **asdict(self._weighting),
             "importances": self.feature_importances_,
             "blanks_seen": self._blanks_seen,
             "held_out": self._held_out,
@@ -137,39 +155,21 @@ class EvidentialPool(EvidentialClassifier):
 
     def from_state(self, state: Mapping[str, Any]) -> Self:
         """Become the model that :meth:`to_state` described. Damaged arrays are refused."""
-        check_state(state, _STATE)
-        classes, categories = np.asarray(state["classes"]), list(state["categories"])
-        n_classes, n_members = len(classes), len(MEMBERS)
-        n_columns = len(categories)
-        columns = {"categories_": categories, "n_features_in_": n_columns}
+        sizes = _check(state)
+        columns = {"categories_": list(state["categories"]), "n_features_in_": sizes["d"]}
         if state["feature_names"] is not None:
             columns["feature_names_in_"] = np.asarray(state["feature_names"], dtype=object)
         restore_state(self, columns, {})
-        self._encoding = Encoding.from_state(state["encoding"], n_columns)
-        for column, kind in zip(self._encoding.columns, self._encoding.kinds, strict=True):
-            names = categories[column]
-            require(
-                kind == BLANK or (kind == NUMBER if names is None else 0 <= kind < len(names)),
-                "kinds",
-            )
-        self._members = [
-            kind.from_state(state["members"][name], len(self._encoding.columns), n_classes)
-            for name, kind in MEMBERS.items()
-        ]
-        reliabilities = numbers(state["reliabilities"], "reliabilities", n_members)
-        require(reliabilities.min() >= 0 and reliabilities.any(), "reliabilities")
-        require(0 < numbers(state["caution"], "reliabilities") <= 1, "reliabilities")
-        self._fusion = Fusion(reliabilities, state["caution"])
-        self.feature_importances_ = numbers(state["importances"], "importances", n_columns)
-        require(
-            self.feature_importances_.min() >= 0 < self.feature_importances_.max(), "importances"
-        )
-        held_out = numbers(state["held_out"], "answers", None, n_classes + 1)
-        self._blanks_seen = positions(state["blanks_seen"], "blanks", len(held_out) + 1, n_columns)
-        self._answers = positions(state["answers"], "answers", n_classes, n_members, len(held_out))
-        self._chances = numbers(state["chances"], "answers", n_members, len(held_out))
-        self._accuracies = numbers(state["accuracies"], "answers", n_members)
-        return self._adopt(classes, held_out)
+        self._encoding = Encoding.from_state(state["encoding"], self.categories_)
+        self._members = {
+            name: MEMBERS[name].from_state(stored, len(self._encoding.columns), sizes["c"])
+            for name, stored in state["members"].items()
+        }
+        self._weighting = Weighting(state["reliabilities"], state["caution"])
+        self.feature_importances_, self._blanks_seen = state["importances"], state["blanks_seen"]
+        self._answers, self._chances = state["answers"], state["chances"]
+        self._accuracies = state["accuracies"]
+        return self._adopt(np.asarray(state["classes"]), state["held_out"])
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")
@@ -180,28 +180,11 @@ class EvidentialPool(EvidentialClassifier):
         takes.categorical = takes.string = takes.allow_nan = True
         return tags
 
-    def _train(
-        self, X: Array, codes: Array, n_classes: int, columns: Array, rng: np.random.RandomState
-    ) -> list[Trained]:
-        steps = count(1)
-
-        def step() -> None:
-            report_progress(next(steps))
-
-        def train(kind: type[Member], seed: int) -> Trained:
-            own = np.random.RandomState(seed)
-            with single_threaded(), config_context(skip_parameter_validation=True):
-                return kind.train(Lesson(X, codes, n_classes, columns, self.n_trees, own, step))
-
-        seeds = rng.randint(2**31 - 1, size=len(MEMBERS))
-        n_jobs = (self.n_jobs or -1) if X.size >= _THREADS_FROM else 1
-        works = map(delayed(train), MEMBERS.values(), seeds)
-        return list(Parallel(n_jobs, require="sharedmem")(works))
-
     def _adopt(self, classes: Array, held_out: Array) -> Self:
         self.classes_, self._held_out = classes, held_out
         self.held_out_masses_ = self._as_masses(held_out)
-        self.reliabilities_ = dict(zip(MEMBERS, self._fusion.reliabilities.tolist(), strict=True))
+        factors = self._weighting.reliabilities.tolist()
+        self.reliabilities_ = dict(zip(self._members, factors, strict=True))
         return self
 
     def _as_masses(self, masses: Array) -> MassArray:
@@ -213,20 +196,46 @@ class EvidentialPool(EvidentialClassifier):
 
     def _judge(self, table: Array) -> Array:
         """The masses of the classes and of the frame, for a checked table."""
-        pairs = zip(self._members, self._fusion.reliabilities, strict=True)
-        trusted = [member for member, reliability in pairs if reliability > 0]
+        trusted = [each for name, each in self._members.items() if self.reliabilities_[name] > 0]
 
         def judge(block: Array) -> Array:
             report_progress(0)
             X = self._encoding(block)
             with listen_to_progress(lambda *_: None):
                 said = [each.evidence(each.probabilities(X, len(table))) for each in trusted]
-            return self._fusion.masses(said, self._gaps(block))
+            return self._weighting.masses(said, self._gaps(block))
 
-        width = max(512, len(self._encoding.columns), len(MEMBERS) * len(self.classes_))
+        width = max(512, len(self._encoding.columns), len(self._members) * len(self.classes_))
         rows = RowBlocks(table, n_jobs=self.n_jobs, block_rows=max(1, _CELLS_PER_BLOCK // width))
         with single_threaded():
             return np.asarray(rows.stack(judge, width=len(self.classes_) + 1))
+
+
+def _check(state: Mapping[str, Any]) -> dict[str, int]:
+    """The lengths in a stored state, if it is sound and this version has all its members."""
+    sizes = check_state(state, _STATE)
+    if unknown := [name for name in state["members"] if name not in MEMBERS]:
+        raise InputError(f"This pool has the unknown member {unknown[0]!r}. Upgrade evframe.")
+    agreement = {
+        "members": lambda members: len(members) == sizes["m"],
+        "categories": lambda categories: len(categories) == sizes["d"],
+        "reliabilities": np.any,
+        "caution": lambda caution: caution <= 1,
+        "importances": np.any,
+        "blanks_seen": lambda counts: counts.max() <= sizes["n"],
+        "held_out": f"number[_, {sizes['c'] + 1}]",
+    }
+    return check_state(state, agreement, **sizes)
+
+
+def _train(lesson: Lesson, n_jobs: int | None) -> list[Trained]:
+    def train(kind: type[Member], seed: int) -> Trained:
+        with single_threaded(), config_context(skip_parameter_validation=True):
+            return kind.train(replace(lesson, rng=np.random.RandomState(seed)))
+
+    seeds = lesson.rng.randint(2**31 - 1, size=len(MEMBERS))
+    n_jobs = (n_jobs or -1) if lesson.X.size >= _THREADS_FROM else 1
+    return list(Parallel(n_jobs, require="sharedmem")(map(delayed(train), MEMBERS.values(), seeds)))
 
 
 def _importances(trained: list[Trained], columns: Array, n_columns: int) -> Array:
@@ -236,18 +245,18 @@ def _importances(trained: list[Trained], columns: Array, n_columns: int) -> Arra
 
 
 def _fuse(
-    evidence: Array, codes: Array, gaps: Gaps, rng: np.random.RandomState
-) -> tuple[Fusion, Array]:
-    """The fusion, and each row's masses under one that was learnt without that row."""
+    evidence: Array, codes: Array, gaps: Gaps, rng: np.random.RandomState, splitter: Splitter
+) -> tuple[Weighting, Array]:
+    """The weighting, and each row's masses under one that was learnt without that row."""
 
-    def fit(rows: Array) -> Fusion:
+    def fit(rows: Array) -> Weighting:
         report_progress(0)
-        rows = rows[sample(codes[rows], max(2000, _CELLS_FOR_FUSION // evidence.shape[2]), rng)]
-        return Fusion.fit(evidence[:, rows], codes[rows], gaps.take(rows))
+        rows = rows[sample(codes[rows], max(2000, _CELLS_FOR_WEIGHTING // evidence.shape[2]), rng)]
+        return Weighting.fit(evidence[:, rows], codes[rows], gaps.take(rows))
 
     held_out = np.empty((len(codes), evidence.shape[2] + 1))
-    for learnt, held in folds(codes, 10, rng):
-        fusion = fit(learnt)
-        said = evidence[np.ix_(fusion.reliabilities > 0, held)]
-        held_out[held] = fusion.masses(said, gaps.take(held))
+    for learnt, held in splitter.dealt(codes, _WEIGHTING_FOLDS, rng):
+        weighting = fit(learnt)
+        said = evidence[np.ix_(weighting.reliabilities > 0, held)]
+        held_out[held] = weighting.masses(said, gaps.take(held))
     return fit(np.arange(len(codes))), held_out

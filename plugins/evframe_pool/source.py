@@ -15,13 +15,13 @@ from evframe import Frame, InputError, MassArray
 from evframe.learning import (
     EvidentialClassifier,
     Parameter,
+    Splitter,
     check_classes,
     check_parameters,
     parameters,
     report_progress,
 )
-from evframe_pool._arrays import Array
-from evframe_pool._folds import folds
+from evframe_pool._encoding import Array
 
 _UNSEEN = 1.0
 """Each line of the confusion matrix is read as if it had this many more rows, of unknown class."""
@@ -81,7 +81,7 @@ class ClassifierEvidence(MetaEstimatorMixin, EvidentialClassifier):
                 f"The classifier knows the classes {self.estimator_.classes_.tolist()}, but y has "
                 f"only {classes.tolist()}. Give it rows of every class."
             )
-        parts = list(folds(codes, self.n_folds, check_random_state(self.random_state)))
+        parts = list(Splitter().dealt(codes, self.n_folds, check_random_state(self.random_state)))
         said = np.zeros((len(codes), len(classes)))
         for step, (learnt, held) in enumerate(parts, 1):
             report_progress(step)

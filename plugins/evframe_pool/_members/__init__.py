@@ -1,18 +1,13 @@
 """The models of the pool."""
 
-from evframe_pool._members._base import Lesson, Member, Trained
-from evframe_pool._members._boosting import Boosting
-from evframe_pool._members._forests import ExtraTrees, Forest
-from evframe_pool._members._logits import Linear, Radial
-from evframe_pool._members._neighbors import Neighbors
+from pkgutil import resolve_name
 
-__all__ = ["MEMBERS", "Lesson", "Member", "Trained"]
-
-MEMBERS: dict[str, type[Member]] = {
-    "forest": Forest,
-    "extra_trees": ExtraTrees,
-    "boosting": Boosting,
-    "linear": Linear,
-    "radial": Radial,
-    "neighbors": Neighbors,
+# A saved pool stores its members under these names, so none may change.
+MEMBERS = {
+    "forest": resolve_name("evframe_pool._members._forests:Forest"),
+    "extra_trees": resolve_name("evframe_pool._members._forests:ExtraTrees"),
+    "boosting": resolve_name("evframe_pool._members._boosting:Boosting"),
+    "linear": resolve_name("evframe_pool._members._logits:Linear"),
+    "radial": resolve_name("evframe_pool._members._logits:Radial"),
+    "neighbors": resolve_name("evframe_pool._members._neighbors:Neighbors"),
 }

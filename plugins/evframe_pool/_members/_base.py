@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from evframe.learning import listen_to_progress, muted
-from evframe_pool._arrays import Array
-from evframe_pool._folds import folds, sample
+from evframe.learning import Splitter, listen_to_progress, muted, report_progress
+from evframe_pool._encoding import Array
+from evframe_pool._sample import sample
 
 _FEWER_FOLDS_FROM = 5000
+_LEAST_RELEVANCE = 0.1  # of the mean, since a column may matter only together with another
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +30,17 @@ class Lesson:
     """The table's column behind each feature."""
     n_trees: int
     rng: np.random.RandomState
-    step: Callable[[], None]
-    """Reports progress, and may raise ``Cancelled``."""
+    splitter: Splitter
+    steps: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+
+    def step(self) -> None:
+        """Report progress, which may raise ``Cancelled``."""
+        report_progress(next(self.steps))
 
     def take(self, rows: Array) -> Lesson:
-        return replace(self, X=self.X[rows], codes=self.codes[rows])
+        return replace(
+            self, X=self.X[rows], codes=self.codes[rows], splitter=self.splitter.take(rows)
+        )
 
     def at_most(self, n_rows: int) -> Lesson:
         return self.take(sample(self.codes, n_rows, self.rng))
@@ -41,15 +49,12 @@ class Lesson:
         return (self.codes[:, None] == np.arange(self.n_classes)).astype(float)
 
     def relevance(self) -> Array:
-        """For each feature, the share of its column's variance that lies between the classes.
-
-        None is zero, since a column may matter only together with another.
-        """
+        """For each feature, the share of its column's variance that lies between the classes."""
         targets, centered = self.targets(), self.X - self.X.mean(axis=0)
         between = (1 / np.maximum(targets.sum(axis=0), 1)) @ (targets.T @ centered) ** 2
         total = np.bincount(self.columns, (centered**2).sum(axis=0))
         shares = (np.bincount(self.columns, between) / (total + 1e-9))[self.columns]
-        return np.asarray(shares + 0.1 * shares.mean() + 1 / len(self.X))
+        return np.asarray(shares + _LEAST_RELEVANCE * shares.mean() + 1 / len(self.X))
 
     @contextmanager
     def as_one_step(self) -> Iterator[None]:
@@ -103,7 +108,7 @@ class Refitted(Member):
     def train(cls, lesson: Lesson) -> Trained:
         held_out = np.zeros((len(lesson.X), lesson.n_classes))
         count = 5 if len(lesson.X) < _FEWER_FOLDS_FROM else 3
-        for learnt, held in folds(lesson.codes, count, lesson.rng):
+        for learnt, held in lesson.splitter.dealt(lesson.codes, count, lesson.rng):
             if np.ptp(lesson.codes[learnt]):
                 member = cls.fit(lesson.take(learnt))
                 for rows in np.array_split(held, 1 + len(held) // 8192):

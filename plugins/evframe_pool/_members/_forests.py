@@ -9,7 +9,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
-from evframe_pool._arrays import Array, require
+from evframe.learning import check_state
+from evframe_pool._encoding import Array
 from evframe_pool._members._base import Lesson, Member, Trained
 from evframe_pool._trees import Trees
 
@@ -44,9 +45,8 @@ class Forest(Member):
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any], n_features: int, n_classes: int) -> Self:
-        trees = Trees.from_state(state["trees"], n_features, n_classes)
-        require((trees.values >= 0).all(), "trees")
-        return cls(trees)
+        check_state(state, {"trees": {"values": "nonnegative[_, _]"}})
+        return cls(Trees.from_state(state["trees"], n_features, n_classes))
 
     def probabilities(self, X: Array, n_rows: int) -> Array:
         return self.trees.total(X, n_rows) / len(self.trees.roots)

@@ -8,10 +8,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from evframe.learning import check_state
 from evframe_dslogit import DSLogit
-from evframe_pool._arrays import Array, numbers, positions, require
-from evframe_pool._folds import sample
+from evframe_pool._encoding import Array
 from evframe_pool._members._base import Lesson, Refitted, among_all
+from evframe_pool._sample import sample
 
 _MOST_CELLS = 6_000_000
 _MOST_RADIAL_ROWS = 12_000
@@ -39,11 +40,11 @@ class Linear(Refitted):
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any], n_features: int, n_classes: int) -> Self:
-        met = positions(state["met"], "classes", 2, n_classes)
-        require(met.sum() >= 2, "classes")
-        lines = 1 if met.sum() == 2 else int(met.sum())
-        coef = numbers(state["coef"], "coefficients", lines, n_features)
-        return cls(coef, numbers(state["intercept"], "coefficients", lines), met)
+        check_state(state, {"met": "<flags[c]"}, flags=2, c=n_classes)
+        n_met = int(state["met"].sum())
+        form = {"met": lambda _: n_met >= 2, "coef": "number[k, d]", "intercept": "number[k]"}
+        check_state(state, form, k=1 if n_met == 2 else n_met, d=n_features)
+        return cls(state["coef"], state["intercept"], state["met"])
 
     def probabilities(self, X: Array, n_rows: int) -> Array:
         layer = DSLogit.from_coefficients(self.coef, self.intercept, np.zeros(X.shape[1]))
@@ -77,9 +78,10 @@ class Radial(Refitted):
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any], n_features: int, n_classes: int) -> Self:
-        factors = numbers(state["factors"], "landmarks", n_features)
-        landmarks = numbers(state["landmarks"], "landmarks", None, n_features)
-        return cls(factors, landmarks, Linear.from_state(state["layer"], len(landmarks), n_classes))
+        form = {"factors": "number[d]", "landmarks": "number[k, d]", "layer": Mapping}
+        n_units = check_state(state, form, d=n_features)["k"]
+        layer = Linear.from_state(state["layer"], n_units, n_classes)
+        return cls(state["factors"], state["landmarks"], layer)
 
     def probabilities(self, X: Array, n_rows: int) -> Array:
         return self.layer.probabilities(_units(X * self.factors, self.landmarks), n_rows)

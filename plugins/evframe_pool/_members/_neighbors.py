@@ -9,14 +9,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from evframe.learning import muted
+from evframe.learning import check_state, muted
 from evframe_eknn import EKNN
-from evframe_pool._arrays import Array, numbers, positions, require
+from evframe_pool._encoding import Array
 from evframe_pool._members._base import Lesson, Refitted, among_all
 
 _MOST_ROWS = 1500
 """Every prediction is compared with all of them."""
 _NEIGHBORS = 10
+_STATE = {"factors": "number[d]", "rows": "number[n, d]", "codes": "<c[n]", "gamma": "positive[c]"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +41,9 @@ class Neighbors(Refitted):
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any], n_features: int, n_classes: int) -> Self:
-        rows = numbers(state["rows"], "neighbours", None, n_features)
-        codes = positions(state["codes"], "neighbours", n_classes, len(rows))
-        gamma = numbers(state["gamma"], "neighbours", n_classes)
-        require(len(np.unique(codes)) >= 2 and (gamma > 0).all(), "neighbours")
-        return cls(numbers(state["factors"], "neighbours", n_features), rows, codes, gamma)
+        check_state(state, _STATE, d=n_features, c=n_classes)
+        check_state(state, {"codes": lambda codes: len(np.unique(codes)) >= 2})
+        return cls(**{name: state[name] for name in _STATE})
 
     def probabilities(self, X: Array, n_rows: int) -> Array:
         chances = self._fitted.predict_proba(X * self.factors)

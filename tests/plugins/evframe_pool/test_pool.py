@@ -1,6 +1,8 @@
 """The pool as a whole."""
 
 import copy
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,11 +11,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from evframe import InputError
-from evframe.learning import Cancelled, listen_to_progress
+from evframe import InputError, MassArray
+from evframe.files import load_model
+from evframe.learning import Cancelled, Splitter, listen_to_progress
 from evframe.plugin import Dataset
 from evframe_pool import EvidentialPool, _examples, _views, estimator
-from evframe_pool._fusion import Fusion, Gaps
+from evframe_pool._members import MEMBERS
+from evframe_pool._members._base import Lesson, Refitted
+from evframe_pool._weighting import Gaps, Weighting
 
 
 def small(**options):
@@ -105,7 +110,7 @@ def test_a_member_that_repeats_another_adds_no_confidence():
     first, second = (2 * codes - 1 + rng.normal(size=(2, 4000)))[..., None] * [-1, 1]
     noise = rng.normal(size=first.shape)
     whole = Gaps(np.ones(4000), np.zeros(4000))
-    found = Fusion.fit(np.array([first, first, second, noise]), codes, whole).reliabilities
+    found = Weighting.fit(np.array([first, first, second, noise]), codes, whole).reliabilities
     assert_allclose(found, [0.5, 0.5, 1, 0], atol=0.1)
 
 
@@ -202,6 +207,100 @@ def test_the_summaries_rank_columns_and_share_out_the_say(pool, dataset):
     assert _views.columns(pool, dataset).columns["Column"] == ["size", "soil", "noise"]
     says = [int(text[:-1]) for text in _views.members(pool, dataset).columns["Say"]]
     assert sum(says) == pytest.approx(100, abs=3)
+
+
+@dataclass(frozen=True)
+class Prior(Refitted):
+    shares: np.ndarray
+    title = "The classes' shares"
+    floor = 0.01
+
+    @classmethod
+    def fit(cls, lesson):
+        return cls(lesson.targets().mean(axis=0))
+
+    @classmethod
+    def from_state(cls, state, n_features, n_classes):
+        return cls(state["shares"])
+
+    def probabilities(self, X, n_rows):
+        return np.tile(self.shares, (len(X), 1))
+
+
+def test_a_new_member_joins_new_pools_and_leaves_saved_ones_alone(pool, dataset, monkeypatch):
+    with monkeypatch.context() as later:
+        later.setitem(MEMBERS, "prior", Prior)
+        fitted = small().fit(X, Y)
+        larger = small().from_state(fitted.to_state())
+        assert list(larger.reliabilities_) == [*pool.reliabilities_, "prior"]
+        assert_array_equal(larger.predict_proba(NEW), fitted.predict_proba(NEW))
+        assert _views.members(larger, dataset).columns["Model"][-1] == Prior.title
+
+        older = small().from_state(pool.to_state())
+        assert older.to_state()["members"].keys() == pool.reliabilities_.keys()
+        assert _views.members(older, dataset).columns == _views.members(pool, dataset).columns
+        assert _views.members_on_row(older, dataset, len(X)).columns["Answer"] == ["Poor"] * 6
+
+        release = Path(__file__).parents[2] / "release" / "0.2.0"
+        found = load_model(release / "pool/model.evmodel").predict_mass(release / "new_trees.csv")
+        expected = MassArray.from_json((release / "pool/predicted.json").read_text())
+        assert found.focal_sets == expected.focal_sets
+        assert_allclose(found.masses, expected.masses, rtol=0, atol=1e-6)
+    with pytest.raises(InputError, match=r"member 'prior'\. Upgrade evframe"):
+        small().from_state(fitted.to_state())
+
+
+def test_members_are_restored_in_the_order_in_which_they_were_stored(pool, monkeypatch):
+    monkeypatch.setattr(estimator, "MEMBERS", dict(reversed(MEMBERS.items())))
+    loaded = small().from_state(pool.to_state())
+    assert loaded.reliabilities_ == pool.reliabilities_
+    assert_array_equal(loaded.predict_proba(NEW), pool.predict_proba(NEW))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spy(Splitter):
+    """Knows which of the table's rows it is for, and notes the folds that it is asked for."""
+
+    rows: np.ndarray
+    asked: list
+
+    def take(self, rows):
+        return Spy(rows=self.rows[rows], asked=self.asked)
+
+    def dealt(self, classes, n_folds, random):
+        self.asked.append(n_folds)
+        return super().dealt(classes, n_folds, random)
+
+
+def test_the_given_splitter_draws_every_fold(pool):
+    spy = Spy(rows=np.arange(len(X)), asked=[])
+    model = small().fit(X, Y, splitter=spy)
+    assert spy.asked == [5, 5, 5, 5, 10]  # four members that are refitted, then the reliabilities
+    assert model.held_out_masses_ == pool.held_out_masses_
+
+
+def test_the_splitter_follows_the_rows_that_a_member_takes():
+    rows = np.arange(100)
+    spy, rng = Spy(rows=rows, asked=[]), np.random.RandomState(0)
+    part = Lesson(rows[:, None], rows % 2, 2, [0], 1, rng, spy).take(rows[30:]).at_most(20)
+    assert len(part.X) == 20
+    assert_array_equal(part.splitter.rows, part.X[:, 0])
+
+
+def test_a_fold_s_reliabilities_are_learnt_from_the_other_rows_alone():
+    class Halves(Splitter):
+        def dealt(self, classes, n_folds, random):
+            first, second = np.arange(400).reshape(2, -1)
+            return [(first, second), (second, first)]
+
+    # Each of two members is always right in one half, and always wrong in the other. So the member
+    # that the other half trusts is wrong. A fit on the half itself is right; one on all is even.
+    codes = np.arange(400) % 2
+    said = np.where((np.arange(400) < 200)[:, None], np.eye(2)[codes], np.eye(2)[1 - codes])
+    whole, rng = Gaps(np.ones(400), np.zeros(400)), np.random.RandomState(0)
+    _, masses = estimator._fuse(np.array([said, 1 - said]), codes, whole, rng, Halves())
+    assert masses[np.arange(400), codes].max() == 0
+    assert masses[np.arange(400), 1 - codes].min() > 0.5
 
 
 def test_the_loans_have_blanks_and_unequal_classes_that_can_be_learnt():

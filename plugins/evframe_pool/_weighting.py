@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from evframe_pool._arrays import Array
+from evframe_pool._encoding import Array
 
 _PULL_TOGETHER = 3.0
 """The penalty on unequal reliabilities. It matters only where held-out rows are few."""
@@ -42,7 +42,7 @@ class Gaps(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Fusion:
+class Weighting:
     """Dempster's rule on weights of evidence that are scaled by the members' reliabilities.
 
     These are learnt together, so members that say the same thing share one say between them.
@@ -53,7 +53,7 @@ class Fusion:
     """How far blanks like those of the training rows count against an answer, up to 1."""
 
     @classmethod
-    def fit(cls, evidence: Array, codes: Array, gaps: Gaps) -> Fusion:
+    def fit(cls, evidence: Array, codes: Array, gaps: Gaps) -> Weighting:
         """From held-out ``evidence``: members x rows x classes."""
         reliabilities = _reliabilities(evidence, codes)
         chances = softmax(np.tensordot(reliabilities, evidence, 1), axis=1)
