@@ -95,3 +95,17 @@ def test_masses_are_nested_from_the_most_probable_cluster():
     table = _masses.masses(probabilities, np.zeros(2), sets)
     found = [{A: m for A, m in zip(sets, row, strict=True) if m} for row in table.round(12)]
     assert found == [{(1,): 0.3, (1, 2): 0.4, (0, 1, 2): 0.3}, {(0, 2): 1}]
+
+
+def test_the_temperature_allows_for_both_repeated_evidence_and_an_unstable_fit(monkeypatch):
+    # One column, given twice, is counted twice. Normal clusters at -1 and 1 give log-odds in
+    # inverse proportion to their variance, so halves that find 10 for 1 ask for a tenth of them.
+    x = np.random.default_rng(0).uniform(-3, 3, 200)
+    none = np.empty((200, 0))
+    rows = Rows(np.column_stack([x, x]), np.ones((200, 2)), none, np.empty(0, int), np.zeros(2))
+    means = np.array([[-1.0, -1], [1, 1]])
+    model = Mixture(np.full(2, 0.5), means, np.ones((2, 2)), none[:2], 1e7)
+    fit = _em.Fit(model, "independent", np.array([x < 0, x >= 0], float), 0.0, 1, True)
+    half = fit._replace(model=model._replace(scatters=np.full((2, 2), 10.0)))
+    monkeypatch.setattr(_em, "improve", lambda *_: half)
+    assert _calibration.temperature(fit, rows, np.random.RandomState(0)) == pytest.approx(2 * 10)
