@@ -70,7 +70,8 @@ def logical(width: int, sets: Sequence[Sequence[int]], which: Array) -> Storage:
 
 
 def stacked(parts: Sequence[Storage]) -> Storage:
-    if len(closed := [part for part in parts if isinstance(part, ClosedForm)]) == len(parts):
+    closed = [part for part in parts if isinstance(part, ClosedForm)]
+    if len(closed) == len(parts):
         support, against = zip(*((part.support, part.against) for part in closed), strict=True)
         return ClosedForm(np.concatenate(support), np.concatenate(against))
     columns: dict[tuple[int, ...], int] = {}
@@ -79,7 +80,8 @@ def stacked(parts: Sequence[Storage]) -> Storage:
         for part in parts
     ]
     family = SetFamily.of_positions(parts[0].width, list(columns))
-    if len(sparse := [part for part in parts if isinstance(part, Sparse)]) == len(parts):
+    sparse = [part for part in parts if isinstance(part, Sparse)]
+    if len(sparse) == len(parts):
         starts = np.cumsum(np.concatenate([[0], *(np.diff(part.starts) for part in sparse)]))
         moved = [place[part.columns] for place, part in zip(places, sparse, strict=True)]
         values = np.concatenate([part.values for part in sparse])

@@ -219,7 +219,7 @@ class Frame:
 
 
 class _Product(Frame):
-    """Its tuples are listed only if all are asked for. A position follows from the items."""
+    """A product frame, which lists its tuples only if all are asked for."""
 
     def __init__(self, factors: tuple[Frame, ...]) -> None:
         self._factors, self._name = factors, None

@@ -50,8 +50,16 @@ class Assignment(NamedTuple):
 class MassArray(Constructors[Array], Measures[Array], Revision[Array]):
     """``n`` mass functions over shared focal sets, with ``MassFunction``'s methods row by row.
 
-    ``masses`` is an n x f table with a column per focal set. A SciPy sparse array stays sparse.
-    With ``copy=False`` a float array is adopted as it is, and must not be changed afterwards.
+    Parameters
+    ----------
+    frame, focal_sets
+        The hypotheses, and f subsets of them.
+    masses
+        An n x f table with a column per focal set. A SciPy sparse array stays sparse.
+    rescale
+        Divide each row by its sum, instead of refusing one that does not sum to 1.
+    copy
+        If false, a float array is adopted as it is, and must not be changed afterwards.
     """
 
     _many = True
@@ -171,7 +179,7 @@ class MassArray(Constructors[Array], Measures[Array], Revision[Array]):
 
     @classmethod
     def from_pandas(cls, frame: Frame, masses: pd.DataFrame, *, rescale: bool = False) -> Self:
-        """From columns named ``m(a|b)``, as in a result table; or, if there is none, ``a|b``."""
+        """Masses from the columns named like ``m(a|b)``; or, if there is none, like ``a|b``."""
         frame, names = as_frame(frame), {name: str(name) for name in masses.columns}
         marked = {k: v[2:-1] for k, v in names.items() if v.startswith("m(") and v.endswith(")")}
         texts = marked or names
@@ -285,10 +293,6 @@ class MassArray(Constructors[Array], Measures[Array], Revision[Array]):
         if not len(masks):
             masks, values = mask_array([frame._full], len(frame)), np.ones((0, 1))
         return cls._wrap(frame, Dense(SetFamily.of_masks(len(frame), masks), values))
-
-    @classmethod
-    def _from_storage(cls, frame: Frame, storage: Storage) -> Self:
-        return cls._wrap(frame, storage)
 
     def _to_plain(self) -> dict[str, Any]:
         return {"frame": self._frame._to_plain(), **self._stored.arrays()}

@@ -26,11 +26,6 @@ def nested_masses(probabilities: ArrayLike, depth: int) -> list[tuple[Array, Arr
     list
         ``(sets, which, masses)`` for each size in turn, and last for the frame. Row i has
         ``masses[i]`` on the positions ``sets[which[i]]``. The sets are distinct and sorted.
-
-    Examples
-    --------
-    >>> [(s[w].tolist(), m.tolist()) for s, w, m in nested_masses([[0.25, 0.75]], depth=1)]
-    [([[1]], [0.5]), ([[0, 1]], [0.5])]
     """
     p = as_weights(probabilities, "probabilities")
     if p.ndim != 2 or not p.shape[1]:

@@ -73,7 +73,7 @@ class PairFactors(NamedTuple):
 
 
 def check_pairs(pairs: Any, n_rows: int, name: str = "pairs") -> Array:
-    """Pairs of row positions as a k x 2 integer array; anything else is refused by name."""
+    """Pairs of positions below ``n_rows``, as a k x 2 array. Errors call them ``name``."""
     try:
         table = np.asarray(pairs if isinstance(pairs, np.ndarray) else list(pairs))
     except (TypeError, ValueError):

@@ -36,7 +36,7 @@ class CredalPartition(MassArray):
 
     @classmethod
     def from_hard(cls, labels: Iterable[Any], frame: Frame | None = None) -> Self:
-        """One cluster per row. Without a frame, it is the sorted labels."""
+        """The partition that is sure of each row's label. ``frame`` defaults to those, sorted."""
         codes: dict[Any, int] = {}
         which = np.array([codes.setdefault(label, len(codes)) for label in labels], dtype=int)
         if frame is None:

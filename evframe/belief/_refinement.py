@@ -64,12 +64,9 @@ def projection(joint: Frame, margin: Frame) -> Array:
         raise InputError(
             f"{margin!r} is not a variable of {joint!r}, nor the same labels in another order."
         )
-    shape, order = (
-        [len(v) for v in joint.variables],
-        [*map(joint.variables.index, margin.variables)],
-    )
+    shape = [len(v) for v in joint.variables]
+    order = [*map(joint.variables.index, margin.variables)]
     places = np.arange(len(margin)).reshape([len(v) for v in margin.variables])
     others = [axis for axis in range(len(shape)) if axis not in order]
-    return np.broadcast_to(
-        np.expand_dims(places.transpose(np.argsort(order)), others), shape
-    ).ravel()
+    aligned = np.expand_dims(places.transpose(np.argsort(order)), others)
+    return np.broadcast_to(aligned, shape).ravel()

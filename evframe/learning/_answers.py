@@ -36,11 +36,12 @@ class Answers:
 
     @classmethod
     def of_labels(cls, case: Iterable[int], source: Iterable[Any], label: Iterable[Any]) -> Answers:
-        """From each answer's case position, source name and label. Names and labels are sorted."""
+        """Answers from each one's case position, source and label. Names and labels get sorted."""
         cases = np.asarray(case, dtype=np.int64)
         names, sources = np.unique(np.asarray(source), return_inverse=True)
         labels, which = np.unique(np.asarray(label), return_inverse=True)
-        said = MassArray.logical(frame := Frame(labels), frame)
+        frame = Frame(labels)
+        said = MassArray.logical(frame, frame)
         return cls(cases, sources, which, said, int(cases.max()) + 1, tuple(map(str, names)))
 
     @property

@@ -46,9 +46,15 @@ def check_features(
 ) -> Array:
     """``X`` as a C-ordered table of finite doubles, not copied if it is one already.
 
-    With ``reset``, as in ``fit``, its columns are recorded on the estimator. Without, the
-    estimator must be fitted, and the columns must be those that it was fitted on. With
-    ``accept_sparse``, a sparse table is filled out, unless that takes more than 2 GB.
+    Parameters
+    ----------
+    estimator, reset
+        With ``reset``, as in ``fit``, the columns are recorded on the estimator. Without, it must
+        be fitted, and the columns must be those that it was fitted on.
+    min_rows
+        Fewer rows are refused.
+    accept_sparse
+        Fill out a sparse table, unless that takes more than 2 GB.
     """
     if not reset:
         check_is_fitted(estimator)
@@ -94,7 +100,7 @@ def _check_finite(table: Array, names: Any, n_jobs: int | None) -> None:
 
 
 def check_classes(estimator: Any, X: Array, y: Any) -> tuple[Array, Array]:
-    """The sorted classes of ``y``, and each row's position among them."""
+    """The sorted classes of ``y``, and the position among them of each row of ``X``."""
     name = type(estimator).__name__
     if y is None:
         raise InputError(f"{name} requires y to be passed, but the target y is None.")

@@ -60,6 +60,8 @@ class DamageError(InputError):
 def check_state(state: Any, form: Any, **sizes: int) -> dict[str, int]:
     """Refuse a stored state that lacks this form, and return the lengths that the form names.
 
+    ``sizes`` gives the lengths that are known already.
+
     >>> check_state({"centers_": np.zeros((3, 2))}, {"centers_": "number[c, d]"}, d=2)
     {'d': 2, 'c': 3}
     """
@@ -85,7 +87,8 @@ def misfit(value: Any, form: Any, sizes: Sizes) -> str | None:
     if isinstance(form, tuple):
         places = []
         for option in form:
-            if (place := misfit(value, option, tried := dict(sizes))) is None:
+            tried = dict(sizes)
+            if (place := misfit(value, option, tried)) is None:
                 sizes.update(tried)
                 return None
             places.append(place)

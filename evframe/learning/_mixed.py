@@ -21,7 +21,7 @@ def check_mixed(estimator: Any, X: Any, *, reset: bool, min_rows: int = 1) -> Ar
     A column of text, of booleans or of pandas' ``category`` type holds categories. With ``reset``,
     as in ``fit``, ``estimator.categories_`` gets ``None`` for each column of numbers, and for each
     other column the array of its categories, commonest first. A code is a position in that array.
-    Later, a category that is not among them is a blank.
+    Later, a category that is not among them is a blank. Fewer rows than ``min_rows`` are refused.
 
     >>> from sklearn.base import BaseEstimator
     >>> table = pd.DataFrame({"size": [1.5, None, 3], "soil": ["sand", "clay", "clay"]})

@@ -157,5 +157,5 @@ class Grid:
     extent: tuple[float, float, float, float]
 
     def image(self, values: Array, **options: Any) -> Image:
-        """One value per point, as a layer."""
+        """An image of ``values``, one for each point. ``options`` go to :class:`Image`."""
         return Image(np.reshape(values, self.shape), self.extent, **options)

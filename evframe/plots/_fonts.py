@@ -18,7 +18,8 @@ def families_for(texts: Iterable[str]) -> list[str]:
     for name, path in _installed() if lacking else ():
         if lacking & _letters(path):
             families.append(name)
-            if not (lacking := lacking - _letters(path)):
+            lacking -= _letters(path)
+            if not lacking:
                 break
     return families
 

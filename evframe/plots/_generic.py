@@ -22,9 +22,8 @@ _MOST_HYPOTHESES = 8
 def profile_plot(X: Array, names: Sequence[str], labels: Array, clusters: Sequence[Any]) -> Plot:
     """How far each cluster's mean lies from the overall mean, on the features that differ most."""
     counts = np.bincount(labels, minlength=len(clusters))
-    shown = np.sort(
-        np.argsort(-counts, kind="stable")[: min(PALETTE_SIZE, np.count_nonzero(counts))]
-    )
+    count = min(PALETTE_SIZE, np.count_nonzero(counts))
+    shown = np.sort(np.argsort(-counts, kind="stable")[:count])
     gaps = np.zeros((len(shown), X.shape[1]))
     for j, column in enumerate(X.T):
         if column.min() < column.max():
@@ -99,11 +98,11 @@ def region_map(grid: Grid, frame: Frame, assignment: Assignment) -> Plot:
         (set_name(frame, members) or "outlier", frame._positions(members) or ["neutral"])
         for members in sets
     ]
-    if len(vague := [j for j, members in enumerate(sets) if len(members) > 1]) > _MOST_BLENDS:
+    vague = [j for j, members in enumerate(sets) if len(members) > 1]
+    if len(vague) > _MOST_BLENDS:
         kept = [j for j in range(len(sets)) if j not in vague]
-        which = np.array([kept.index(j) if j in kept else len(kept) for j in range(len(sets))])[
-            which
-        ]
+        places = np.array([kept.index(j) if j in kept else len(kept) for j in range(len(sets))])
+        which = places[which]
         categories = [*(categories[j] for j in kept), ("several", ["neutral", "neutral"])]
     caption = "Where the evidence leaves one answer, and where it leaves several (fainter)."
     return Plot("Decision regions", [grid.image(which, categories=categories)], caption=caption)

@@ -10,7 +10,7 @@ import numpy as np
 from evframe._errors import check_choice
 from evframe.plots._data import Bars, Image, Line, Plot, Points
 from evframe.plots._fonts import families_for
-from evframe.plots._theme import LIGHT, Theme
+from evframe.plots._theme import LIGHT
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,6 +25,7 @@ _MARKERS: dict[str, Any] = {
     "left half": [(0, 1), (-1, 0), (0, -1), (0, 1)],
     "right half": [(0, 1), (1, 0), (0, -1), (0, 1)],
 }
+_MARKER_SCALES = {"diamond": 0.85, "cross": 1.4, "star": 1.3, "left half": 1.7, "right half": 1.7}
 _MOST_VECTOR_POINTS = 5000
 
 
@@ -37,19 +38,18 @@ def draw(plot: Plot, ax: Axes | None = None) -> Axes:
         import matplotlib.pyplot as plt
 
         ax = plt.gca()
-    theme = LIGHT
     n_points = sum(len(layer.x) for layer in plot.layers if isinstance(layer, Points))
     entries: list[tuple[Any, str]] = []
     for layer in plot.layers:
         if isinstance(layer, Image):
-            entries += _image(ax, layer, theme)
+            entries += _image(ax, layer)
         elif isinstance(layer, Points):
-            entries.append((_points(ax, layer, theme, n_points), layer.label))
+            entries.append((_points(ax, layer, n_points), layer.label))
         else:
-            artist = _line(ax, layer, theme) if isinstance(layer, Line) else _bars(ax, layer, theme)
+            artist = _line(ax, layer) if isinstance(layer, Line) else _bars(ax, layer)
             entries.append((artist, layer.label))
     if any(isinstance(layer, Points) and layer.values is not None for layer in plot.layers):
-        _color_bar(ax, theme, (0, 1), plot.scale_label)
+        _color_bar(ax, (0, 1), plot.scale_label)
     ax.set_title(plot.title, loc="left", parse_math=False)
     ax.set_xlabel(plot.x_label, parse_math=False)
     ax.set_ylabel(plot.y_label, parse_math=False)
@@ -98,10 +98,10 @@ def _columns(entries: list[tuple[Any, str]]) -> int:
     return int(np.clip(80 // (max(len(label) for _, label in entries) + 6), 1, 8))
 
 
-def _points(ax: Axes, layer: Points, theme: Theme, n_points: int) -> Any:
+def _points(ax: Axes, layer: Points, n_points: int) -> Any:
     from matplotlib.lines import Line2D
 
-    color, marker = theme.color(layer.color), _MARKERS[layer.marker]
+    color, marker = LIGHT.color(layer.color), _MARKERS[layer.marker]
     size = layer.size * (
         4.5 if layer.size > 1 else float(np.clip(4.5 * (500 / max(n_points, 1)) ** 0.3, 1, 4.5))
     )
@@ -111,63 +111,55 @@ def _points(ax: Axes, layer: Points, theme: Theme, n_points: int) -> Any:
         "marker": marker,
         "color": color,
         "markerfacecolor": "none" if hollow else color,
-        "markeredgecolor": color if hollow else theme.background,
+        "markeredgecolor": color if hollow else LIGHT.background,
         "markeredgewidth": 0.8 if hollow else 0.3 * (size > 3 and "half" not in layer.marker),
     }
-    size *= {"diamond": 0.85, "cross": 1.4, "star": 1.3, "left half": 1.7, "right half": 1.7}.get(
-        layer.marker, 1
-    )
+    size *= _MARKER_SCALES.get(layer.marker, 1)
     many = n_points > _MOST_VECTOR_POINTS
     if layer.values is None:
         ax.plot(layer.x, layer.y, markersize=size, rasterized=many, **style)
     else:
-        shading: dict[str, Any] = {
-            "c": layer.values,
-            "cmap": _color_map(theme),
-            "vmin": 0,
-            "vmax": 1,
-        }
+        shading: dict[str, Any] = {"c": layer.values, "cmap": _color_map(), "vmin": 0, "vmax": 1}
         ax.scatter(layer.x, layer.y, size**2, marker=marker, lw=0, rasterized=many, **shading)
     return Line2D([], [], markersize=9 if layer.marker == "star" else 6, **style)
 
 
-def _line(ax: Axes, layer: Line, theme: Theme) -> Any:
-    color = theme.color(layer.color)
+def _line(ax: Axes, layer: Line) -> Any:
+    color = LIGHT.color(layer.color)
     if layer.filled:
         ax.fill(layer.x, layer.y, color=color, alpha=0.12, linewidth=0)
     dashes, marker = "--" if layer.dashed else "-", "o" if layer.marked else ""
     return ax.plot(layer.x, layer.y, color=color, ls=dashes, lw=1.3, marker=marker, ms=4)[0]
 
 
-def _bars(ax: Axes, layer: Bars, theme: Theme) -> Any:
+def _bars(ax: Axes, layer: Bars) -> Any:
     starts = np.zeros(len(layer.ends)) if layer.starts is None else layer.starts
     bars = ax.barh if layer.horizontal else ax.bar
-    return bars(
-        layer.positions, layer.ends - starts, layer.width, starts, color=theme.color(layer.color)
-    )
+    color = LIGHT.color(layer.color)
+    return bars(layer.positions, layer.ends - starts, layer.width, starts, color=color)
 
 
-def _image(ax: Axes, layer: Image, theme: Theme) -> list[tuple[Any, str]]:
+def _image(ax: Axes, layer: Image) -> list[tuple[Any, str]]:
     from matplotlib.patches import Patch
 
-    ax.imshow(theme.pixels(layer), origin="lower", extent=layer.extent, aspect="auto")
+    ax.imshow(LIGHT.pixels(layer), origin="lower", extent=layer.extent, aspect="auto")
     if not layer.categories:
-        _color_bar(ax, theme, layer.limits, layer.label)
+        _color_bar(ax, layer.limits, layer.label)
     return [
-        (Patch(color="#" + theme.blend(colors).tobytes().hex()), name)
+        (Patch(color="#" + LIGHT.blend(colors).tobytes().hex()), name)
         for name, colors in layer.categories
     ]
 
 
-def _color_map(theme: Theme, diverging: bool = False) -> Any:
+def _color_map(diverging: bool = False) -> Any:
     from matplotlib.colors import ListedColormap
 
-    return ListedColormap(theme.shades(diverging) / 255)
+    return ListedColormap(LIGHT.shades(diverging) / 255)
 
 
-def _color_bar(ax: Axes, theme: Theme, limits: tuple[float, float], label: str) -> None:
+def _color_bar(ax: Axes, limits: tuple[float, float], label: str) -> None:
     from matplotlib.cm import ScalarMappable
     from matplotlib.colors import Normalize
 
-    scale = ScalarMappable(Normalize(*limits), _color_map(theme, limits[0] < 0 < limits[1]))
+    scale = ScalarMappable(Normalize(*limits), _color_map(limits[0] < 0 < limits[1]))
     ax.figure.colorbar(scale, ax=ax).set_label(label, parse_math=False)

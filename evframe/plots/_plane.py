@@ -76,9 +76,8 @@ class Plane:
         spread = (centers - mean) @ whitening * np.sqrt(sizes)[:, None]
         axes = whitening @ _leading(spread.T @ spread)[1]
         if len(sizes) == 2:
-            left = (sample - mean) - np.outer((sample - mean) @ axes[:, 0], axes[:, 0]) / (
-                axes[:, 0] @ axes[:, 0]
-            )
+            centered, first = sample - mean, axes[:, 0]
+            left = centered - np.outer(centered @ first, first) / (first @ first)
             axes[:, 1] = _leading(left.T @ left)[1][:, 0]
         x, y = (X @ axes - mean @ axes).T
         second = "what varies most besides" if len(sizes) == 2 else "the next best direction"
@@ -100,9 +99,8 @@ class Plane:
         places = mapping.fit_transform(X[rows]).astype(float)
         if len(rows) < len(X):
             places = KNeighborsRegressor(3, weights="distance").fit(X[rows], places).predict(X)
-        return cls(
-            places[:, 0].copy(), places[:, 1].copy(), "a map: rows that are alike lie close", ""
-        )
+        x, y = places.T.copy()
+        return cls(x, y, "a map: rows that are alike lie close", "")
 
     @classmethod
     def of_dissimilarities(cls, D: Array, known: Array | None = None) -> Plane:
@@ -121,7 +119,6 @@ def _leading(gram: Array) -> tuple[Array, Array]:
     """The two largest eigenvalues and their vectors, each with its largest entry positive."""
     size = len(gram)
     values, vectors = np.linalg.eigh(np.pad(gram, (0, max(0, 2 - size))))
-    vectors = vectors[:, :-3:-1]
-    return values[:-3:-1], (vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), [0, 1]]))[
-        :size
-    ]
+    values, vectors = values[::-1][:2], vectors[:, ::-1][:, :2]  # eigh puts the largest last
+    signs = np.sign(vectors[np.abs(vectors).argmax(axis=0), [0, 1]])
+    return values, (vectors * signs)[:size]

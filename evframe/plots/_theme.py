@@ -36,17 +36,15 @@ class Theme:
 
     def color(self, color: Color) -> str:
         """A layer's colour as ``#rrggbb``."""
-        return (
-            getattr(self, color) if isinstance(color, str) else self.palette[color % PALETTE_SIZE]
-        )
+        if isinstance(color, str):
+            return getattr(self, color)
+        return self.palette[color % PALETTE_SIZE]
 
     def shades(self, diverging: bool = False) -> Array:
         """The scale for values, as ``SHADES`` rows of red, green and blue."""
         stops = np.array([_rgb(color) for color in (_DIVERGING if diverging else _RAMP)])
-        at, known = (
-            np.linspace(0 if diverging else self.ramp_start, 1, SHADES),
-            np.linspace(0, 1, len(stops)),
-        )
+        at = np.linspace(0 if diverging else self.ramp_start, 1, SHADES)
+        known = np.linspace(0, 1, len(stops))
         return np.column_stack([np.interp(at, known, part) for part in stops.T]).astype(np.uint8)
 
     def blend(self, colors: Sequence[Color]) -> Array:

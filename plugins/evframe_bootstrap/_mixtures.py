@@ -7,7 +7,7 @@ The rows must be standardised, which keeps those raw sums accurate and gives the
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -45,10 +45,6 @@ class Mixtures(NamedTuple):
         covariances = np.broadcast_to(narrow, (*batch, *narrow.shape)).copy()
         return cls(np.full(batch, 1 / batch[1]), centers, covariances)
 
-    @classmethod
-    def joined(cls, batches: Sequence[Mixtures]) -> Mixtures:
-        return cls(*map(np.concatenate, zip(*batches, strict=True)))
-
     @property
     def diagonal(self) -> bool:
         return self.covariances.ndim == 3
@@ -85,7 +81,7 @@ class Mixtures(NamedTuple):
         return (variances < 2 * RIDGE).sum(axis=-1)
 
     def _coefficients(self) -> Array:
-        """Of ``log(weight * density)`` in the statistics, with a row for each component."""
+        """The coefficients of ``log(weight * density)`` in the statistics, a row a component."""
         d = self.means.shape[-1]
         if self.diagonal:
             linear, quadratic = self.means / self.covariances, -0.5 / self.covariances
@@ -132,7 +128,8 @@ def fit_mixtures(
             part[active] = values
         moving = np.abs(score - scores[active]) >= tol
         scores[active] = score
-        if not len(active := active[moving]):
+        active = active[moving]
+        if not len(active):
             break
     return Fitted(mixtures, scores, ~np.isin(np.arange(len(counts)), active))
 

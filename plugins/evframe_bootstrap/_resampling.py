@@ -76,7 +76,8 @@ class EM(NamedTuple):
             delayed(self._refit)(start, seeds[batch], batch.start) for batch in batches
         )
         converged = np.concatenate([fit.converged for fit in fits])
-        return Mixtures.joined([fit.mixtures for fit in fits]), converged
+        parts = zip(*(fit.mixtures for fit in fits), strict=True)
+        return Mixtures(*map(np.concatenate, parts)), converged
 
     def redundant_directions(self) -> int:
         """In how many directions the rows themselves have no spread."""

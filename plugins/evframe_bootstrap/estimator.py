@@ -156,7 +156,7 @@ class BootstrapClustering(EvidentialClusterer):
         check_cluster_count(X, self.n_clusters)
         frame, random = Frame(range(self.n_clusters)), check_random_state(self.random_state)
         focal_sets = choose_focal_sets(self.focal_sets, frame, n_rows=len(X), empty=False)
-        forms, workers = interval_forms(focal_sets), self._workers()
+        forms, workers = interval_forms(focal_sets), self.n_jobs or -1
         self._check_size(*X.shape)
 
         self._scaling = Scaling.of(X, self.covariance_type)
@@ -213,7 +213,7 @@ class BootstrapClustering(EvidentialClusterer):
             posteriors = self._refits.posteriors(self._rows[rows])
             anchors = Anchors(posteriors, fitted.masses[rows], interval_forms(fitted.focal_sets))
             Z = self._scaling.apply(X)
-            masses = anchors.place(Z, self._refits, self.confidence, self._workers())
+            masses = anchors.place(Z, self._refits, self.confidence, self.n_jobs or -1)
         return CredalPartition(fitted.frame, fitted.focal_sets, masses, copy=False)
 
     def predict(self, X: Any) -> Array:
@@ -242,9 +242,6 @@ class BootstrapClustering(EvidentialClusterer):
         _advice.check_size(components * n, f"{what} and {n:,} rows", "Use fewer of either.")
         if self.covariance_type in ("full", "tied"):
             _advice.check_shapes_fit(n, d, components)
-
-    def _workers(self) -> int:
-        return self.n_jobs or -1
 
     def _pairwise_problem(self, forms: Array, random: np.random.RandomState) -> PairwiseProblem:
         n = len(self._rows)

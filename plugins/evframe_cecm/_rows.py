@@ -45,7 +45,8 @@ def by_newton(costs: Array, prices: Array, beta: float) -> tuple[Array, Array]:
         masses[left[settled]] = (shares[:, settled] / total[settled]).T
         with np.errstate(divide="ignore", invalid="ignore"):  # such a row never settles
             level = level - (total - total ** (1 - 1 / p)) / (rates / slopes).sum(axis=0)
-        if not len(left := left[~settled]):
+        left = left[~settled]
+        if not len(left):
             break
         level, prices, slopes = (x.compress(~settled, axis=-1) for x in (level, prices, slopes))
     return masses, left

@@ -76,10 +76,13 @@ class CECM(ECM):
         self.pair_weight = pair_weight
 
     def fit(self, X: Any, y: Any = None, *, must_link: Any = None, cannot_link: Any = None) -> Self:
-        """Cluster the rows, given lists of pairs of row positions. ``y`` is ignored.
+        """Cluster the rows of ``X``, given pairs that belong together or apart. ``y`` is ignored.
 
-        A pair in both lists is an error. A cannot-link pair that a chain of must-links joins
-        draws a warning, and the data decides which pair gives way.
+        Parameters
+        ----------
+        must_link, cannot_link
+            Lists of pairs of row positions. A pair in both is an error. A cannot-link pair that a
+            chain of must-links joins draws a warning, and the data decides which pair gives way.
         """
         check_parameters(self)
         X = check_features(self, X, reset=True)

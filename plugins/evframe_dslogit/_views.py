@@ -64,11 +64,10 @@ def explain_row(estimator: DSLogit, dataset: Dataset, row: int, about: ClassName
 
 def list_doubts(estimator: DSLogit, dataset: Dataset) -> Listing:
     """Each row's conflict and lack of evidence."""
+    best = estimator.predict_proba(dataset.X).argmax(axis=1)
     columns: dict[str, Any] = {
         "Row": dataset.row_names,
-        "Class": np.array(_class_names(estimator, dataset))[
-            estimator.predict_proba(dataset.X).argmax(axis=1)
-        ],
+        "Class": np.array(_class_names(estimator, dataset))[best],
         "Conflict": estimator.conflict(dataset.X),
         "Lack of evidence": estimator.ignorance(dataset.X),
     }

@@ -27,7 +27,8 @@ def weight_arguments(model: Any, weights: Array | None) -> dict[str, Array]:
     if weights is None:
         return {}
     named = model.steps if isinstance(model, Pipeline) else [(None, model)]
-    if not has_fit_parameter(last := named[-1][1], "sample_weight"):
+    _, last = named[-1]
+    if not has_fit_parameter(last, "sample_weight"):
         raise InputError(f"{type(last).__name__} takes no sample_weight.")
     return {
         "sample_weight" if name is None else f"{name}__sample_weight": weights

@@ -293,9 +293,8 @@ class DSLogit(EvidentialClassifier):
         elif self.model == "svm":
             trained = _training.train_linear(LinearSVC(dual=False, **options), X, y, weights)
         else:
-            trained = _training.train_linear(
-                _training.logistic_regression(**options), X, y, weights
-            )
+            model = _training.logistic_regression(**options)
+            trained = _training.train_linear(model, X, y, weights)
         if not trained.converged:
             more = 10 * self.max_iter
             message = Message(

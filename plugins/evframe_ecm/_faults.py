@@ -39,7 +39,7 @@ def captured(criterion: Criterion, costs: Array) -> float:
 
 
 def _indistinct(prototypes: Prototypes, X: Array) -> Array:
-    """By their distances to the rows, since adaptive clusters may share a centre and cross."""
+    """Which two clusters are as far from every row. Distinct adaptive ones may share a centre."""
     distances = np.sqrt(squared_distances(prototypes, X))
     return cdist(distances.T, distances.T, "chebyshev") < MERGED * np.median(distances.min(axis=1))
 

@@ -463,7 +463,7 @@ def _as_whole(p: float) -> int:
 
 @_inlined
 def _whole_power(x: Any, p: int) -> Any:
-    """By repeated squaring."""
+    """A whole power, by repeated squaring."""
     power = x if p & 1 else repeated(1)
     while p > 1:
         x, p = x * x, p >> 1

@@ -64,7 +64,8 @@ class Solver:
         choice = settings["focal_sets"]
         self._without_pairs = _without_pairs(choice, frame)
         sets = self._choose_sets(choice if self._without_pairs is None else self._without_pairs)
-        if adaptive := settings["metric"] == "adaptive":
+        adaptive = settings["metric"] == "adaptive"
+        if adaptive:
             check_adaptive_size(len(rows), d, c, len(sets))
 
         origin = np.partition(pool, len(pool) // 2, axis=0)[len(pool) // 2]

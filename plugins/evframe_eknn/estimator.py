@@ -176,7 +176,7 @@ class EKNN(EvidentialClassifier):
         of classes or ``None``. It replaces ``y``, which then only names classes.
         """
         check_parameters(self)
-        X = check_features(self, X, reset=True, accept_sparse=self._takes_sparse())
+        X = self._read(X, reset=True)
         if soft_labels is None:
             self.classes_, self.y_train_ = check_classes(self, X, y)
         else:
@@ -246,9 +246,7 @@ class EKNN(EvidentialClassifier):
         With ``ties``, the tables widen to all the rows that tie for the last places, each with
         its share of the weight, and cells left over weigh 0. Without, K rows are listed in full.
         """
-        points = self._mapped(
-            check_features(self, X, reset=False, accept_sparse=self._takes_sparse())
-        )
+        points = self._mapped(self._read(X, reset=False))
         count = min(self.n_neighbors, len(self.X_train_) - (exclude is not None))
         rows = self._grouped(merge=False)._replace(kinds=np.arange(len(self.X_train_)))
         index = self._index_of(self.X_train_, rows)
@@ -273,16 +271,15 @@ class EKNN(EvidentialClassifier):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
-        tags.input_tags.sparse = self._takes_sparse()
+        tags.input_tags.sparse = self.metric != "precomputed"
         return tags
 
-    def _takes_sparse(self) -> bool:
-        return self.metric != "precomputed"  # there, an empty cell would be a distance of 0
+    def _read(self, X: Any, *, reset: bool) -> Array:
+        # Among precomputed distances, an empty cell would be a distance of 0.
+        return check_features(self, X, reset=reset, accept_sparse=self.metric != "precomputed")
 
     def _scores(self, X: Any) -> Array:
-        points = self._mapped(
-            check_features(self, X, reset=False, accept_sparse=self._takes_sparse())
-        )
+        points = self._mapped(self._read(X, reset=False))
         count = min(self.n_neighbors, len(self.X_train_))
         evidence, scores = self._evidence(), []
         for queries in np.array_split(np.arange(len(points)), -(-len(points) // _ROWS_AT_ONCE)):

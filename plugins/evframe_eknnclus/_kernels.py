@@ -1,4 +1,4 @@
-"""The sweep, which is sequential by nature. ``_solver.plain_sweep`` is its readable twin.
+"""The sweep, which is sequential by nature. Its tests hold a readable twin.
 
 A graph is the triple (starts, rows, weights) of a compressed sparse table. ``heard`` lists each
 row's neighbours, and ``heard_by`` the rows that have it as a neighbour.
@@ -12,11 +12,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, register_jitable
-from numpy.typing import NDArray
 
 from evframe.learning import kernel
+from evframe_eknnclus._evidence import Array
 
-Array: TypeAlias = NDArray[Any]
 Graph: TypeAlias = tuple[Array, Array, Array]
 
 TIE = 1e-12

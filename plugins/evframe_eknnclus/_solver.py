@@ -56,14 +56,6 @@ class Network:
         return Run(labels, np.array(energies), False, True)
 
 
-def plain_sweep(order: Array, labels: Array, weights: Array) -> None:
-    """What :func:`~evframe_eknnclus._kernels.sweep` does to ``labels``, on a dense n x n table."""
-    for row in order:
-        totals = np.bincount(labels, weights[row])
-        if totals.max() > totals[labels[row]] * (1 + TIE):
-            labels[row] = totals.argmax()
-
-
 def _graph(table: sparse.csr_array | sparse.csc_array) -> Graph:
     # Unsigned positions spare the kernel a test for negative ones at every step.
     rows = table.indices.astype(np.int32, copy=False).view(np.uint32)

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from evframe.learning import NeighborIndex
 from evframe.plots import Line, Listing, Plot
 from evframe.plugin import Dataset
 from evframe_eknnclus._evidence import neighbor_weights
-
-if TYPE_CHECKING:
-    from evframe_eknnclus.estimator import EKNNClus
+from evframe_eknnclus.estimator import EKNNClus
 
 _SYMMETRIZED = " The kept run did not settle, so it finished with neighbours heard both ways."
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
@@ -24,12 +24,6 @@ _ROWS_PER_CLASS = 3000
 _OWN_CLASS_ODDS = 10
 _COMPILED_FROM = 2**14
 """With fewer rows x prototypes x classes, loading the kernels takes longer than it saves."""
-
-
-class Solution(NamedTuple):
-    network: Network
-    objective: float
-    n_iter: int
 
 
 def passes(n_rows: int, n_memberships: int) -> Any:
@@ -69,7 +63,8 @@ def objective(
 
 def train(
     start: Array, rows: RowBlocks, regularization: float, max_iter: int, tol: float
-) -> Solution:
+) -> tuple[Network, float, int]:
+    """The trained network, its objective, and how many steps it took."""
     iterations = count(1)
 
     def report(intermediate_result: Any) -> None:
@@ -86,7 +81,7 @@ def train(
             options={"maxiter": max_iter, "maxfun": 20 * max_iter, "gtol": tol, "ftol": 0},
         )
     network = decode(result.x.reshape(start.shape), rows.X.shape[1])
-    return Solution(network, float(result.fun), int(result.nit))
+    return network, float(result.fun), int(result.nit)
 
 
 def weighted_rows(X: Array, y: Array, sample_weight: Any) -> tuple[Array, Array, Array]:

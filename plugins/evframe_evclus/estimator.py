@@ -154,10 +154,8 @@ class EVCLUS(EvidentialClusterer):
         with single_threaded():
             fit = self._solve(data, focal_sets)
         found = CredalPartition(frame, focal_sets, fit.masses, copy=False)
-        self.anchor_masses_, self.partition_ = (
-            fit.masses[self.anchor_rows_],
-            self._spared(data, found),
-        )
+        self.anchor_masses_ = fit.masses[self.anchor_rows_]
+        self.partition_ = self._spared(data, found)
         self.objective_, self.n_iter_, self.converged_ = fit.stress, fit.n_iter, fit.converged
         self.labels_ = self._labels(data, found)
         if not fit.converged and self.tol > 0:
@@ -253,7 +251,7 @@ class EVCLUS(EvidentialClusterer):
         return CredalPartition(frame, focal_sets, self.anchor_masses_)
 
     def _spared(self, data: Dissimilarities, found: CredalPartition) -> CredalPartition:
-        """With no mass on the empty set for the rows that have others within ``delta_``."""
+        """The partition, with no mass on the empty set for rows with others within ``delta_``."""
         if (delta := getattr(self, "delta_", None)) is None:
             return found
         ordinary = reach(data, self.anchors_) <= delta

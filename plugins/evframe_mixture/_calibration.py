@@ -61,7 +61,7 @@ def instability(fit: Fit, rows: Rows, random: np.random.RandomState) -> float:
     for _ in range(HALVES // 2):
         first, second = np.array_split(random.permutation(len(rows)), 2)
         for seen, unseen in ((first, second), (second, first)):
-            half = _em.improve(rows.take(seen), fit.model, fit.covariance, STEPS, 1e-3)
+            half = _em.improve(rows.take(seen), fit.model, fit.covariance, STEPS, _em.ROUGH_TOL)
             verdicts[:, unseen] += normalized(log_joint(half.model, rows.take(unseen)))[0]
     logs = log_joint(fit.model, rows)
     trials = (tempered(logs, fit.model.weights, value) for value in TEMPERATURES)

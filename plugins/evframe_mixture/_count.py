@@ -109,7 +109,7 @@ def _unrelated(rows: Rows) -> float:
 
 
 def _least_entropy(values: Array, grain: float) -> float:
-    """That of the best of a normal law, a uniform one, and log-normal ones of either slant."""
+    """The least entropy among a normal law, a uniform one, and log-normals of either slant."""
     # Each value is spread over its rounding, as in the mixture.
     blurred = np.add.outer(values, np.sqrt(grain / 2) * np.arange(-2, 3)).ravel()
     width = np.ptp(values) * (1 + 2 / len(values)) + np.sqrt(12 * grain)

@@ -20,6 +20,7 @@ MATRIX_PRIOR_PER_COLUMN = 3.0
 CORRELATION_PRIOR_PER_COLUMN = 0.3
 SPREAD_PRIOR = 0.1
 LEAST_VARIANCE = 0.003
+ROUGH_TOL = 1e-3  # for trial fits, which are only compared
 WILD = 10.0
 """A start trusts a row less if it has a standard score beyond this."""
 

@@ -47,4 +47,4 @@ def _refit(fit: Fit, rows: Rows, *, afresh: bool) -> Mixture:
     model = fit.model
     if afresh and rows.allowed is not None:
         model = _em.start(rows, from_labels(rows.allowed, fit.memberships), fit.covariance)
-    return _em.improve(rows, model, fit.covariance, STEPS, 1e-3).model
+    return _em.improve(rows, model, fit.covariance, STEPS, _em.ROUGH_TOL).model

@@ -108,7 +108,7 @@ def log_by_column(model: Mixture, rows: Rows) -> Array:
 
 
 def log_levels(model: Mixture, rows: Rows) -> Array:
-    """The same for the columns of categories alone."""
+    """The log probability of each cell of categories on its own (columns x c x n)."""
     owned = rows.owners == np.arange(len(rows.firsts))[:, None]
     levels = [np.log(model.shares[:, own]) @ rows.flags[:, own].T for own in owned]
     return np.reshape(levels, (len(owned), len(model.weights), len(rows)))

@@ -21,6 +21,7 @@ CACHED_ROWS = 128
 FENCE = 3.0
 """Tukey's far fence, in interquartile ranges of the log score above its upper quartile."""
 LEAST_RANGE = 0.1
+RIDGE = 0.05  # on a variance, so that a flat direction is not stretched without limit
 MOST_MASS = 0.999
 """Less than 1, so that even the strangest row has a most probable cluster."""
 LEAST_MEMBERS = 5
@@ -43,7 +44,7 @@ class Yardstick(NamedTuple):
     def of(
         cls, model: Mixture, rows: Rows, n_rows: int, random: np.random.RandomState
     ) -> Yardstick:
-        """From ``rows``, which are a sample of a table of ``n_rows``."""
+        """The yardstick for ``rows``, which are a sample of a table of ``n_rows``."""
         found = distances(model, rows)
         nearest = log_joint(model, rows, found).argmax(axis=0)
         stretch, variances = _stretch(model)
@@ -74,9 +75,9 @@ def _stretch(model: Mixture) -> tuple[Array, Array]:
     scatters = np.broadcast_to(model.scatters, (len(model.weights), *model.scatters.shape[1:]))
     pooled = np.average(scatters, axis=0, weights=model.weights)
     if pooled.ndim == 1:
-        return (pooled + 0.05) ** -0.25, pooled / np.sqrt(pooled + 0.05)
+        return (pooled + RIDGE) ** -0.25, pooled / np.sqrt(pooled + RIDGE)
     variances, axes = np.linalg.eigh(pooled)
-    return axes * (variances + 0.05) ** -0.25 @ axes.T, variances / np.sqrt(variances + 0.05)
+    return axes * (variances + RIDGE) ** -0.25 @ axes.T, variances / np.sqrt(variances + RIDGE)
 
 
 def _points(model: Mixture, rows: Rows, found: Distances, nearest: Array, stretch: Array) -> Array:
@@ -94,13 +95,14 @@ def _remoteness(points: Array, landmarks: Array, step: float) -> Array:
     left = np.column_stack([points, np.ones(len(points))])
     right = np.vstack([-2 * landmarks.T, (landmarks**2).sum(axis=1)])
     # The very nearest is left out, as a fitted row may be a landmark itself.
-    ranks = np.arange(len(landmarks))[len(landmarks) > 1 :][: max(len(landmarks) // 10, 2)]
-    nearest = np.empty((len(points), len(ranks)))
+    first = 1 if len(landmarks) > 1 else 0
+    count = min(max(len(landmarks) // 10, 2), len(landmarks) - first)
+    nearest = np.empty((len(points), count))
     for start in range(0, len(points), CACHED_ROWS):
         block = slice(start, start + CACHED_ROWS)
         gaps = (left[block] @ right).astype(np.float32)  # which sorts twice as fast
         gaps.sort(axis=1)
-        nearest[block] = gaps[:, ranks[0] : ranks[-1] + 1]
+        nearest[block] = gaps[:, first : first + count]
     nearest += np.einsum("nd,nd->n", points, points)[:, None]
     return np.sqrt(np.maximum(nearest, 0) + step).mean(axis=1)
 

@@ -161,7 +161,8 @@ def _summary(values: Array, counts: Array) -> tuple[float, float, float]:
     from the ties covers a column that is mostly zeros, too.
     """
     unit = np.abs(values).max()  # so that no square overflows or vanishes
-    low, high = np.quantile(values := values / unit, [0.05, 0.95], method="nearest")
+    values = values / unit
+    low, high = np.quantile(values, [0.05, 0.95], method="nearest")
     if high > low:  # a wild value must not squash all the others together
         values = values.clip(low - 2 * (high - low), high + 2 * (high - low))
     grain = 2 * (counts @ (counts - 1) / (len(values) * (len(values) - 1))) ** 2

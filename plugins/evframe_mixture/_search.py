@@ -10,7 +10,7 @@ import numpy as np
 
 from evframe.learning import report_progress
 from evframe_mixture import _em
-from evframe_mixture._em import Covariance, Fit
+from evframe_mixture._em import ROUGH_TOL, Covariance, Fit
 from evframe_mixture._model import distances
 from evframe_mixture._rows import Rows
 from evframe_mixture._starts import Starts
@@ -81,9 +81,9 @@ class Search(NamedTuple):
         for name in self.covariances:
             rows = self.rows if name == "independent" else self.filled
             models = (_em.start(self.starts.rows, guess, name) for guess in guesses)
-            trials = (_em.improve(rows, model, name, effort.trial_steps, 1e-3) for model in models)
+            trials = (_em.improve(rows, m, name, effort.trial_steps, ROUGH_TOL) for m in models)
             best = max(trials, key=lambda fit: _rank(fit, rows))
-            fits.append(_em.improve(self.rows, best.model, name, effort.steps, 1e-3))
+            fits.append(_em.improve(self.rows, best.model, name, effort.steps, ROUGH_TOL))
         report_progress(c, -max(fit.log_likelihood for fit in fits) / len(self.rows))
         return fits
 
@@ -96,7 +96,7 @@ class Search(NamedTuple):
 
     def resumed(self, fit: Fit) -> Fit:
         """A fit to fewer rows, carried on with these."""
-        return _em.improve(self.rows, fit.model, fit.covariance, THOROUGH.steps, 1e-3)
+        return _em.improve(self.rows, fit.model, fit.covariance, THOROUGH.steps, ROUGH_TOL)
 
 
 def _rank(fit: Fit, rows: Rows) -> tuple[int, float]:

@@ -60,7 +60,8 @@ class Starts:
         nearest = np.argpartition((points**2).sum(axis=1) - 2 * points @ points.T, k)[:, : k + 1]
         links = (np.ones(nearest.size), nearest.ravel(), np.arange(n + 1) * (k + 1))
         graph = sparse.csr_array(links, (n, n))
-        degrees = (graph := graph + graph.T).sum(axis=1)
+        graph = graph + graph.T
+        degrees = graph.sum(axis=1)
         scale = sparse.diags_array((degrees + 0.05 * degrees.mean()) ** -0.5)
         graph = scale @ graph @ scale
         axes = self.random.normal(size=(n, self.most_clusters + 10))

@@ -262,7 +262,7 @@ class EvidentialMixture(EvidentialClusterer):
         return search.best([*search.fits(c, _search.THOROUGH), *found]), search.rows
 
     def _probabilities(self, logs: Array, rows: Rows) -> Array:
-        """n x c. A row that holds nothing does not even take a side by the clusters' sizes."""
+        """The clusters' probabilities (n x c). A row of blanks ignores even their sizes."""
         logs = _calibration.tempered(logs, self.model_["weights"], self.temperature_)
         logs[:, rows.blank] = 0
         return normalized(logs + _em.label_evidence(rows, len(logs)))[0].T

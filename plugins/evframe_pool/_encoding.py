@@ -82,7 +82,7 @@ def _center_and_scale(values: Array) -> tuple[float, float]:
 
 
 def _flags(codes: Array) -> list[tuple[int, float, float]]:
-    """One for each common category. Two categories need one, which puts them as far apart."""
+    """A code, centre and scale for each common category. Two categories share one flag."""
     counts = np.bincount(codes.astype(np.intp))[:_MOST_CATEGORIES]
     if len(counts) == 2:
         return [(0, counts[0] / len(codes), 0.5**0.5)]

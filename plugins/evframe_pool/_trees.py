@@ -30,7 +30,7 @@ class Trees:
 
     @classmethod
     def of(cls, tree: Any, values: Array) -> Trees:
-        """One of scikit-learn's ``tree_``, given a line of values for each of its nodes."""
+        """The arrays of a scikit-learn ``tree_``, given a line of values for each of its nodes."""
         leaf = tree.children_left < 0
         nodes = np.column_stack(
             [tree.feature, np.floor(tree.threshold * GRID), tree.children_left, tree.children_right]
@@ -75,7 +75,8 @@ class Trees:
         own = np.arange(len(self.nodes))[:, None]
         reached = np.bincount(np.append(self.roots, children[~leaf]), minlength=len(self.nodes))
         return bool(
-            (self.nodes.dtype, self.values.dtype) == (np.int32, np.float32)
+            self.nodes.dtype == np.int32
+            and self.values.dtype == np.float32
             and len(self.roots)
             and np.where(leaf[:, None], children == own, children > own).all()
             and (reached == 1).all()  # or a tree is lost, or counts twice

@@ -54,7 +54,7 @@ class Weighting:
 
     @classmethod
     def fit(cls, evidence: Array, codes: Array, gaps: Gaps) -> Weighting:
-        """From held-out ``evidence``: members x rows x classes."""
+        """The weighting that best fits held-out ``evidence``: members x rows x classes."""
         reliabilities = _reliabilities(evidence, codes)
         chances = softmax(np.tensordot(reliabilities, evidence, 1), axis=1)
         right, even = chances[np.arange(len(codes)), codes], 1 / chances.shape[1]
@@ -69,14 +69,10 @@ class Weighting:
         """The masses of the classes and of the frame, from the evidence of the trusted members."""
         trusted = self.reliabilities[self.reliabilities > 0]
         chances = softmax(np.tensordot(trusted, evidence, 1), axis=1)
-        return discounted_masses(chances, gaps.trust(self.caution))
-
-
-def discounted_masses(chances: Array, trust: Array) -> Array:
-    """What all classes have in common is ignorance, which keeps the pignistic probabilities."""
-    least = chances.min(axis=1, keepdims=True)
-    ignorance = 1 - trust + trust * chances.shape[1] * least[:, 0]
-    return np.column_stack([trust[:, None] * (chances - least), ignorance])
+        # What all classes have in common is ignorance, which keeps the pignistic probabilities.
+        trust, least = gaps.trust(self.caution), chances.min(axis=1, keepdims=True)
+        ignorance = 1 - trust + trust * chances.shape[1] * least[:, 0]
+        return np.column_stack([trust[:, None] * (chances - least), ignorance])
 
 
 def _reliabilities(evidence: Array, codes: Array) -> Array:

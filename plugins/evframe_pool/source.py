@@ -106,12 +106,12 @@ class ClassifierEvidence(MetaEstimatorMixin, EvidentialClassifier):
 
     @property
     def n_features_in_(self) -> int:
-        """As the fitted classifier has it."""
+        """How many columns the fitted classifier takes."""
         return int(self.estimator_.n_features_in_)
 
     @property
     def feature_names_in_(self) -> Array:
-        """As the fitted classifier has them."""
+        """The names of the columns that the fitted classifier takes."""
         return np.asarray(self.estimator_.feature_names_in_)
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -62,7 +62,7 @@ def _as_column(labels: Any, n_rows: int) -> Any:
 
 
 class _BadLabel(InputError):
-    """Its arguments are the row and what is wrong with it."""
+    """An unreadable label. The arguments are its row and what is wrong with it."""
 
     def __str__(self) -> str:
         return "The label of row {} {}".format(*self.args)
@@ -119,10 +119,7 @@ def _as_set(entry: Any, row: int) -> frozenset[Any]:
 
 
 def _frame_for(names: set[Any], n_clusters: int) -> Frame:
-    def order(name: Any) -> tuple[bool, Any]:
-        return isinstance(name, str), name
-
-    given = sorted(names, key=order)
+    given = sorted(names, key=lambda name: (isinstance(name, str), name))
     if len(given) > n_clusters:
         shown = ", ".join(map(repr, given[:8])) + (", ..." if len(given) > 8 else "")
         raise InputError(

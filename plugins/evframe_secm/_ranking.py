@@ -12,27 +12,19 @@ from evframe.learning import RowBlocks
 from evframe_secm._labels import Array
 
 
-def undecided(partition: Any, given: Any, count: int | None) -> Array:
-    """The unlabelled rows, by the gap between their two most probable clusters."""
-    return _lowest(_gaps, partition, given, count)
-
-
-def contradicted(partition: Any, given: Any, count: int | None) -> Array:
-    """The labelled rows whose most probable cluster is outside the label, by how far it leads."""
-    return _lowest(_deficits, partition, given, count)
-
-
-def _gaps(pignistic: Array, given: Array) -> Array:
+def undecided(pignistic: Array, given: Array) -> Array:
+    """The gap between an unlabelled row's two most probable clusters."""
     top = np.sort(pignistic, axis=1)[:, -2:]
     return np.where(given.any(axis=1), np.inf, top[:, -1] - top[:, 0])
 
 
-def _deficits(pignistic: Array, given: Array) -> Array:
+def contradicted(pignistic: Array, given: Array) -> Array:
+    """The lead of a row's label over the best cluster outside it, where that is negative."""
     lead = (pignistic * given).max(axis=1) - (pignistic * ~given).max(axis=1)
     return np.where(given.any(axis=1) & (lead < 0), lead, np.inf)
 
 
-def _lowest(score: Callable[..., Array], partition: Any, given: Any, count: int | None) -> Array:
+def lowest(score: Callable[..., Array], partition: Any, given: Any, count: int | None) -> Array:
     """The rows of finite score, lowest first. Of a lazy partition, only the scores are gathered."""
     if count is not None and count < 0:
         raise InputError(f"count must be at least 0, not {count}.")

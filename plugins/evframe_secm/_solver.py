@@ -15,6 +15,7 @@ from evframe_ecm import Criterion, Prototypes, Sums
 from evframe_secm import _labeled_rows, _simplex
 from evframe_secm._labels import UNLABELED, Array
 
+VAGUE_WEIGHT = 0.01  # a label of several classes says little of where each one lies
 ROWS_PER_BLOCK = 65_536
 """Twice the usual, since the labelled rows take several short calls, and threads queue for each."""
 
@@ -81,7 +82,7 @@ def aligned_starts(
 
 
 def _class_moments(origin: Array, allowed: Array, X: Array, codes: Array) -> Array:
-    """The weight and the weighted sum of each class's rows. A vague label hardly counts."""
+    """The weight and the weighted sum of each class's rows."""
     labeled, sizes = codes != UNLABELED, allowed.sum(axis=1, keepdims=True)
-    weights = (allowed * np.where(sizes == 1, 1, 0.01 / sizes))[codes[labeled]]
+    weights = (allowed * np.where(sizes == 1, 1, VAGUE_WEIGHT / sizes))[codes[labeled]]
     return np.column_stack([weights.sum(axis=0), weights.T @ (X[labeled] - origin)])

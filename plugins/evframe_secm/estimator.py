@@ -153,7 +153,7 @@ class SECM(ECM):
         They have the smallest gap between their two largest pignistic probabilities.
         """
         check_is_fitted(self)
-        return _ranking.undecided(self.partition_, self.given_labels_, count)
+        return _ranking.lowest(_ranking.undecided, self.partition_, self.given_labels_, count)
 
     def contradicted_rows(self, X: Any, count: int | None = None) -> Array:
         """The positions of the rows whose label the data contradicts, the clearest first.
@@ -166,7 +166,7 @@ class SECM(ECM):
             raise InputError(
                 f"X has {len(partition):,} rows, but {len(self.given_labels_):,} were fitted."
             )
-        return _ranking.contradicted(partition, self.given_labels_, count)
+        return _ranking.lowest(_ranking.contradicted, partition, self.given_labels_, count)
 
 
 def _looked_up(lines: Array, X: Array, codes: Array) -> Array:

@@ -82,7 +82,8 @@ class Solver:
             change = np.abs(truths - before).sum() / panel.n_cases
             self._steps_taken += 1
             report_progress(self._steps_taken, change)
-            if converged := bool(change <= self.tol) and (rounds > 0 or not len(echo)):
+            converged = bool(change <= self.tol) and (rounds > 0 or not len(echo))
+            if converged:
                 break
             if rounds < _ROUNDS and change <= _NEARLY_SETTLED:
                 echo, rounds = self._dependence(truths, prior), rounds + 1

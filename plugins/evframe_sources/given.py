@@ -166,9 +166,8 @@ def _combined(sources: list[MassArray], rule: str) -> tuple[MassArray, Array]:
         if n_rows == 1:
             return MassArray.vacuous(sources[0].frame, 1), np.ones(1, dtype=bool)
         halves = slice(n_rows // 2), slice(n_rows // 2, None)
-        masses, failed = zip(
-            *(_combined([m[h] for m in sources], rule) for h in halves), strict=True
-        )
+        parts = [_combined([m[half] for m in sources], rule) for half in halves]
+        masses, failed = zip(*parts, strict=True)
         return MassArray.stack(masses), np.concatenate(failed)
     return combined, combined.pl(combined.frame.omega) == 0
 

@@ -24,6 +24,8 @@ from evframe_sources._remarks import originals, remarks
 from evframe_sources._solver import Solver
 
 _MOST_CONFUSIONS = 100_000_000
+_TRUE_PER_SEEN = 3  # most shared error passes for truth, so only a part of it shows
+_LEAST_CORRELATION, _MOST_CORRELATION = 0.05, 0.5  # an endless crowd is worth 20 voices, or 2
 
 _STATE = {
     "frame_": "frame[c]",
@@ -133,8 +135,7 @@ class LearntSources(BaseEstimator):
         if self.correlation == "auto":
             confusions, _ = shrunk_confusions(counts, self.shrinkage)
             seen = common_dependence(panel, confusions, fit.truths, copied == np.arange(n))
-            # Most shared error passes for truth, so only a part of it shows.
-            self.correlation_ = min(0.05 + 3 * seen, 0.5)
+            self.correlation_ = min(_LEAST_CORRELATION + _TRUE_PER_SEEN * seen, _MOST_CORRELATION)
         else:
             self.correlation_ = float(self.correlation)
         self.n_iter_, self.converged_ = fit.n_iter, fit.converged
@@ -171,9 +172,8 @@ class LearntSources(BaseEstimator):
         def clash(masses: Any) -> Array:
             return masses.sum(axis=1) ** 2 - (masses @ meet).multiply(masses).sum(axis=1)
 
-        pooled = (
-            csr_array((trust, (panel.case, panel.which)), (panel.n_cases, said.shape[0])) @ said
-        )
+        trusts = csr_array((trust, (panel.case, panel.which)), (panel.n_cases, said.shape[0]))
+        pooled = trusts @ said
         with_itself = np.bincount(panel.case, trust**2 * clash(said)[panel.which], panel.n_cases)
         n_pairs = np.maximum(n_voices * (n_voices - 1), 2)
         return np.clip((clash(pooled) - with_itself) / n_pairs, 0, 1)

@@ -52,7 +52,7 @@ class CombinationRule:
     takes_arrays: bool = False
 
     def parameters(self) -> tuple[ParameterInfo, ...]:
-        """Those that :func:`combine` passes on to it."""
+        """The rule's own parameters, which :func:`combine` passes on to it."""
         return tuple(info for info in describe_parameters(self.combine) if info.name != "weights")
 
 
@@ -142,16 +142,20 @@ def combine(
 ) -> M:
     """Pool any number of sources, all at once, by the named rule.
 
-    Sources are ``MassFunction`` or ``MassArray`` objects, in a list or in a dictionary whose keys
-    name them in errors. Arrays are combined row by row, and a ``MassFunction`` among them applies
-    to every row. Sources on different named variables are extended to their product first.
-
-    Total conflict under a normalised rule raises ``TotalConflictError``; with
-    ``on_undefined="vacuous"`` such a row becomes total ignorance instead.
-
-    ``weights`` has a number for each source, in order or by name. The mean, Murphy's rule and
-    evidential reasoning take them as shares. Any other rule discounts each source by its weight.
-    ``parameters`` go to a plugin's rule.
+    Parameters
+    ----------
+    sources
+        ``MassFunction`` or ``MassArray`` objects, in a list or in a dictionary whose keys name them
+        in errors. Arrays are combined row by row, and a ``MassFunction`` among them applies to
+        every row. Sources on different named variables are extended to their product first.
+    rule, **parameters
+        A name in :func:`combination_rules`, and the arguments of a plugin's rule.
+    on_undefined
+        Total conflict under a normalised rule raises ``TotalConflictError``. With ``"vacuous"``,
+        such a row becomes total ignorance instead.
+    weights
+        A number for each source, in order or by name. The mean, Murphy's rule and evidential
+        reasoning take them as shares. Any other rule discounts each source by its weight.
     """
     if (
         rule == "dempster"
@@ -184,7 +188,13 @@ def combine(
 
 
 def conflict(sources: Sources[M]) -> Any:
-    """The mass that the conjunctive rule gives to the empty set: a float, or one per row."""
+    """The mass that the conjunctive rule gives to the empty set: a float, or one per row.
+
+    Parameters
+    ----------
+    sources
+        Mass functions or arrays of them, as :func:`combine` takes them.
+    """
     pool = Pool(sources)
     return pool.model._per_row(conjoin(pool.tables(), len(pool.frame)).conflict)
 
@@ -232,12 +242,9 @@ class Pool:
         for s in arrays:
             if len(self.sources[s]) != self.n_rows:
                 raise InputError(
-                    f"{self.name(s)} has {len(self.sources[s]):,} rows, but "
-                    f"{self.name(arrays[0])} has {self.n_rows:,}."
+                    f"{self.titles[s]} has {len(self.sources[s]):,} rows, but "
+                    f"{self.titles[arrays[0]]} has {self.n_rows:,}."
                 )
-
-    def name(self, s: int) -> str:
-        return self.titles[s]
 
     def weights(self, weights: Weights) -> Array | None:
         if weights is None:
@@ -276,7 +283,7 @@ class Pool:
             if len(failing := np.flatnonzero(np.logical_not(need.holds(source)))):
                 where = f"row {failing[0]} of " if isinstance(source, MassArray) else ""
                 raise InputError(
-                    f"The rule {rule!r} needs {need.wording}, but {where}{self.name(s)} "
+                    f"The rule {rule!r} needs {need.wording}, but {where}{self.titles[s]} "
                     f"{need.quoted(self.row(int(failing[0]))[s])}."
                 )
 
@@ -286,7 +293,7 @@ class Pool:
         last = int(np.argmin(possible.any(axis=1)))
         cause = "rules out all that the sources before it allow" if last else "allows nothing"
         return (
-            f"The sources are in total conflict (conflict = 1): {self.name(last)} {cause}. "
+            f"The sources are in total conflict (conflict = 1): {self.titles[last]} {cause}. "
             "Discount them, or use a rule such as 'yager'"
         )
 
@@ -323,8 +330,8 @@ class Pool:
             other = self.sources[odd].frame
             way_out = "extend(frame)" if other.omega == frame.omega else "refine or balloon"
             raise InputError(
-                f"The sources have different frames: {self.name(0)} is on {frame!r}, and "
-                f"{self.name(odd)} on {other!r}. Bring them to one with {way_out}."
+                f"The sources have different frames: {self.titles[0]} is on {frame!r}, and "
+                f"{self.titles[odd]} on {other!r}. Bring them to one with {way_out}."
             )
         frame = Frame.product(*(source.frame for source in self.sources))
         self.sources = [source.extend(frame) for source in self.sources]

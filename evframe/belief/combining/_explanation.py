@@ -29,7 +29,7 @@ class Explanation(Generic[M]):
 def explain(
     sources: Sources[M], rule: str = "dempster", *, weights: Weights = None, **parameters: Any
 ) -> Explanation[M]:
-    """Leave each source out in turn. It works under total conflict too, to find the culprit."""
+    """Leave each source of :func:`combine` out in turn. It finds the culprit of total conflict."""
     pool = Pool(sources)
     count = len(pool.sources)
     if count < 2:

@@ -93,7 +93,8 @@ class _Network:
             ) from None
 
     def _add(self, source: Any) -> None:
-        self.sources[key := self.n_added] = source
+        key = self.n_added
+        self.sources[key] = source
         self.n_added += 1
         for variable in source.frame.variables:
             self.mentions[variable.name].add(key)

@@ -102,7 +102,7 @@ class Constructors(Masses[Value]):
 
     @classmethod
     def from_dirichlet(cls, frame: Frame, alpha: ArrayLike | Mapping[Any, float]) -> Self:
-        """From a Dirichlet law with a uniform prior, as evidential deep learning gives it."""
+        """The masses of a Dirichlet law with a uniform prior, as in evidential deep learning."""
         values = cls._per_label(as_frame(frame), alpha, "alpha")
         if not (values >= 1).all():
             raise InputError(f"alpha must be at least 1 for each hypothesis, not {values.min():g}.")
@@ -129,7 +129,7 @@ class Constructors(Masses[Value]):
         )
         with np.errstate(divide="ignore"):
             against = np.minimum(-np.log(values), _NEVER)
-        return cls._from_storage(frame, ClosedForm(np.zeros(values.shape), against))
+        return cls._wrap(frame, ClosedForm(np.zeros(values.shape), against))
 
     @classmethod
     def from_confusion(cls, frame: Frame, confusion: ArrayLike, said: Any) -> Self:
@@ -150,7 +150,7 @@ class Constructors(Masses[Value]):
         return cls.from_likelihoods(frame, chances.T[answers])
 
     @classmethod
-    def _from_storage(cls, frame: Frame, storage: Storage) -> Self:
+    def _wrap(cls, frame: Frame, storage: Storage) -> Self:
         return cls._from_table(frame, storage.table())
 
     @classmethod

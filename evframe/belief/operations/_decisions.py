@@ -39,9 +39,9 @@ def loss_matrix(
 
 def check_loss(loss: ArrayLike | None, frame: Frame) -> Array:
     width = len(frame)
-    table = (
-        loss_matrix(width) if loss is None else as_numbers(loss_in_frame_order(frame, loss), "loss")
-    )
+    if loss is None:
+        return loss_matrix(width)
+    table = as_numbers(loss_in_frame_order(frame, loss), "loss")
     if table.ndim != 2 or len(table) not in (width, width + 1) or not table.shape[1]:
         raise InputError(
             f"The loss matrix has shape {table.shape}. It needs one column per act, and one row "

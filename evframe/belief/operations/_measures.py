@@ -242,9 +242,8 @@ class Measures(Masses[Value]):
         if values.shape != (len(self._frame),):
             raise InputError(f"Give a utility for each of the {len(self._frame)} hypotheses.")
         expectations, table = self._expectations("raise"), check_loss(values[:, None], self._frame)
-        return self._per_row(expectations.lower(table)[:, 0]), self._per_row(
-            expectations.upper(table)[:, 0]
-        )
+        lower, upper = expectations.lower(table)[:, 0], expectations.upper(table)[:, 0]
+        return self._per_row(lower), self._per_row(upper)
 
     def _on_empty(self) -> Array:
         return self._storage.mass(self._query(frozenset()))[:, 0]

@@ -58,7 +58,7 @@ class Lesson:
 
     @contextmanager
     def as_one_step(self) -> Iterator[None]:
-        """Around another estimator's fit, whose own steps and warnings would only confuse."""
+        """Count another estimator's fit as one step, and hide its own steps and warnings."""
         self.step()
         with listen_to_progress(lambda *_: None), muted(UserWarning):
             yield
@@ -89,7 +89,7 @@ class Member(ABC):
 
     @abstractmethod
     def probabilities(self, X: Array, n_rows: int) -> Array:
-        """For a block ``X`` of a table of ``n_rows``."""
+        """The classes' probabilities for a block ``X`` of a table of ``n_rows``."""
 
     @classmethod
     def evidence(cls, probabilities: Array) -> Array:

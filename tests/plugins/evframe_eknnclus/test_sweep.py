@@ -6,7 +6,15 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from evframe_eknnclus._kernels import sweep
-from evframe_eknnclus._solver import Network, plain_sweep
+from evframe_eknnclus._solver import Network
+
+
+def plain_sweep(order, labels, weights):
+    """What the kernel does to the labels, on a dense n x n table."""
+    for row in order:
+        totals = np.bincount(labels, weights[row])
+        if totals.max() > totals[labels[row]] * (1 + 1e-12):
+            labels[row] = totals.argmax()
 
 
 @given(st.integers(0, 999), st.floats(0.05, 1), st.booleans())
