@@ -148,7 +148,7 @@ def combine(
         ``MassFunction`` or ``MassArray`` objects, in a list or in a dictionary whose keys name them
         in errors. Arrays are combined row by row, and a ``MassFunction`` among them applies to
         every row. Sources on different named variables are extended to their product first.
-    rule, **parameters
+    rule, parameters
         A name in :func:`combination_rules`, and the arguments of a plugin's rule.
     on_undefined
         Total conflict under a normalised rule raises ``TotalConflictError``. With ``"vacuous"``,
