@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy.sparse import csr_array
 
-from evframe import Frame, MassArray, belief
+from evframe import Frame, MassArray
+from evframe.belief import nested_masses
 from evframe_sources._panel import Array, distinct
 
 _MOST_NAMED = 5
@@ -13,7 +14,7 @@ _NEGLIGIBLE = 0.01
 _ROUNDING = 1e-15
 
 
-def nested_masses(frame: Frame, p: Array) -> MassArray:
+def case_masses(frame: Frame, p: Array) -> MassArray:
     """Mass ``j (p_j - p_(j+1))`` on each row's j likeliest classes, so its pignistic is ``p``.
 
     On a frame of more than six, the classes after the fifth, and those under a hundredth of the
@@ -24,7 +25,7 @@ def nested_masses(frame: Frame, p: Array) -> MassArray:
         faint = p < _NEGLIGIBLE * p.max(axis=1, keepdims=True)
         shared = (p * faint).sum(axis=1) / np.maximum(faint.sum(axis=1), 1)
         p = np.where(faint, shared[:, None], p)
-    *levels, (_, on_frame, ignorance) = belief.nested_masses(p, _MOST_NAMED)
+    *levels, (_, on_frame, ignorance) = nested_masses(p, _MOST_NAMED)
 
     labels, sets = list(frame), [frame.omega]
     entries = [(ignorance, np.arange(n), on_frame)]

@@ -18,7 +18,7 @@ from evframe.learning import Answers, Parameter, check_parameters, parameters, r
 from evframe_sources._checks import check_answers, check_truths
 from evframe_sources._confusions import reliabilities, shrunk_confusions
 from evframe_sources._dependence import COPYING, Pairs, common_dependence
-from evframe_sources._masses import nested_masses
+from evframe_sources._masses import case_masses
 from evframe_sources._panel import Array, Panel
 from evframe_sources._remarks import originals, remarks
 from evframe_sources._solver import Solver
@@ -155,7 +155,7 @@ class LearntSources(BaseEstimator):
         n_voices = np.bincount(panel.voice_case, weights, panel.n_cases)[:, None]
         # n voices with correlation rho tell as much as n / (1 + (n - 1) rho) independent ones.
         scores /= 1 + self.correlation_ * np.maximum(n_voices - 1, 0)
-        return nested_masses(answers.frame, softmax(scores * (n_voices > 0), axis=1))
+        return case_masses(answers.frame, softmax(scores * (n_voices > 0), axis=1))
 
     def conflict(self, answers: Answers) -> Array:
         """For each case, the mean conflict between two of its answers, each discounted.

@@ -11,7 +11,7 @@ import evframe
 from evframe import EvframeWarning, Frame, InputError, MassArray, TooLargeError
 from evframe.learning import Answers, Cancelled, listen_to_progress
 from evframe_sources import LearntSources, hooks
-from evframe_sources._masses import nested_masses
+from evframe_sources._masses import case_masses
 
 
 def sheet(columns, labels="abc"):
@@ -203,7 +203,7 @@ def test_a_split_case_has_its_mass_on_the_disputed_set(fitted):
 @pytest.mark.parametrize("c", [1, 2, 3, 6, 7, 200])
 def test_nested_masses_keep_the_bet_with_at_most_six_sets_a_row(c):
     p = np.random.default_rng(c).dirichlet(np.full(c, 2 / c), 50)
-    masses = nested_masses(Frame(range(c)), p)
+    masses = case_masses(Frame(range(c)), p)
     assert masses.pignistic().max(axis=1) == pytest.approx(p.max(axis=1))
     assert (masses.decide() == p.argmax(axis=1)).all()
     assert masses.is_consonant().all()
