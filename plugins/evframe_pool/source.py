@@ -15,13 +15,13 @@ from evframe import Frame, InputError, MassArray
 from evframe.learning import (
     EvidentialClassifier,
     Parameter,
+    Splitter,
     check_classes,
     check_parameters,
     parameters,
     report_progress,
 )
-from evframe_pool._arrays import Array
-from evframe_pool._folds import folds
+from evframe_pool._encoding import Array
 
 _UNSEEN = 1.0
 """Each line of the confusion matrix is read as if it had this many more rows, of unknown class."""
@@ -81,7 +81,7 @@ class ClassifierEvidence(MetaEstimatorMixin, EvidentialClassifier):
                 f"The classifier knows the classes {self.estimator_.classes_.tolist()}, but y has "
                 f"only {classes.tolist()}. Give it rows of every class."
             )
-        parts = list(folds(codes, self.n_folds, check_random_state(self.random_state)))
+        parts = list(Splitter().dealt(codes, self.n_folds, check_random_state(self.random_state)))
         said = np.zeros((len(codes), len(classes)))
         for step, (learnt, held) in enumerate(parts, 1):
             report_progress(step)
@@ -106,12 +106,12 @@ class ClassifierEvidence(MetaEstimatorMixin, EvidentialClassifier):
 
     @property
     def n_features_in_(self) -> int:
-        """As the fitted classifier has it."""
+        """How many columns the fitted classifier takes."""
         return int(self.estimator_.n_features_in_)
 
     @property
     def feature_names_in_(self) -> Array:
-        """As the fitted classifier has them."""
+        """The names of the columns that the fitted classifier takes."""
         return np.asarray(self.estimator_.feature_names_in_)
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from evframe_pool._arrays import Array
+from evframe_pool._encoding import Array
 
 _PULL_TOGETHER = 3.0
 """The penalty on unequal reliabilities. It matters only where held-out rows are few."""
@@ -42,7 +42,7 @@ class Gaps(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Fusion:
+class Weighting:
     """Dempster's rule on weights of evidence that are scaled by the members' reliabilities.
 
     These are learnt together, so members that say the same thing share one say between them.
@@ -53,8 +53,8 @@ class Fusion:
     """How far blanks like those of the training rows count against an answer, up to 1."""
 
     @classmethod
-    def fit(cls, evidence: Array, codes: Array, gaps: Gaps) -> Fusion:
-        """From held-out ``evidence``: members x rows x classes."""
+    def fit(cls, evidence: Array, codes: Array, gaps: Gaps) -> Weighting:
+        """The weighting that best fits held-out ``evidence``: members x rows x classes."""
         reliabilities = _reliabilities(evidence, codes)
         chances = softmax(np.tensordot(reliabilities, evidence, 1), axis=1)
         right, even = chances[np.arange(len(codes)), codes], 1 / chances.shape[1]
@@ -69,14 +69,10 @@ class Fusion:
         """The masses of the classes and of the frame, from the evidence of the trusted members."""
         trusted = self.reliabilities[self.reliabilities > 0]
         chances = softmax(np.tensordot(trusted, evidence, 1), axis=1)
-        return discounted_masses(chances, gaps.trust(self.caution))
-
-
-def discounted_masses(chances: Array, trust: Array) -> Array:
-    """What all classes have in common is ignorance, which keeps the pignistic probabilities."""
-    least = chances.min(axis=1, keepdims=True)
-    ignorance = 1 - trust + trust * chances.shape[1] * least[:, 0]
-    return np.column_stack([trust[:, None] * (chances - least), ignorance])
+        # What all classes have in common is ignorance, which keeps the pignistic probabilities.
+        trust, least = gaps.trust(self.caution), chances.min(axis=1, keepdims=True)
+        ignorance = 1 - trust + trust * chances.shape[1] * least[:, 0]
+        return np.column_stack([trust[:, None] * (chances - least), ignorance])
 
 
 def _reliabilities(evidence: Array, codes: Array) -> Array:
