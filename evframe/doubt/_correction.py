@@ -27,7 +27,7 @@ _LOG_POWERS = (-4, 2)  # from about 1/55, which all but silences a model, to abo
 class Correction:
     """Raise the probabilities to a ``power``; then map the log-odds of the best answer.
 
-    Neither step changes a row's best answer, and the second keeps the rows in their order.
+    Neither step changes a row's best answer, and a near tie stays near.
     """
 
     power: float = 1.0

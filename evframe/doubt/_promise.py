@@ -33,7 +33,9 @@ def check_risk(risk: float) -> None:
 
 def rows_needed(risk: float) -> int:
     """How many answers, all of them right, it takes to show an error rate below the risk."""
-    return math.ceil(math.log(1 - ASSURANCE, 1 - risk))
+    among_few = math.ceil(math.log(1 - ASSURANCE, 1 - risk))
+    among_many = math.ceil(math.log(1 - ASSURANCE_OF_MANY, 1 - risk))
+    return min(among_few, max(among_many, MANY_ROWS))
 
 
 @dataclass(frozen=True, eq=False)

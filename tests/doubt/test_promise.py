@@ -60,6 +60,15 @@ def test_the_rows_needed_are_the_shortest_run_that_luck_gives_one_time_in_five(p
         assert answers(promise, of_two(0.9)) == [expected]
 
 
+@pytest.mark.parametrize(("risk", "needed"), [(0.005, 250), (0.002, 458)])
+def test_among_many_rows_a_shorter_run_is_enough(risk, needed):
+    """0.995**250 and 0.998**458 are below 2/5. 0.998**457 is not, and 0.995**249 is above 1/5."""
+    assert rows_needed(risk) == needed
+    for n_rows, expected in [(needed, "a"), (needed - 1, "ab")]:
+        promise = Promise(*reference(([0.9, 0.1], [n_rows, 0])), risk)
+        assert answers(promise, of_two(0.9)) == [expected]
+
+
 @pytest.mark.parametrize(
     ("n_rows", "n_wrong", "assurance"),
     [(1, 0, 0.8), (9, 8, 0.8), (40, 3, 0.8), (249, 7, 0.8), (250, 7, 0.6), (400, 0, 0.6)],
