@@ -59,6 +59,16 @@ class FoldSpy(GaussianNB):
         return MassArray.bayesian(Frame(self.classes_), self.predict_proba(X))
 
 
+class SplitterSpy(FoldSpy):
+    """Keeps the splitter of every fit."""
+
+    given: ClassVar[list] = []
+
+    def fit(self, X, y, splitter=None):
+        self.given.append(splitter)
+        return GaussianNB.fit(self, X, y)
+
+
 class BadDefault(Plain):
     def __init__(self, threshold: int = 0.5, steep: bool = False):
         super().__init__(threshold, steep)

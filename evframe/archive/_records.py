@@ -17,7 +17,6 @@ from evframe.archive._project import Project
 from evframe.belief._mass_array import STATUS_RULES
 from evframe.disk._codec import Record, forms
 from evframe.doubt._correction import Correction
-from evframe.doubt._fences import Fences
 from evframe.doubt._novelty import Novelty
 from evframe.doubt._promise import Promise
 from evframe.doubt._verdicts import Verdicts
@@ -26,6 +25,7 @@ from evframe.model._judge import Judge
 from evframe.model._model import Model
 from evframe.plots import Bars, Image, Line, Listing, Plot, Points
 from evframe.plugin._declarations import TaskName
+from evframe.prepare._fences import Fences
 from evframe.prepare._preparation import Preparation
 from evframe.prepare._scaling import Scaling
 from evframe.prepare.codings import CODINGS

@@ -14,10 +14,10 @@ from evframe.belief._mass_array import StatusRule
 from evframe.belief._partition import renumbered
 from evframe.belief._sets import Array, row_blocks
 from evframe.doubt._correction import Correction
-from evframe.doubt._fences import Fences
 from evframe.doubt._novelty import Novelty
 from evframe.doubt._promise import Promise
 from evframe.doubt._verdicts import Verdicts
+from evframe.prepare._fences import Fences
 
 
 class RowAnswers(NamedTuple):

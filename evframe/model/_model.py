@@ -14,13 +14,13 @@ from evframe._errors import InputError, PluginError
 from evframe._version import __version__
 from evframe.belief import CredalPartition, Frame, MassArray
 from evframe.disk._codec import check_storable, is_storable
-from evframe.doubt._fences import Fence
 from evframe.model._judge import Judge, RowAnswers
 from evframe.model._pipeline import Pipeline
 from evframe.plugin import Algorithm, Registry, discover
 from evframe.prepare._blanks import usable_rows
 from evframe.prepare._encoder import TableEncoder
 from evframe.prepare._features import Features
+from evframe.prepare._fences import Fence
 from evframe.prepare._preparation import Preparation, require_columns
 from evframe.prepare._scaling import ScaledNumbers, Scaling
 from evframe.tables._reader import as_table

@@ -10,13 +10,13 @@ import numpy as np
 
 from evframe.belief import MassArray
 from evframe.belief._sets import Array, row_blocks
-from evframe.doubt._fences import Fences
 from evframe.doubt._held_out import on_frame
 from evframe.doubt._novelty import Novelty
 from evframe.learning._progress import report_progress
 from evframe.model._estimator_output import checked_masses, predicted
 from evframe.model._judge import Cues, Judge, RowAnswers, discounted
 from evframe.prepare._encoder import RowEncoder, Rows, TableEncoder
+from evframe.prepare._fences import Fences
 
 _BLOCK_ROWS = 2**16
 

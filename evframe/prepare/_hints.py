@@ -11,8 +11,8 @@ import numpy as np
 from evframe._errors import counted, listed
 from evframe._messages import Message, Remedy
 from evframe.belief._sets import Array
-from evframe.doubt._fences import Fence
 from evframe.prepare._features import BLANK_CATEGORIES, Feature
+from evframe.prepare._fences import Fence
 from evframe.tables._numbers import cell_text
 from evframe.tables._set_notation import spelling_key
 from evframe.tables._table import Column, Table

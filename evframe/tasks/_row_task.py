@@ -8,12 +8,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from evframe.doubt._fences import Fence
 from evframe.model._judge import RowAnswers
 from evframe.model._model import Model
 from evframe.model._recipe import Fitted
 from evframe.plugin import Algorithm, Registry, View
 from evframe.prepare._blanks import usable_rows
+from evframe.prepare._fences import Fence
 from evframe.prepare._hints import wild_cells
 from evframe.prepare._preparation import Preparation
 from evframe.prepare._scaling import ScaledNumbers

@@ -11,9 +11,9 @@ import numpy as np
 
 from evframe._errors import InputError, counted
 from evframe.belief._sets import Array
-from evframe.doubt._fences import Fence
 from evframe.plots import Plane
 from evframe.prepare._features import Feature, Features, matrix_of, unit_of
+from evframe.prepare._fences import Fence
 from evframe.prepare._kinds import usable
 from evframe.prepare._preparation import Preparation
 from evframe.prepare._scaling import filled

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from evframe import runs
-from evframe.doubt._fences import Fence
 from evframe.files import load_model, save_model
+from evframe.prepare._fences import Fence
 from tests.tables import shoppers
 
 JOBS = {

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evframe.belief._sets import Array
-from evframe.doubt._fences import Fence
 from evframe.prepare._features import Feature
+from evframe.prepare._fences import Fence
 from evframe.prepare.codings._numbers import NumberCoding
 
 _SAMPLE = 200_000

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from evframe.doubt._fences import Fence, Fences
+from evframe.prepare._fences import Fence, Fences
 
 
 def fit(*cells, most_wild=None):
@@ -119,7 +119,7 @@ def test_neither_the_unit_nor_the_order_of_the_cells_matters(seed):
 
 def test_a_row_is_as_wild_as_its_wildest_fenced_cell():
     cells = np.arange(1000.0, 1100)
-    fences = Fences.fit([cells, None, cells], np.array([0.5, 2.5]))
+    fences = Fences.fit([cells, np.full(100, np.nan), cells], np.array([0.5, 2.5]))
     assert fences.each() == [Fence(1000, 1099, 906, 1193), Fence(), Fence(1000, 1099, 906, 1193)]
     rows = np.array([[1050, 1e9, 1050], [1297, 0, 1396], [1396, 0, 1050]])
     assert fences.wildness(list(rows.T)) == approx([0, log(1 + 297 / 99), log(1 + 297 / 99)])

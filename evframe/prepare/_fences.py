@@ -66,9 +66,8 @@ class Fences:
     highest_score: float
 
     @classmethod
-    def fit(cls, columns: Sequence[Array | None], outlier_scores: Array) -> Fences:
-        """The fences of these columns. ``None`` stands for a column that is to have none."""
-        fences = (Fence() if each is None else Fence.fit(each, _MOST_SLIPS) for each in columns)
+    def fit(cls, columns: Sequence[Array], outlier_scores: Array) -> Fences:
+        fences = (Fence.fit(each, _MOST_SLIPS) for each in columns)
         limits = np.array([[f.least, f.most, f.low, f.high] for f in fences])
         return cls(limits, float(outlier_scores.max(initial=1)))
 
