@@ -35,10 +35,18 @@ def set_scores(
 ) -> SetScores:
     """Score sets against the true classes. A class that no set can hold counts as missed.
 
-    Masses are scored by the sets that interval dominance leaves. An ``Assignment`` is scored as it
-    is, and so is a boolean table from ``predict_set``. Its columns are ``classes``, or else the
-    sorted classes of ``y``.
+    Parameters
+    ----------
+    y
+        The true classes.
+    masses
+        Masses are scored by the sets that interval dominance leaves. An ``Assignment`` is scored as
+        it is, and so is a boolean table from ``predict_set``.
+    classes
+        That table's columns, if they are not the sorted classes of ``y``.
 
+    Examples
+    --------
     >>> set_scores(["a", "b"], [[True, False], [True, True]])
     SetScores(coverage=1.0, mean_set_size=1.5, u65=0.825, u80=0.9)
     """

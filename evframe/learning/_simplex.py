@@ -34,11 +34,18 @@ def minimize_on_simplex(
 ) -> Array:
     """For each row ``b`` of ``linear`` (n x f), the masses that minimise ``m Q m / 2 + b m``.
 
-    ``hessians`` is one symmetric positive semi-definite f x f matrix ``Q``, or one for each row.
     The method is an active set, so the result is exact up to rounding, and so are its zeros.
-    Masses near the answer, as ``start``, save time; they also decide between equal minima.
 
-    With ``diagonal``, ``hessians`` holds only the diagonals (n x f), and ``start`` is not needed.
+    Parameters
+    ----------
+    hessians
+        One symmetric positive semi-definite f x f matrix ``Q``, or one for each row.
+    linear
+        The n x f table of ``b``.
+    start
+        Masses near the answer. They save time, and decide between equal minima.
+    diagonal
+        Whether ``hessians`` holds only the diagonals (n x f). Then no ``start`` is needed.
     """
     from evframe.learning._simplex_kernels import fill_rows, minimize_rows
 

@@ -20,7 +20,15 @@ _MOST_HYPOTHESES = 8
 
 
 def profile_plot(X: Array, names: Sequence[str], labels: Array, clusters: Sequence[Any]) -> Plot:
-    """How far each cluster's mean lies from the overall mean, on the features that differ most."""
+    """How far each cluster's mean lies from the overall mean, on the features that differ most.
+
+    Parameters
+    ----------
+    X, names
+        The rows, and the names of their columns.
+    labels, clusters
+        Each row's position among the clusters, and their names.
+    """
     counts = np.bincount(labels, minlength=len(clusters))
     count = min(PALETTE_SIZE, np.count_nonzero(counts))
     shown = np.sort(np.argsort(-counts, kind="stable")[:count])

@@ -31,11 +31,18 @@ def partition_plot(
 ) -> Plot:
     """Certain rows as dots in their cluster's colour, ambiguous as diamonds, outliers as crosses.
 
-    ``plane`` may be the features themselves. The colour can instead show ``shade``, a name and a
-    value in [0, 1] per row, or ``groups``, such as the true classes. ``hulls`` outlines each
-    cluster's lower approximation, and dashes its upper one. ``assignment`` saves working out
-    ``masses.assignment(rule)`` again. With ``halves``, each half of a diamond has the colour of one
-    of the row's two best answers.
+    Parameters
+    ----------
+    masses, plane
+        The rows' masses, and their coordinates, which may be the features themselves.
+    rule, assignment
+        How sets are chosen; or those sets, if they are worked out already.
+    shade, groups
+        Colour instead by a name and a value in [0, 1] per row; or by groups, such as true classes.
+    hulls
+        Outline each cluster's lower approximation, and dash its upper one.
+    halves
+        Give each half of a diamond the colour of one of the row's two best answers.
     """
     if not isinstance(plane, Plane):
         X = np.asarray(plane, dtype=float)

@@ -43,8 +43,13 @@ TableLike: TypeAlias = Any
 def read_table(path: PathLike, **options: Any) -> Table:
     """Read delimited text, xlsx, xls, ods, ARFF, ``.npy``, Parquet, or SPSS, Stata or SAS data.
 
-    The keywords are the fields of :class:`ReadOptions`. What they leave open is guessed, and the
-    table's ``options`` and ``notes`` say how.
+    Parameters
+    ----------
+    path
+        The file. Its suffix and its first bytes tell its kind.
+    options
+        The fields of :class:`ReadOptions`. What they leave open is guessed, and the table's
+        ``options`` and ``notes`` say how.
     """
     path, settings = Path(path), _settings(options)
     size = check_file(path)

@@ -24,7 +24,13 @@ def write_table(path: PathLike, columns: Mapping[str, Any], *, for_excel: bool =
     """Write columns by name, or a DataFrame, as CSV, TSV or xlsx, according to the suffix.
 
     In CSV and TSV, text that a spreadsheet would run as a formula gets a leading apostrophe.
-    ``for_excel`` starts them with the mark by which Excel on Windows knows UTF-8.
+
+    Parameters
+    ----------
+    path, columns
+        Where to write, and what.
+    for_excel
+        Start a CSV or TSV file with the mark by which Excel on Windows knows UTF-8.
     """
     write_sheets(path, {"evframe": columns}, for_excel=for_excel)
 

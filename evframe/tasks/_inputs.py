@@ -122,8 +122,15 @@ def active_inputs(algorithm: Algorithm, parameters: Mapping[str, Any]) -> list[I
 def read_input(data: Any, kind: str, table: Table, id: str | None = None) -> Any:
     """A further input from a path or a table, ready for ``RunSpec.inputs``.
 
-    Pairs are two columns of identifiers, or without an ``id`` column, of row numbers counted
-    from 1. Soft labels have a row for each row of ``table``, and columns such as ``m(a|b)``.
+    Parameters
+    ----------
+    data
+        Pairs are two columns of identifiers. Soft labels have a row for each row of ``table``, and
+        columns such as ``m(a|b)``.
+    kind
+        That of the :class:`~evframe.plugin.Input` that takes it.
+    table, id
+        The table of the run, and the column that names its rows. Without one, they count from 1.
     """
     source = as_table(data)
     if kind == "pairs":

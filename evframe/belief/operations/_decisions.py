@@ -26,8 +26,15 @@ def loss_matrix(
 ) -> Array:
     """Zero-one losses, ``loss[true class, act]``, with further acts on request.
 
-    ``reject`` adds an act of that fixed cost. ``unknown`` adds a last row for a class that was
-    never seen, and a last act that declares it, at that cost when the class is a known one.
+    Parameters
+    ----------
+    n_classes
+        How many classes, and so how many plain acts.
+    reject
+        The fixed cost of a further act, which declines to answer.
+    unknown
+        Adds a last row for a class that was never seen, and a last act that declares it, at this
+        cost when the class is a known one.
     """
     loss = 1 - np.eye(n_classes + (unknown is not None), n_classes)
     if reject is not None:

@@ -23,6 +23,15 @@ def rank_alternatives(
 ) -> list[RankedAlternative]:
     """Best first, by the middle of each one's utility interval (Yang and Xu, 2002).
 
+    Parameters
+    ----------
+    alternatives
+        Each one's masses on the grades, by name.
+    utilities
+        What each grade is worth: a mapping, or a value for each label of the frame.
+
+    Examples
+    --------
     >>> from evframe import Frame
     >>> grades = Frame(["poor", "good"])
     >>> van = MassFunction.simple(grades, "poor", 0.75)
