@@ -50,6 +50,14 @@ class PluginError(EvframeError, RuntimeError):
     """A plugin is broken, or does not keep to its declaration."""
 
 
+class BrokenPromiseError(EvframeError):
+    """A strict prediction found that "certain" cannot be relied on. ``result`` has its answers."""
+
+    def __init__(self, message: str, result: Any = None) -> None:
+        super().__init__(message)
+        self.result = result
+
+
 class EvframeWarning(UserWarning):
     """A result is valid, but is probably not what was wanted."""
 

@@ -32,3 +32,31 @@ def graders(n_cases=150, seed=0):
         said = np.where(rng.random(n_cases) < skill, truth, rng.integers(3, size=n_cases))
         sheet[name] = np.where(rng.random(n_cases) < 0.05, None, grades[said])
     return pd.DataFrame({**sheet, "truth": grades[truth]})
+
+
+def visits(n_groups=80, n_visits=5, seed=0, column="patient"):
+    """Patients who come again, and look alike each time. Only x0 tells of a new one's outcome."""
+    rng = np.random.default_rng(seed)
+    traits, group = rng.normal(size=(n_groups, 4)), np.arange(n_groups).repeat(n_visits)
+    is_ill = traits[:, 0] + rng.normal(size=n_groups) > 0
+    X = traits[group] + 0.03 * rng.normal(size=(len(group), 4))
+    frame = pd.DataFrame(X, columns=[f"x{k}" for k in range(4)])
+    names = [f"p{seed}-{k}" for k in group]
+    return frame.assign(**{column: names}, outcome=np.where(is_ill[group], "ill", "well"))
+
+
+def machines(n_rows=600, seed=0, turn=0.0):
+    """Heat tells most of a fault, and wear some. Through the days, that rule turns by ``turn``."""
+    rng = np.random.default_rng(seed)
+    heat, wear, noise = rng.normal(size=(3, n_rows))
+    angle = 0.3 + turn * np.arange(n_rows) / n_rows
+    is_faulty = np.cos(angle) * heat + np.sin(angle) * wear + 0.3 * rng.normal(size=n_rows) > 0
+    return pd.DataFrame(
+        {
+            "heat": 60 + 8 * heat,
+            "wear": 5 + wear,
+            "noise": noise,
+            "line": rng.choice(["east", "west", "north"], n_rows),
+            "state": np.where(is_faulty, "faulty", "sound"),
+        }
+    )

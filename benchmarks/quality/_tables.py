@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.impute import SimpleImputer
+from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -21,6 +22,13 @@ def tables(data: Path, *, clustering: bool = False) -> Iterator[tuple[str, pd.Da
         if not (clustering and path.stem in NOT_FOR_CLUSTERING):
             table = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype={"class": str})
             yield path.stem, table.dropna(axis=1, how="all")
+
+
+def thirds(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    for train, test in StratifiedKFold(3, shuffle=True, random_state=0).split(
+        table, table["class"]
+    ):
+        yield table.iloc[train], table.iloc[test]
 
 
 def encoder() -> Any:

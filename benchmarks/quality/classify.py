@@ -12,10 +12,10 @@ import pandas as pd
 from scipy.stats import binomtest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.model_selection import KFold
 
 from benchmarks.harness import Figure
-from benchmarks.quality._tables import encoder, print_lines, tables
+from benchmarks.quality._tables import encoder, print_lines, tables, thirds
 from evframe.runs import classify, predict
 
 RISK = 0.05
@@ -37,17 +37,10 @@ def measure(data: Path) -> Iterator[Figure]:
     yield _flipped_labels(data)
 
 
-def _folds(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    for train, test in StratifiedKFold(3, shuffle=True, random_state=0).split(
-        table, table["class"]
-    ):
-        yield table.iloc[train], table.iloc[test]
-
-
 def _line(table: pd.DataFrame, method: str) -> dict[str, float]:
     """Each third is predicted by a job on the other two, calibration and all."""
     parts = []
-    for train, test in _folds(table):
+    for train, test in thirds(table):
         found = predict(classify(train, "class", method=method, risk=RISK).model, test)
         sets, which = found.assignment()
         names = np.array(found.masses.frame.labels)[found.labels]
@@ -77,7 +70,7 @@ def _peers(table: pd.DataFrame) -> dict[str, float]:
     from mapie.classification import CrossConformalClassifier
 
     right, sizes, covered = [], [], []
-    for train, test in _folds(table):
+    for train, test in thirds(table):
         classes, y = np.unique(train["class"], return_inverse=True)
         coder = encoder().fit(train.drop(columns="class"))
         X, new = (coder.transform(part.drop(columns="class")) for part in (train, test))

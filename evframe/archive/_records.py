@@ -16,9 +16,13 @@ from evframe._messages import Remedy
 from evframe.archive._project import Project
 from evframe.belief._mass_array import STATUS_RULES
 from evframe.disk._codec import Record, forms
+from evframe.doubt._blank_patterns import BlankPatterns
 from evframe.doubt._correction import Correction
+from evframe.doubt._drift import Watch
 from evframe.doubt._novelty import Novelty
+from evframe.doubt._profile import Profile
 from evframe.doubt._promise import Promise
+from evframe.doubt._trials import Trials
 from evframe.doubt._verdicts import Verdicts
 from evframe.learning._forms import misfit
 from evframe.model._judge import Judge
@@ -72,6 +76,8 @@ def _model_agrees(model: Model) -> bool:
         return True
     if {coding.name for coding in preparation.codings} != set(model.features):
         return False
+    if model._watch and not {each.name for each in model._watch.profiles} <= set(model.features):
+        return False
     width = len(preparation.owners("matrix"))
     return not (judge and judge.novelty) or len(judge.novelty.center) == width
 
@@ -79,6 +85,9 @@ def _model_agrees(model: Model) -> bool:
 def _judge_agrees(judge: Judge) -> bool:
     places = judge.cluster_positions
     if places is not None and len(set(places)) < len(places):
+        return False
+    factors = judge.correction.class_factors if judge.correction else None
+    if factors is not None and len(factors) != len(judge.frame):
         return False
     return not judge.correction or bool(judge.promise and judge.promise.truth is not None)
 
@@ -96,6 +105,9 @@ def _with_reliabilities(result: RunResult) -> RunResult:
 _WORD = (None, "any")
 _LAYER = {"label": _WORD, "color": ("number", str)}
 _PROMISE = _inner(Promise, probabilities="real[_, c]")
+_TRIALS = _inner(
+    Trials, weights=(None, "real[n]"), groups=(None, "real[n]"), periods=(None, "real[n]")
+)
 _RECORDS: dict[type, Record] = {
     Project: Record(
         "project",
@@ -153,13 +165,15 @@ _RECORDS: dict[type, Record] = {
             **forms("parameters row_labels inputs orders missing_codes", Mapping),
             "costs": [["number"]],
             **forms("features ignore categories", (None, Collection)),
-            **forms("id target labels source answer", _WORD),
+            **forms("id target labels source answer group time weight", _WORD),
+            "assurance": (None, "share"),
             **forms("scale job per_class same_folds", (None, "flag")),
             **forms("seed folds risk", "number"),
         },
         since=forms(
             "job categories orders missing_codes risk per_class same_folds costs source answer", 2
-        ),
+        )
+        | forms("group time weight assurance", 3),
     ),
     RunResult: Record(
         "run_result",
@@ -175,7 +189,7 @@ _RECORDS: dict[type, Record] = {
             "scores": ["real"],
             **forms("details settings versions choices left_out", Mapping),
             "plots": [(Plot, Listing)],
-            **forms("notes warnings", "text[_]"),
+            **forms("notes warnings _drift", "text[_]"),
             "model": (None, Model),
             "seconds": "number",
             "stability": (None, "real[c]"),
@@ -183,7 +197,7 @@ _RECORDS: dict[type, Record] = {
                 Verdicts, sets=[["<c"]], which="count[n]", probabilities=(None, "real[n, c]")
             ),
         },
-        since=forms("choices left_out stability _verdicts", 2),
+        since=forms("choices left_out stability _verdicts", 2) | {"_drift": 3},
         restored=_with_reliabilities,
     ),
     Verdicts: Record(
@@ -196,7 +210,10 @@ _RECORDS: dict[type, Record] = {
             "probabilities": (None, "distribution[n, c]"),
             "promise": _PROMISE,
             "extras": ["any[n]"],
+            "unmeasured": (None, "flag[n]"),
+            "trials": _TRIALS,
         },
+        since=forms("unmeasured trials", 3),
         agrees=lambda it: it.promise is None or it.probabilities is not None,
     ),
     Model: Record(
@@ -216,9 +233,12 @@ _RECORDS: dict[type, Record] = {
                 frame="frame[c]",
                 importance=(None, "real[d]"),
                 fences=(None, {"limits": "real[d, _]"}),
+                blank_patterns=(None, {"importance": "real[d]"}),
             ),
+            "_watch": _inner(Watch, answers="real[c]"),
+            "_learnt": (None, "count[_]"),
         },
-        since=forms("_preparation _judge _roles", 2),
+        since=forms("_preparation _judge _roles", 2) | forms("_watch _learnt", 3),
         agrees=_model_agrees,
     ),
     Scaling: Record(
@@ -241,8 +261,9 @@ _RECORDS: dict[type, Record] = {
             "status_rule": {*STATUS_RULES},
             "costs": [["number"]],
             "fences": (None, Fences),
+            "blank_patterns": (None, BlankPatterns),
         },
-        since={"fences": 3},
+        since=forms("fences blank_patterns", 3),
         attributes={"places": "cluster_positions"},
         agrees=_judge_agrees,
     ),
@@ -253,11 +274,63 @@ _RECORDS: dict[type, Record] = {
             "truth": (None, "<c[n]"),
             "risk": "share",
             "per_class": "flag",
+            "trials": _TRIALS,
+            "level": (None, "share"),
+            "cuts": (None, "share[_]"),
+            "caveats": "text[_]",
         },
+        since=forms("trials level cuts caveats", 3),
+        agrees=lambda it: it.cuts is None or (len(it.cuts) and it.level and _rises(-it.cuts)),
+    ),
+    Trials: Record(
+        "trials",
+        {
+            "weights": (None, "nonnegative[n]"),
+            "groups": (None, "whole[n]"),
+            "period_names": "text[p]",
+            "periods": (None, "<p[n]"),
+            "overdispersion": "positive",
+            "scope": str,
+        },
+    ),
+    BlankPatterns: Record(
+        "blank_patterns",
+        {
+            "importance": "share[d]",
+            "patterns": "flag[_, d]",
+            **forms("usual most_lost", "nonnegative"),
+        },
+    ),
+    Watch: Record(
+        "watch",
+        {
+            "profiles": [Profile],
+            "answers": "nonnegative[_]",
+            "outliers": "nonnegative",
+            "trials_per_row": "positive",
+        },
+    ),
+    Profile: Record(
+        "profile",
+        {
+            **forms("name kind", str),
+            "importance": "share",
+            "edges": "limit[_]",
+            "categories": "text[_]",
+            "bins": "nonnegative[_]",
+            "mean": "real",
+        },
+        agrees=lambda it: len(it.bins) == it.n_bins and (it.edges[:-1] <= it.edges[1:]).all(),
     ),
     Correction: Record(
         "correction",
-        {"power": "positive", **forms("said found", "number[k]"), "n_rows": "count"},
+        {
+            "power": "positive",
+            **forms("said found", "number[k]"),
+            "n_rows": "count",
+            "class_factors": (None, "positive[_]"),
+        },
+        since={"class_factors": 3},
         agrees=lambda it: len(it.said) and _rises(it.said) and _rises(it.found),
     ),
     Novelty: Record(

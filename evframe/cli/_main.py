@@ -27,6 +27,7 @@ app = typer.Typer(
 for _task in TASKS.values():
     app.command(_task.command, help=_task.help)(_jobs.job_command(_task))
 app.command()(_predict.predict)
+app.command()(_predict.recalibrate)
 app.command(add_help_option=False)(_run.run)
 app.command()(_combine.combine)
 app.command()(_plugins.plugins)

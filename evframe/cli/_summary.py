@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from evframe._errors import counted, listed
@@ -10,12 +10,15 @@ from evframe._messages import with_flags
 from evframe.cli._output import say, show, warn
 from evframe.plots import Listing, Plot
 from evframe.present._report import format_cell, format_score
+from evframe.present.sets._promise_words import withdrawn
 from evframe.runs import Findings, Tally
 from evframe.runs._parts import PartsResult
+from evframe.tasks import TASKS
 
 
 def summarize(findings: Findings, extras: Iterable[Plot | Listing] = ()) -> None:
     table, result = findings.table, findings.result
+    _lead_with(findings._first_words())
     size = [counted(len(result.rows), findings.task.unit), findings.subject.describe()]
     size += ["standardised"] if result.spec.scale and not result._verdicts else []
     say(f"{result.title} on {table.name}: {', '.join(filter(None, size))}")
@@ -39,6 +42,7 @@ def summarize(findings: Findings, extras: Iterable[Plot | Listing] = ()) -> None
 
 def summarize_parts(name: str, found: PartsResult, target: str | None) -> None:
     rows = counted(sum(found.tally.sizes.values()), "row")
+    _lead_with(found.objections)
     if found.sample:
         summarize(found.sample)
         say()
@@ -48,7 +52,16 @@ def summarize_parts(name: str, found: PartsResult, target: str | None) -> None:
         say(with_flags(note))
     _show_fit(found.tally, found.details)
     _show_scores(f"Against the column {target!r}", found.scores)
-    warn(found.warnings)
+    if found.objections:
+        say()
+        say(withdrawn(TASKS[found.tally.task]))
+    warn([*found.objections, *found.warnings])
+
+
+def _lead_with(sentences: Sequence[str]) -> None:
+    for sentence in sentences:
+        say(with_flags(sentence))
+        say()
 
 
 def _summarize_method(findings: Findings) -> None:
@@ -72,7 +85,7 @@ def _summarize_job(findings: Findings) -> None:
     result = findings.result
     say()
     for sentence in (*findings.story(), findings.task.caveat(result)):
-        if sentence:
+        if sentence and sentence not in findings._first_words():
             say(sentence)
     if "groups" in findings.task.sections and findings.has_columns and len(findings.groups) > 1:
         say()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -36,21 +37,43 @@ class Correction:
     """The log-odds of being right, at the log-odds that were ``said``."""
     n_rows: int = 10**9
     """So many rows cannot show an error rate below 1 / (n_rows + 2)."""
+    class_factors: Array | None = None
+    """If some classes were learnt from more than their share of rows, what undoes that first."""
 
     @classmethod
-    def fit(cls, probabilities: Array, truth: Array) -> Correction:
-        n_rows = len(truth)
-        rows = np.random.default_rng(0).permutation(n_rows)[:_MOST_ROWS]
-        probabilities, truth = probabilities[rows], truth[rows]
-        powered = cls(_best_power(probabilities, truth))
-        confidence = powered._raised(probabilities).max(axis=1)
-        said, found = _log_odds_found(confidence, probabilities.argmax(axis=1) == truth)
-        return replace(powered, said=said, found=found, n_rows=n_rows)
+    def fit(
+        cls,
+        probabilities: Array,
+        truth: Array,
+        weights: Array | None = None,
+        class_factors: Sequence[Array | None] = (None,),
+    ) -> Correction:
+        """With those of the ``class_factors`` that fit the truth best."""
+        weights = np.ones(len(truth)) if weights is None else weights
+        weights = weights * (weights.sum() / (weights @ weights))  # they sum to Kish's count
+        rows = np.random.default_rng(0).permutation(len(truth))[:_MOST_ROWS]
+        sample = probabilities[rows], truth[rows], weights[rows]
+        fits = [_with_best_power(cls(class_factors=each), *sample) for each in class_factors]
+        powered = min(fits, key=lambda fit: fit[1])[0]
+        weighed = powered.weighed(sample[0])
+        confidence, right = (
+            powered._raised(weighed).max(axis=1),
+            weighed.argmax(axis=1) == sample[1],
+        )
+        said, found = _log_odds_found(confidence, right, sample[2])
+        return replace(powered, said=said, found=found, n_rows=round(weights.sum()))
+
+    def weighed(self, probabilities: Array) -> Array:
+        if self.class_factors is None:
+            return probabilities
+        weighed = probabilities * self.class_factors
+        return weighed / weighed.sum(axis=1, keepdims=True)
 
     def __call__(self, probabilities: Array) -> Array:
         n_rows, n_classes = probabilities.shape
         if n_classes == 1:
             return probabilities
+        probabilities = self.weighed(probabilities)
         raised = self._raised(probabilities)
         rows, best = np.arange(n_rows), probabilities.argmax(axis=1)
         said = _log_odds(raised[rows, best])
@@ -77,27 +100,32 @@ def _log_odds(probability: Array) -> Array:
     return np.log(probability / (1 - probability))
 
 
-def _best_power(probabilities: Array, truth: Array) -> float:
-    """The power that fits the truth best, pulled towards 1 in case of few rows or no errors."""
+def _with_best_power(
+    correction: Correction, probabilities: Array, truth: Array, weights: Array
+) -> tuple[Correction, float]:
+    """The power of least loss, pulled towards 1 in case of few rows or no errors; and that loss."""
     from scipy.optimize import minimize_scalar
 
+    weighed = correction.weighed(probabilities)
+
     def loss(log_power: float) -> float:
-        raised = Correction(np.exp(log_power))._raised(probabilities)
-        log_likelihood = np.log(raised[np.arange(len(truth)), truth]).sum()
+        raised = Correction(np.exp(log_power))._raised(weighed)
+        log_likelihood = (weights * np.log(raised[np.arange(len(truth)), truth])).sum()
         return float(_PULL_TO_ONE * log_power**2 - log_likelihood)
 
-    return float(np.exp(minimize_scalar(loss, bounds=_LOG_POWERS, method="bounded").x))
+    best = minimize_scalar(loss, bounds=_LOG_POWERS, method="bounded")
+    return replace(correction, power=float(np.exp(best.x))), float(best.fun)
 
 
-def _log_odds_found(confidence: Array, right: Array) -> tuple[Array, Array]:
+def _log_odds_found(confidence: Array, right: Array, weights: Array) -> tuple[Array, Array]:
     """The log-odds that were said and found in bins of equal size, both made to rise."""
     from scipy.optimize import isotonic_regression
 
-    n_bins = int(np.clip(len(right) // _ROWS_PER_BIN, 1, _MOST_BINS))
+    n_bins = int(np.clip(weights.sum() // _ROWS_PER_BIN, 1, _MOST_BINS))
     edges = np.quantile(confidence, np.arange(1, n_bins) / n_bins)
     bins = np.unique(np.searchsorted(edges, confidence), return_inverse=True)[1]
-    sizes = np.bincount(bins)
-    mean = np.bincount(bins, confidence) / sizes
-    share = (np.bincount(bins, right) + _PRIOR_ROWS * mean) / (sizes + _PRIOR_ROWS)
+    sizes = np.bincount(bins, weights)
+    mean = np.bincount(bins, weights * confidence) / sizes
+    share = (np.bincount(bins, weights * right) + _PRIOR_ROWS * mean) / (sizes + _PRIOR_ROWS)
     said, found = _log_odds(mean), _log_odds(isotonic_regression(share, weights=sizes).x)
     return said, (1 - _SAID_SHARE) * found + _SAID_SHARE * said

@@ -11,6 +11,7 @@ from evframe.belief import Assignment, Frame, MassArray, nested_masses
 from evframe.belief._sets import Array, SetFamily, distinct_rows
 from evframe.belief._storage import Dense, Sparse
 from evframe.doubt._promise import Promise
+from evframe.doubt._trials import ErrorRate, Trials
 
 _NESTED_SETS = 3
 _ROUNDING = 1e-12
@@ -31,13 +32,23 @@ class Verdicts:
     """``None`` for a method with no probability model, whose own rule gives the sets."""
     extras: Mapping[str, Array] = field(default_factory=dict)
     """Further columns of the result table, by name."""
+    unmeasured: Array | None = None
+    """Whether each row is of a kind that the promise was not measured on."""
+    trials: Trials | None = None
+    """How the rows count in scores."""
 
     @classmethod
     def promised(
-        cls, promise: Promise, probabilities: Array, outlier: Array, outlier_score: Array
+        cls,
+        promise: Promise,
+        probabilities: Array,
+        outlier: Array,
+        outlier_score: Array,
+        unmeasured: Array | None = None,
     ) -> Verdicts:
-        sets, which = distinct_rows(promise.sets(probabilities) & ~outlier[:, None])
+        sets, which = distinct_rows(promise.sets(probabilities, unmeasured) & ~outlier[:, None])
         return cls(
+            unmeasured=unmeasured,
             sets=sets,
             which=which,
             confidence=probabilities.max(axis=1),
@@ -53,8 +64,13 @@ class Verdicts:
     def under(self, promise: Promise) -> Verdicts:
         """The same rows under another promise, such as one of another risk."""
         assert self.probabilities is not None
-        made = self.promised(promise, self.probabilities, self.sizes == 0, self.outlier_score)
-        return replace(made, extras=self.extras)
+        outlier, scores = self.sizes == 0, self.outlier_score
+        made = self.promised(promise, self.probabilities, outlier, scores, self.unmeasured)
+        return replace(made, extras=self.extras, trials=self.trials)
+
+    def seen(self, wrong: Array, known: Array) -> ErrorRate:
+        """How often the certain rows whose truth is known are wrong."""
+        return (self.trials or Trials()).rate(wrong, known & (self.sizes == 1))
 
     def take(self, rows: Array) -> Verdicts:
         return replace(
@@ -64,6 +80,8 @@ class Verdicts:
             outlier_score=self.outlier_score[rows],
             probabilities=None if self.probabilities is None else self.probabilities[rows],
             extras={name: values[rows] for name, values in self.extras.items()},
+            unmeasured=None if self.unmeasured is None else self.unmeasured[rows],
+            trials=self.trials and self.trials.take(rows),
         )
 
     def assignment(self, frame: Frame) -> Assignment:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,16 +17,18 @@ from sklearn.utils.validation import check_is_fitted
 from evframe._errors import EvframeWarning, listed
 from evframe.belief import Frame, MassArray
 from evframe.belief._sets import Array, SetFamily
+from evframe.doubt._copies import copies
 from evframe.doubt._held_out import checked_folds, masses_of
 from evframe.doubt._promise import Promise, check_risk
-from evframe.doubt._splits import Splitter
+from evframe.doubt._splits import Folds, Splitter
+from evframe.doubt._trials import Trials
 from evframe.doubt._verdicts import Verdicts
 from evframe.learning._base import EvidentialClassifier
 from evframe.learning._checks import check_classes
 from evframe.learning._mixed import check_mixed
 from evframe.model._judge import Judge
 from evframe.model._pipeline import Pipeline
-from evframe.model._recipe import Recipe
+from evframe.model._recipe import Recipe, Terms
 from evframe.prepare._encoder import RowEncoder, Rows
 from evframe.prepare._features import Features
 from evframe.prepare._policies import EveryKind
@@ -89,24 +92,37 @@ class CalibratedClassifier(MetaEstimatorMixin, EvidentialClassifier):
         self.random_state = random_state
         self.prepare = prepare
 
-    def fit(self, X: Any, y: Any, **params: Any) -> Self:
-        """Fit the classifier, and learn how far to trust it. ``params`` go to its ``fit``."""
+    def fit(self, X: Any, y: Any, *, groups: Any = None, **params: Any) -> Self:
+        """Fit the classifier, and learn how far to trust it.
+
+        Parameters
+        ----------
+        X, y
+            The rows and their classes.
+        groups
+            Each row's group, such as its patient. A group's rows are held out together, and count
+            as one trial. An estimator that takes ``groups`` gets them too.
+        params
+            They go to the estimator's ``fit``.
+        """
         check_risk(self.risk)
         table = check_mixed(self, X, reset=True)
         self.classes_, truth = check_classes(self, table, y)
         rows = _usable_features(X) if self.prepare else _GivenRows(X, table)
-        recipe, frame = _ClassifierRecipe(self, rows, self.classes_[truth], params), self._frame
-        fitted, judge = recipe.fit(np.arange(len(truth))), Judge(frame=frame)
+        if groups is not None and _takes_groups(self.estimator):
+            params["groups"] = groups
+        splitter, trials = self._holding_out(rows, truth, groups)
+        recipe = _ClassifierRecipe(self, rows, self.classes_[truth], params, splitter, trials)
+        fitted, judge = recipe.fit(np.arange(len(truth))), Judge(frame=self._frame)
         self.estimator_ = fitted.pipeline.estimator
         if not isinstance(self.cv, int):
-            folds = checked_folds(self.cv, X, recipe.y)
-        elif getattr(self.estimator_, "held_out_masses_", None) is None:
-            folds = recipe.splitter.stratified(truth)
+            folds: Folds | None = checked_folds(self.cv, X, recipe.y, groups)
         else:
-            folds = None
+            own = recipe.can_trust_own_folds(self.estimator_)
+            folds = None if own else splitter.stratified(truth)
         held_out = recipe.held_out(fitted, judge, truth, folds)
         self._pipeline, self._held_out = recipe.with_measured_promise(
-            fitted, judge, truth, held_out, self.risk, self.per_class
+            fitted, judge, truth, held_out, Terms(self.risk, self.per_class)
         )
         self.held_out_masses_ = self._held_out.masses
         if shortfall := self._promise().shortfall(self.classes_):
@@ -143,6 +159,16 @@ class CalibratedClassifier(MetaEstimatorMixin, EvidentialClassifier):
     @property
     def _frame(self) -> Frame:
         return Frame(self.classes_)
+
+    def _holding_out(self, rows: Rows, truth: Array, groups: Any) -> tuple[Splitter, Trials]:
+        splitter = Splitter(self.cv if isinstance(self.cv, int) else 5, self.random_state)
+        splitter = splitter.grouped(groups, len(truth))
+        if groups is None and isinstance(rows, Features):  # as the job does
+            first = copies([feature.values for feature in rows], truth)
+            if first is not None:
+                trials = Trials(weights=1 / np.bincount(first)[first], groups=first)
+                return replace(splitter, groups=first), trials
+        return splitter, Trials(groups=splitter.groups)
 
     def _promise(self) -> Promise:
         assert self._pipeline.judge
@@ -221,10 +247,8 @@ class _ClassifierRecipe(Recipe):
     features: Any
     y: Array
     params: Mapping[str, Any]
-
-    @property
-    def splitter(self) -> Splitter:
-        return Splitter(self.owner.cv, self.owner.random_state)
+    splitter: Splitter
+    trials: Trials
 
     @property
     def models_blanks(self) -> bool:
@@ -244,6 +268,14 @@ class _ClassifierRecipe(Recipe):
             return _safe_indexing(value, rows) if splits else value
 
         return {"y": self.y[rows]} | {name: of_rows(each) for name, each in self.params.items()}
+
+
+def _takes_groups(estimator: Any) -> bool:
+    """By name, or for a splitter of its own, as a search may."""
+    if "groups" in inspect.signature(estimator.fit).parameters:
+        return True
+    routing = getattr(estimator, "get_metadata_routing", None)
+    return bool(hasattr(estimator, "cv") and routing and routing().consumes("fit", ["groups"]))
 
 
 def _usable_features(X: Any) -> Features:

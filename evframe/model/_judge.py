@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -13,9 +13,11 @@ from evframe.belief import CredalPartition, Frame, MassArray
 from evframe.belief._mass_array import StatusRule
 from evframe.belief._partition import renumbered
 from evframe.belief._sets import Array, row_blocks
+from evframe.doubt._blank_patterns import BlankPatterns
 from evframe.doubt._correction import Correction
 from evframe.doubt._novelty import Novelty
 from evframe.doubt._promise import Promise
+from evframe.doubt._trials import Trials
 from evframe.doubt._verdicts import Verdicts
 from evframe.prepare._fences import Fences
 
@@ -33,10 +35,31 @@ class Cues(NamedTuple):
     """The share of what matters that it has. A row of blanks has none."""
     outlier_score: Array
     is_wild: Array
+    unfamiliar: Array
+    """The share of what matters that it lacks in a way that the promise was not measured on."""
 
     @classmethod
     def none(cls, n_rows: int) -> Cues:
-        return cls(np.ones(n_rows), np.zeros(n_rows), np.zeros(n_rows, dtype=bool))
+        return cls(np.ones(n_rows), np.zeros(n_rows), np.zeros(n_rows, bool), np.zeros(n_rows))
+
+    @property
+    def is_usual(self) -> Array:
+        return (self.outlier_score <= 1) & (self.unfamiliar == 0)
+
+
+class HeldOut(NamedTuple):
+    """Rows with known answers, and their probabilities from models that had not learnt them."""
+
+    probabilities: Array
+    truth: Array
+    is_usual: Array
+    """Only such rows are promised anything."""
+    trials: Trials
+
+    def take(self, rows: Array) -> HeldOut:
+        return HeldOut(
+            self.probabilities[rows], self.truth[rows], self.is_usual[rows], self.trials.take(rows)
+        )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -54,14 +77,29 @@ class Judge:
     status_rule: StatusRule = "interval_dominance"
     costs: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     fences: Fences | None = None
+    blank_patterns: BlankPatterns | None = None
 
     def measured(
-        self, held_out: Array, truth: Array, outlier_score: Array, risk: float, per_class: bool
+        self,
+        held: HeldOut,
+        risk: float,
+        per_class: bool,
+        class_factors: Sequence[Array | None] = (None,),
     ) -> Judge:
-        """By probabilities of rows that the model had not learnt. Outliers promise nothing."""
-        correction, usual = Correction.fit(held_out, truth), outlier_score <= 1
-        promise = Promise.resting_on(correction(held_out[usual]), truth[usual], risk, per_class)
+        weights, usual = held.trials.weights, held.take(held.is_usual)
+        correction = Correction.fit(held.probabilities, held.truth, weights, class_factors)
+        corrected = correction(usual.probabilities)
+        promise = Promise.resting_on(corrected, usual.truth, risk, per_class, usual.trials)
         return replace(self, correction=correction, promise=promise)
+
+    def guaranteed(self, fresh: HeldOut, assurance: float) -> Judge:
+        """A measured judge, with its promise proved on rows that nothing has learnt."""
+        assert self.correction
+        assert self.promise
+        fresh = fresh.take(fresh.trials.independent_rows(len(fresh.truth)))
+        fresh = fresh.take(fresh.is_usual)
+        corrected = self.correction(fresh.probabilities)
+        return replace(self, promise=self.promise.guaranteed(corrected, fresh.truth, assurance))
 
     def estimated(self, probabilities: Array, risk: float, per_class: bool) -> Judge:
         """By taking a model's own probabilities at their word."""
@@ -96,8 +134,13 @@ class Judge:
         assert self.correction
         assert self.promise
         corrected, scores = self.correction(probabilities), cues.outlier_score
-        verdicts = Verdicts.promised(self.promise, corrected, scores > 1, scores)
-        return RowAnswers(verdicts.masses(self.frame), probabilities.argmax(axis=1), verdicts)
+        unmeasured = None
+        if cues.unfamiliar.any():  # after the correction, which would sharpen the rows again
+            lost, unmeasured = cues.unfamiliar[:, None], cues.unfamiliar > 0
+            corrected = (1 - lost) * corrected + lost / len(self.frame)
+        verdicts = Verdicts.promised(self.promise, corrected, scores > 1, scores, unmeasured)
+        labels = self.correction.weighed(probabilities).argmax(axis=1)
+        return RowAnswers(verdicts.masses(self.frame), labels, verdicts)
 
     def from_masses(self, arranged: RowAnswers, cues: Cues) -> RowAnswers:
         masses, labels, _ = arranged

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib import metadata
 from typing import Any, Literal
 
@@ -13,9 +14,12 @@ import numpy as np
 from evframe._errors import InputError, PluginError
 from evframe._version import __version__
 from evframe.belief import CredalPartition, Frame, MassArray
+from evframe.belief._sets import Array
 from evframe.disk._codec import check_storable, is_storable
+from evframe.doubt._drift import Watch
 from evframe.model._judge import Judge, RowAnswers
 from evframe.model._pipeline import Pipeline
+from evframe.model._stored_watch import stored_watch
 from evframe.plugin import Algorithm, Registry, discover
 from evframe.prepare._blanks import usable_rows
 from evframe.prepare._encoder import TableEncoder
@@ -49,6 +53,9 @@ class Model:
     _judge: Judge | None = field(default=None, repr=False)
     _roles: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """The fields of the ``RunSpec`` by which a new table is read as the first one was."""
+    _watch: Watch | None = field(default=None, repr=False)
+    _learnt: Array | None = field(default=None, repr=False)
+    """Fingerprints of rows that it learnt, which must not pass for new ones."""
 
     @classmethod
     def from_estimator(
@@ -156,6 +163,12 @@ class Model:
         answers = self._pipeline(registry).answer(features)
         masses = answers.masses
         return answers._replace(masses=masses._wrap(self.frame or masses.frame, masses._storage))
+
+    @cached_property
+    def _watching(self) -> Watch | None:
+        if self._watch or self._judge is None:
+            return self._watch
+        return stored_watch(self._judge, self._preparation)
 
     def _fences(self) -> dict[str, Fence]:
         """For each column: its own fence, or else the limits at which it is clipped."""

@@ -10,13 +10,19 @@ import numpy as np
 
 from evframe.belief import MassArray
 from evframe.belief._sets import Array, row_blocks
+from evframe.doubt._blank_patterns import BlankPatterns
+from evframe.doubt._drift import Watch
 from evframe.doubt._held_out import on_frame
 from evframe.doubt._novelty import Novelty
+from evframe.doubt._splits import Splitter
+from evframe.doubt._trials import Trials
 from evframe.learning._progress import report_progress
 from evframe.model._estimator_output import checked_masses, predicted
 from evframe.model._judge import Cues, Judge, RowAnswers, discounted
 from evframe.prepare._encoder import RowEncoder, Rows, TableEncoder
+from evframe.prepare._features import Features
 from evframe.prepare._fences import Fences
+from evframe.prepare._preparation import Preparation
 
 _BLOCK_ROWS = 2**16
 
@@ -70,8 +76,11 @@ class Pipeline:
         return np.concatenate(parts)
 
     def reliability(self, rows: Rows) -> Array:
-        if (blanks := self.encoder.blanks(rows)) is None:
-            return np.ones(rows.n_rows)
+        return self._reliability(self.encoder.blanks(rows), rows.n_rows)
+
+    def _reliability(self, blanks: Array | None, n_rows: int) -> Array:
+        if blanks is None:
+            return np.ones(n_rows)
         reliability = (~blanks.all(axis=1)).astype(float)
         if self.judge and self.judge.importance is not None:
             holed = np.flatnonzero(blanks.any(axis=1))
@@ -93,14 +102,45 @@ class Pipeline:
         if self.judge and (fences := self.judge.fences):
             wildness = fences.wildness(self.encoder.measurements(rows))
             scores = np.where(wildness > 0, fences.highest_score + wildness, scores)
-        return Cues(self.reliability(rows), scores, wildness > 0)
+        blanks, patterns = self.encoder.blanks(rows), self.judge and self.judge.blank_patterns
+        unfamiliar = np.zeros(rows.n_rows)
+        if patterns and blanks is not None:
+            unfamiliar = patterns.unfamiliar(blanks)
+        return Cues(self._reliability(blanks, rows.n_rows), scores, wildness > 0, unfamiliar)
+
+    def importance(self, rows: Rows, labels: Array) -> Array | None:
+        """Each column's share of what matters: by itself, and to an estimator that can tell."""
+        shares = self.encoder.importance(rows, labels, models_blanks=False)
+        own = self.encoder.by_column(getattr(self.estimator, "feature_importances_", ()))
+        return shares if shares is None or own is None else (shares + own) / 2
+
+    def knowing_blanks(self, rows: Rows, labels: Array) -> Pipeline:
+        """Having learnt which blanks these rows have, on which its promise is to be measured."""
+        assert self.judge
+        blanks, importance = self.encoder.blanks(rows), self.importance(rows, labels)
+        if blanks is None or importance is None:
+            return self
+        patterns = BlankPatterns.fit(blanks, importance)
+        return replace(self, judge=replace(self.judge, blank_patterns=patterns))
+
+    def watch(self, rows: Features, answers: RowAnswers, trials: Trials | None) -> Watch:
+        """For new files, which are to be like these rows and to get answers like theirs."""
+        assert answers.verdicts
+        shares = self.importance(rows, answers.labels)
+        columns = []
+        if shares is not None and isinstance(self.encoder, Preparation):
+            columns = list(zip(self.encoder.in_order(rows), shares.tolist(), strict=True))
+        is_outlier, width = answers.verdicts.sizes == 0, len(answers.masses.frame)
+        return Watch.fit(columns, answers.labels, is_outlier, width, trials or Trials())
 
     def discounting(self, judge: Judge, rows: Rows, labels: Array, models_blanks: bool) -> Pipeline:
         """With this judge, who has learnt from the training rows what a blank takes away."""
         importance = self.encoder.importance(rows, labels, models_blanks)
         return replace(self, judge=replace(judge, importance=importance))
 
-    def watching(self, rows: Rows, labels: Array, scores: Array) -> tuple[Pipeline, Array]:
+    def knowing_outliers(
+        self, rows: Rows, labels: Array, scores: Array, splitter: Splitter | None = None
+    ) -> tuple[Pipeline, Array]:
         """Having learnt which rows are strange; and the training rows' own outlier scores.
 
         ``scores`` are the estimator's. If they are all zero, distances take their place.
@@ -108,7 +148,7 @@ class Pipeline:
         assert self.judge
         judge = self.judge
         if not scores.any() and (points := self.encoder.points(rows)) is not None:
-            novelty, scores = Novelty.fit(points, labels)
+            novelty, scores = Novelty.fit(points, labels, splitter)
             judge = replace(judge, novelty=novelty)
         if columns := self.encoder.measurements(rows):
             fences = Fences.fit(columns, scores)

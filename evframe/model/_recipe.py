@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from evframe._errors import InputError
 from evframe._warnings import muted
 from evframe.belief._sets import Array
 from evframe.doubt._held_out import on_frame
 from evframe.doubt._splits import Folds, Splitter
-from evframe.model._judge import Judge, RowAnswers, discounted
+from evframe.doubt._trials import Trials
+from evframe.model._judge import HeldOut, Judge, RowAnswers, discounted
 from evframe.model._pipeline import Pipeline
+
+_EVEN_ENOUGH = 1.25
+"""Classes whose rows weigh within this factor of each other are left as they were learnt."""
 
 
 class Fitted(NamedTuple):
@@ -26,15 +31,22 @@ class Fitted(NamedTuple):
     """Those rows, as its estimator took them."""
 
 
+class Terms(NamedTuple):
+    """What is to be promised."""
+
+    risk: float
+    per_class: bool
+    assurance: float | None = None
+    caveats: Sequence[str] = ()
+
+
 class Recipe(ABC):
     """Rows, and a way to fit a pipeline to any of them. ``truth`` is -1 where it is unknown."""
 
     features: Any
     """The rows, as the encoder takes them."""
-
-    @property
-    @abstractmethod
-    def splitter(self) -> Splitter: ...
+    splitter: Splitter
+    trials: Trials
 
     @property
     @abstractmethod
@@ -53,7 +65,7 @@ class Recipe(ABC):
         pipeline, arguments = self.unfitted(rows), self.arguments(rows)
         X, estimator = pipeline.encoder.encode(self.features.take(rows)), pipeline.estimator
         y = [arguments.pop("y")] if "y" in arguments else []
-        if "splitter" in inspect.signature(estimator.fit).parameters:
+        if _takes_splitter(estimator):
             arguments.setdefault("splitter", self.splitter.take(rows))
         estimator.fit(X, *y, **arguments)
         return Fitted(pipeline, rows, X)
@@ -65,48 +77,92 @@ class Recipe(ABC):
                 fitted = self.fit(rows[learnt])
             yield fitted, rows[held]
 
+    def can_trust_own_folds(self, estimator: Any) -> bool:
+        """Whether it has held-out masses, from rows that were as new as the splitter's."""
+        has_own = getattr(estimator, "held_out_masses_", None) is not None
+        return has_own and (_takes_splitter(estimator) or not self.splitter.ties_rows)
+
     def held_out(self, fitted: Fitted, judge: Judge, truth: Array, folds: Folds | None) -> Array:
         """Each learnt row's probabilities, by ``folds``, or by the estimator's held-out masses."""
-        probabilities = np.zeros((len(truth), len(judge.frame)))
+        probabilities = np.full((len(truth), len(judge.frame)), 1 / len(judge.frame))
         if folds is None:
             pipeline = self._discounting(fitted, judge, truth)
             masses = on_frame(pipeline.estimator.held_out_masses_, judge.frame)
             reliability = pipeline.reliability(self.features.take(fitted.rows))
             probabilities[fitted.rows] = discounted(masses, reliability)
             return probabilities
-        for refit, rows in self.refits(fitted.rows, folds):
+        for learnt, held in folds:
+            rows, classes = fitted.rows[held], np.unique(truth[fitted.rows[learnt]])
+            if len(classes) == 1 and self.splitter.ties_rows:
+                probabilities[rows] = np.arange(len(judge.frame)) == classes[0]
+                continue
+            ((refit, _),) = self.refits(fitted.rows, iter([(learnt, held)]))
             pipeline = self._discounting(refit, judge, truth)
             probabilities[rows] = pipeline.probabilities(self.features.take(rows))
         return probabilities
 
     def with_measured_promise(
-        self,
-        fitted: Fitted,
-        judge: Judge,
-        truth: Array,
-        held_out: Array | None,
-        risk: float,
-        per_class: bool,
+        self, fitted: Fitted, judge: Judge, truth: Array, held_out: Array | None, terms: Terms
     ) -> tuple[Pipeline, RowAnswers]:
         """A classifier's pipeline, and each row's answer. No ``held_out`` gives no promise."""
-        known, new, scores = fitted.rows, np.flatnonzero(truth < 0), np.zeros(len(truth))
-        pipeline = self._discounting(fitted, judge, truth)
-        pipeline, scores[known] = pipeline.watching(
-            self.features.take(known), truth[known], scores[known]
+        learnt, scores = fitted.rows, np.zeros(len(truth))
+        rows, splitter = self.features.take(learnt), self.splitter.take(learnt)
+        pipeline, scores[learnt] = self._discounting(fitted, judge, truth).knowing_outliers(
+            rows, truth[learnt], scores[learnt], splitter
         )
-        assert pipeline.judge
-        if len(new):
+        if len(new := np.setdiff1d(np.arange(len(truth)), learnt, assume_unique=True)):
             scores[new] = pipeline.novelty(self.features.take(new))
-        cues = pipeline.cues(self.features, scores)
         if held_out is None:
+            assert pipeline.judge
+            cues = pipeline.cues(self.features, scores)
             return pipeline, pipeline.judge.answer(pipeline.own_answer(self.features), cues)
         if len(new):
             held_out[new] = pipeline.probabilities(self.features.take(new))
-        judge = pipeline.judge.measured(
-            held_out[known], truth[known], cues.outlier_score[known], risk, per_class
-        )
-        return replace(pipeline, judge=judge), judge.from_probabilities(held_out, cues)
+        pipeline = pipeline.knowing_blanks(rows, truth[learnt])
+        cues, is_judged = pipeline.cues(self.features, scores), splitter._judged(len(learnt))
+        if not is_judged.any():
+            raise InputError("No learnt row has an earlier one to be judged by. Give more times.")
+        trials, unjudged = self.trials, learnt[~is_judged]
+        if len(unjudged):  # nothing came before them, so they lean to the commonest class alone
+            held_out[unjudged] = np.bincount(truth[learnt], minlength=len(judge.frame)) / len(
+                learnt
+            )
+            cues.unfamiliar[unjudged] = 1
+            weights = trials.weights_of(len(truth)).copy()
+            weights[unjudged] = 0
+            trials = replace(trials, weights=weights)
+        held, judged = HeldOut(held_out, truth, cues.is_usual, trials), learnt[is_judged]
+        own = held.take(judged)
+        if splitter.times is not None:
+            wrong = own.probabilities.argmax(axis=1) != own.truth
+            own = own._replace(trials=own.trials.in_time(splitter.times[is_judged], wrong))
+        assert pipeline.judge
+        factors = self._class_factors(learnt, truth, len(judge.frame))
+        judge = pipeline.judge.measured(own, terms.risk, terms.per_class, factors)
+        assert judge.promise
+        judge = replace(judge, promise=replace(judge.promise, caveats=tuple(terms.caveats)))
+        if terms.assurance:
+            judge = judge.guaranteed(held.take(new[truth[new] >= 0]), terms.assurance)
+        answers = judge.from_probabilities(held_out, cues)
+        assert answers.verdicts
+        verdicts = replace(answers.verdicts, trials=trials)
+        return replace(pipeline, judge=judge), answers._replace(verdicts=verdicts)
+
+    def _class_factors(self, learnt: Array, truth: Array, n_classes: int) -> list[Array | None]:
+        """Bayes' rule undoes uneven sampling; but trees learn less from a copy, so try less."""
+        if self.trials.weights is None:
+            return [None]
+        classes, weights = truth[learnt], self.trials.weights[learnt]
+        sizes = np.bincount(classes, minlength=n_classes)
+        means = (np.bincount(classes, weights, n_classes) + weights.mean()) / (sizes + 1)
+        if means.max() < _EVEN_ENOUGH * means.min():
+            return [None]
+        return [None, *((means / means.max()) ** power for power in (0.25, 0.5, 0.75, 1))]
 
     def _discounting(self, fitted: Fitted, judge: Judge, truth: Array) -> Pipeline:
         rows = self.features.take(fitted.rows)
         return fitted.pipeline.discounting(judge, rows, truth[fitted.rows], self.models_blanks)
+
+
+def _takes_splitter(estimator: Any) -> bool:
+    return "splitter" in inspect.signature(estimator.fit).parameters

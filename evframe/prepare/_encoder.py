@@ -36,6 +36,10 @@ class RowEncoder(ABC):
         """Each column's share in telling the labels apart, if blanks call for a discount."""
         return None
 
+    def by_column(self, importances: Any) -> Array | None:
+        """An estimator's own importances as shares of the user's columns, if they make sense."""
+        return None
+
     def measurements(self, rows: Any) -> list[Array]:
         """Each column's values, among which to look for wild ones; or else blanks."""
         return []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -80,12 +80,27 @@ class Preparation(TableEncoder):
         shares = np.bincount(self.owners("matrix"), between) + 1e-6
         return shares / shares.sum()
 
+    def by_column(self, importances: Any) -> Array | None:
+        owners, values = self.owners(self.form), np.asarray(importances)
+        if (
+            values.shape != owners.shape
+            or values.dtype.kind != "f"
+            or not np.isfinite(values).all()
+        ):
+            return None
+        shares = np.bincount(owners, np.maximum(values, 0))
+        return shares / shares.sum() if shares.any() else None
+
     def measurements(self, rows: Features) -> list[Array]:
         blank = np.broadcast_to(np.nan, rows.n_rows)
         return [f.values if f.kind == "number" else blank for _, f in self._paired(rows)]
 
     def columns(self, features: Features | None = None) -> list[tuple[str, str]]:
         return [(name, coding.name) for coding in self.codings for name in coding.names(self.form)]
+
+    def in_order(self, features: Sequence[Feature]) -> list[Feature]:
+        """One for each coding, under its name."""
+        return [replace(feature, name=coding.name) for coding, feature in self._paired(features)]
 
     def notes(self, features: Features) -> list[str]:
         return [note for coding, each in self._paired(features) for note in coding.notes(each)]

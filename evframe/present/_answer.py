@@ -29,6 +29,9 @@ class Answer(ABC):
     def promise(self) -> str: ...
 
     @abstractmethod
+    def objections(self) -> list[str]: ...
+
+    @abstractmethod
     def _answer_columns(self) -> dict[str, Array]:
         """The columns of a job's table that follow the user's own. One is ``status``."""
 
@@ -46,7 +49,12 @@ class Answer(ABC):
 
     def warnings(self) -> list[str]:
         """``result.warnings``, with any that an earlier release did not store there."""
-        return [*dict.fromkeys([*self.result.warnings, *self._cautions()])]
+        return [*dict.fromkeys([*self._first_words(), *self.result.warnings, *self._cautions()])]
+
+    def _first_words(self) -> list[str]:
+        """All that speaks against the promise, which is said before anything else."""
+        promise = self.result._verdicts and self.result._verdicts.promise
+        return [*self.objections(), *(promise.caveats if promise else ())]
 
     def scores_title(self) -> str:
         """Where the scores come from."""
@@ -57,6 +65,8 @@ class Answer(ABC):
         spec = self.result.spec
         used = [*filter(None, (spec.source, spec.answer)), *(spec.features or ())]
         single = {"Identifier": spec.id, "True answer": spec.target, "Known labels": spec.labels}
+        ties = {"Groups": spec.group, "Time": spec.time, "Weights": spec.weight}
+        single |= {role: name for role, name in ties.items() if name in self.table.names}
         reasons = dict.fromkeys(spec.ignore, "by your choice") | dict(self.result.left_out)
         unused = (c for c in self.table if c.name not in {*used, *single.values()})
         roles = {

@@ -11,7 +11,7 @@ import numpy as np
 
 from evframe.belief._sets import Array
 from evframe.plots import Listing, Plane, Plot, partition_plot, profile_plot
-from evframe.present.sets import _row_lists, _story
+from evframe.present.sets import _promise_words, _row_lists, _story
 from evframe.present.sets._answer_columns import answer_columns
 from evframe.present.sets._groups import Group, Portraits, described
 from evframe.present.sets._mass_columns import mass_columns
@@ -53,7 +53,11 @@ class Findings(SetRows):
 
     def promise(self) -> str:
         """What "certain" promises, and what that rests on."""
-        return _story.promise(self)
+        return _promise_words.promise(self)
+
+    def objections(self) -> list[str]:
+        """What contradicts the promise here, the worst first. With any, it is withdrawn."""
+        return [*_promise_words.objections(self)]
 
     def sentence(self, row: int) -> str:
         """One row's result in plain words."""

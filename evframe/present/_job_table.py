@@ -63,6 +63,9 @@ def job_sheets(findings: Answer) -> dict[str, dict[str, Array]]:
     used = dict.fromkeys(spec.features or (), "Used.")
     used |= {name: f"Not used: {why}." for name, why in findings.result.left_out.items()}
     roles = {
+        spec.group: "Rows with the same value were held out together.",
+        spec.time: "Each row was judged by earlier ones.",
+        spec.weight: "How much each row counts.",
         spec.id: "It names the rows.",
         spec.target: "The true answer.",
         spec.labels: "Known labels.",
@@ -70,7 +73,7 @@ def job_sheets(findings: Answer) -> dict[str, dict[str, Array]]:
     used |= {name: meaning for name, meaning in roles.items() if name}
     meanings = {name: f"Your own column. {used.get(name, 'Not used.')}" for name in own}
     meanings |= {name: MEANINGS[name] for name in answers}
-    meanings["status"] += f" {findings.promise()}"
+    meanings["status"] += f" {' '.join([*findings._first_words(), findings.promise()])}"
     meanings |= {name: _MASS_MEANINGS[name.replace("_", "(").split("(")[0]] for name in masses}
     sheets = ["Result"] * (len(own) + len(answers)) + ["Masses"] * len(masses)
     about = {"column": [*meanings], "sheet": sheets, "meaning": [*meanings.values()]}

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from evframe._errors import BrokenPromiseError
 from evframe.present._comparison import Comparison, compare
 from evframe.present._export import result_columns, write_plot, write_result
 from evframe.present._findings import Findings
@@ -13,7 +14,8 @@ from evframe.present.sets._tally import Tally
 from evframe.runs._examples import load_example
 from evframe.runs._job_result import JobResult
 from evframe.runs._jobs import classify, cluster, fuse, rank_methods
-from evframe.runs._run import predict, run
+from evframe.runs._predict import predict, recalibrate
+from evframe.runs._run import run
 from evframe.runs._sweep import Sweep, sweep
 from evframe.tasks._inputs import read_input
 from evframe.tasks._result import RunResult
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from evframe.runs._preparer import Preparer
 
 __all__ = [
+    "BrokenPromiseError",
     "Comparison",
     "Findings",
     "Group",
@@ -41,6 +44,7 @@ __all__ = [
     "predict",
     "rank_methods",
     "read_input",
+    "recalibrate",
     "result_columns",
     "run",
     "sweep",

@@ -67,6 +67,11 @@ class JobResult(RunResult):
         stored = _verdicts_of(self).probabilities
         return self.masses.pignistic(on_undefined="vacuous") if stored is None else stored
 
+    @property
+    def objections(self) -> list[str]:
+        """What contradicts the promise for these rows. With any, "certain" cannot be relied on."""
+        return self.findings.objections()
+
     def to_pandas(self) -> Any:
         """The user's own columns, the answers, and the masses. A DataFrame keeps its index."""
         return job_frame(self.findings, self._source)
@@ -92,7 +97,8 @@ def at_risk(
         raise InputError("This method has no probability model, so it has no risk to set.")
     per_class = verdicts.promise.per_class if per_class is None else per_class
     verdicts = verdicts.under(replace(verdicts.promise, risk=risk, per_class=per_class))
-    outdated = set(Findings(table, result)._cautions())
+    before = Findings(table, result)
+    outdated = {*before._cautions(), *before.objections()}
     changed = replace(
         result,
         spec=replace(result.spec, risk=risk, per_class=per_class),

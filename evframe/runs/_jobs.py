@@ -84,6 +84,10 @@ def classify(
     parameters: Mapping[str, Any] | None = None,
     risk: float = 0.05,
     per_class: bool = False,
+    group: str | None = None,
+    time: str | None = None,
+    weight: str | None = None,
+    assurance: float | None = None,
     id: str | None = None,
     ignore: Sequence[str] = (),
     features: Sequence[str] | None = None,
@@ -107,6 +111,16 @@ def classify(
         the cost of each answer and of asking a person.
     per_class
         Whether to keep to the risk for each class alone.
+    group
+        A column, such as the patient, whose rows are held out together. Otherwise copies and an
+        identifier that repeats are; ``"none"`` takes every row as independent.
+    time
+        A column of dates or numbers. Each row is judged by earlier ones alone.
+    weight
+        A column that says how much each row counts, as in a survey.
+    assurance
+        Such as 0.95: the chance with which the risk is guaranteed for this very model. A third of
+        the rows is set aside for the proof.
     folds
         For the held-out answers. With 0 there are none, and nothing is promised.
     data, method, parameters, risk, id, ignore, features, categories, orders, missing, missing_codes

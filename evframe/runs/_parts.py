@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +16,8 @@ from evframe._errors import InputError
 from evframe._warnings import collecting_warnings
 from evframe.belief import Frame
 from evframe.belief._sets import Array
+from evframe.doubt._drift import Survey
+from evframe.doubt._trials import ErrorRate
 from evframe.learning._progress import report_progress
 from evframe.model._judge import RowAnswers
 from evframe.model._model import Model
@@ -24,9 +26,11 @@ from evframe.prepare._features import matrix_of
 from evframe.prepare._scaling import ScaledNumbers, Scaling, merged_scaling
 from evframe.present._export import result_columns, write_result
 from evframe.present._findings import Findings
+from evframe.present.sets._promise_words import broken
 from evframe.present.sets._tally import Tally
 from evframe.runs._part_files import Part, joined, new_folder, parts_in
-from evframe.runs._run import predict, run
+from evframe.runs._predict import drift_of, surveyed
+from evframe.runs._run import run
 from evframe.tables._table import Table
 from evframe.tables._writer import write_table
 from evframe.tasks import TASKS
@@ -78,6 +82,8 @@ class PartsResult:
     details: Mapping[str, Any]
     sample: Findings | None = None
     """A job's fit on its sample."""
+    objections: Sequence[str] = ()
+    """What contradicts the promise, in all the parts together."""
 
 
 class _Counts(NamedTuple):
@@ -88,6 +94,8 @@ class _Counts(NamedTuple):
     sizes: Counter[Any]
     pairs: Counter[Any]
     warnings: Sequence[str]
+    seen: ErrorRate
+    survey: Survey | None = None
 
 
 def run_parts(
@@ -138,7 +146,13 @@ def predict_parts(
         pairs = zip(parts, firsts, strict=True)
         works = [partial(_predict, part, choices, draft, first) for part, first in pairs]
         counts = _each(client, works, _sent_once(client, model))
-    return _summed(folder, counts, model, {}, (), ())
+    found, parts_counts = _summed(folder, counts, model, {}, (), ()), [*filter(None, counts)]
+    surveys = [each.survey for each in parts_counts if each.survey]
+    objections, notes = drift_of(model, reduce(Survey.plus, surveys) if surveys else None)
+    if model._judge and model._judge.promise:
+        seen = sum((each.seen for each in parts_counts), ErrorRate())
+        objections = [*broken(model._judge.promise, seen, TASKS[found.tally.task]), *objections]
+    return replace(found, notes=notes, objections=objections)
 
 
 def _sent_once(client: Any, model: Model) -> Any:
@@ -152,8 +166,10 @@ def _sent_once(client: Any, model: Model) -> Any:
 def _predict(
     part: Part, choices: Mapping[str, Any], folder: Path | None, first: int, model: Model
 ) -> _Counts | None:
-    table = part.read()
-    return _finish(part, table, predict(model, table, **choices), folder, first) if table else None
+    if not (table := part.read()):
+        return None
+    result, survey = surveyed(model, table, **choices)
+    return _finish(part, table, result, folder, first)._replace(survey=survey)
 
 
 def _fit_on_all(
@@ -257,10 +273,10 @@ def _finish(
             write_table(path, columns | {"row": columns["row"] + first})
     findings = Findings(table, result)
     pairs = Counter() if findings.classes is None else pair_counts(findings.classes, result.labels)
-    warnings = [text for text in result.warnings if text != findings.tally.advice()]
-    return _Counts(
-        result.masses.frame, result.promise, Counter(findings.tally.sizes), pairs, warnings
-    )
+    of_this_part = {findings.tally.advice(), *findings.objections()}
+    warnings = [text for text in result.warnings if text not in of_this_part]
+    sizes = Counter(findings.tally.sizes)
+    return _Counts(result.masses.frame, result.promise, sizes, pairs, warnings, findings._seen)
 
 
 def _summed(

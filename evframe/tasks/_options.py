@@ -47,6 +47,17 @@ METHOD_AND_RISK = (
     PARAMETERS,
     Option("risk", "The share of the certain rows that may be wrong (0.05).", "SHARE", float, 0.05),
 )
+GROUP = Option("group", "Hold out its rows together, such as a patient's; or none.", "COL")
+WEIGHT = Option("weight", "How much each row counts, as in a survey.", "COL")
+ASSURANCE = Option(
+    "assurance", "Guarantee the risk with this chance, such as 0.95.", "P", float | None
+)
+HOLDING_OUT = (
+    GROUP,
+    Option("time", "Judge each row by earlier ones alone.", "COL"),
+    WEIGHT,
+    ASSURANCE,
+)
 ROLES = (
     ID,
     IGNORE,

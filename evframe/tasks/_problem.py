@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, overload
 
 import numpy as np
@@ -12,6 +12,7 @@ from evframe._errors import InputError, counted, unknown_name
 from evframe._messages import Message, Remedy
 from evframe.belief._sets import Array
 from evframe.doubt._splits import Splitter
+from evframe.doubt._trials import Trials
 from evframe.model._pipeline import Pipeline
 from evframe.model._recipe import Fitted, Recipe
 from evframe.plugin import Algorithm, Dataset, Input, ParameterInfo
@@ -47,6 +48,8 @@ class Problem(Recipe):
     left_out: Mapping[str, str]
     y: Array | None = None
     """What is to be learnt of each row, as text; empty where it is not known."""
+    splitter: Splitter = field(default_factory=Splitter)
+    trials: Trials = field(default_factory=Trials)
 
     @classmethod
     def of(cls, table: Table, spec: RunSpec, algorithm: Algorithm) -> Problem:
@@ -83,15 +86,12 @@ class Problem(Recipe):
             notes,
             warnings,
             left_out,
+            splitter=Splitter(spec.folds, spec.seed),
         )
 
     @property
     def training_rows(self) -> Array:
         return np.arange(len(self.rows)) if self.y is None else np.flatnonzero(self.y != "")
-
-    @property
-    def splitter(self) -> Splitter:
-        return Splitter(self.spec.folds, self.spec.seed)
 
     @property
     def models_blanks(self) -> bool:
@@ -119,6 +119,8 @@ class Problem(Recipe):
             rows=self.rows[rows],
             features=Features(features[row] for row in rows) if self.dissimilarities else features,
             classes=None if self.classes is None else self.classes[rows],
+            splitter=self.splitter.take(rows),
+            trials=self.trials.take(rows),
             inputs=[(entry, KINDS[entry.kind].take(value, rows)) for entry, value in self.inputs],
         )
 

@@ -58,6 +58,8 @@ class RunResult:
     _verdicts: Verdicts | None = None
     _reliabilities: Mapping[str, float] = field(default_factory=dict)
     """Of a fusion's sources, the most reliable first."""
+    _drift: Sequence[str] = ()
+    """How these rows differ from those of a model's promise, so much as to withdraw it."""
 
     def __post_init__(self) -> None:
         if not len(self.rows) == len(self.masses) == len(self.labels):

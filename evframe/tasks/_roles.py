@@ -31,12 +31,15 @@ def resolve_columns(table: Table, spec: RunSpec) -> ResolvedColumns:
     spec = spelt_as_in(table, spec)
     taken = {spec.id, spec.target, spec.labels, *spec.ignore}
     policy, left_out = spec._preset.columns, dict[str, str]()
+    if spec.target is not None and spec.target in (spec.group, spec.time, spec.weight):
+        raise InputError(f"Column {spec.target!r} cannot be the target and have another role.")
     if spec.features is not None:
         names = [table[name].name for name in spec.features]
         if twice := [name for name in names if name in taken]:
             raise InputError(f"Column {twice[0]!r} cannot be a feature and have another role.")
         features = Features(policy.read(table, name, spec) for name in names)
     else:
+        taken |= {spec.group, spec.time, spec.weight}
         offers = {n: policy.offer(table, n, spec) for n in table.names if n not in taken}
         features = Features(feature for feature, _ in offers.values() if feature)
         left_out = {name: reason for name, (_, reason) in offers.items() if reason}
@@ -67,11 +70,21 @@ def spelt_as_in(table: Table, spec: RunSpec) -> RunSpec:
         id=named(spec.id),
         target=named(spec.target),
         labels=named(spec.labels),
+        group=spec.group and (column_or_none(table, spec.group) or "none"),
+        time=spec.time and (column_or_none(table, spec.time) or "none"),
+        weight=named(spec.weight),
         ignore=tuple(table[name].name for name in spec.ignore),
         categories=tuple(table[name].name for name in spec.categories),
         orders={table[name].name: texts(order) for name, order in spec.orders.items()},
         missing_codes={table[name].name: texts(c) for name, c in spec.missing_codes.items()},
     )
+
+
+def column_or_none(table: Table, name: str | None) -> str | None:
+    """The table's own spelling of a name, unless the user said "none"."""
+    if name is None or (str(name).casefold() == "none" and not table._has(name)):
+        return None
+    return table[name].name
 
 
 def class_hints(table: Table, features: Sequence[str]) -> list[str]:

@@ -8,6 +8,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from evframe.belief._sets import Array
+from evframe.doubt._drift import Watch
+from evframe.doubt._trials import Trials
 from evframe.model._judge import RowAnswers
 from evframe.model._model import Model
 from evframe.model._recipe import Fitted
@@ -19,11 +24,12 @@ from evframe.prepare._preparation import Preparation
 from evframe.prepare._scaling import ScaledNumbers
 from evframe.prepare.codings._numbers import NumberCoding
 from evframe.tables._table import Table
+from evframe.tasks._holding_out import trials_of_new_rows
 from evframe.tasks._problem import Problem
 from evframe.tasks._result import RunResult
 from evframe.tasks._spec import RunSpec
 from evframe.tasks._subject import Dissimilarities, RowsOfColumns, Subject
-from evframe.tasks._task import Evaluation, Task, about_fit
+from evframe.tasks._task import Applied, Evaluation, Task, about_fit
 
 
 class Solution(NamedTuple):
@@ -34,6 +40,8 @@ class Solution(NamedTuple):
     """If it is not that of the rows' own answers."""
     fields: Mapping[str, Any] = {}
     """Further fields of the result."""
+    learnt: Array | None = None
+    """Fingerprints of the training rows, for the model."""
 
 
 class RowTask(Task):
@@ -48,8 +56,8 @@ class RowTask(Task):
     def solve(
         self, table: Table, spec: RunSpec, algorithm: Algorithm, registry: Registry
     ) -> RunResult:
-        problem = self.problem(table, spec, algorithm)
-        problem, fitted, answers, evaluation, fields = self.fit(problem, registry)
+        solution = self.fit(self.problem(table, spec, algorithm), registry)
+        problem, fitted, answers, evaluation, fields, _ = solution
         result = self.result(
             problem.spec,
             registry,
@@ -59,7 +67,7 @@ class RowTask(Task):
             notes=tuple(problem.notes),
             warnings=tuple(problem.warnings),
             left_out=problem.left_out if answers.verdicts else {},
-            **about_fit(fitted.pipeline.estimator, partial(_model, problem, fitted, registry)),
+            **about_fit(fitted.pipeline.estimator, partial(_model, solution, registry)),
             **fields,
         )
         if evaluation is None:
@@ -70,16 +78,21 @@ class RowTask(Task):
         plots = registry.plots(fitted.pipeline.estimator, dataset, result)
         return replace(result, plots=(*result.plots, *plots))
 
-    def apply(self, model: Model, table: Table, spec: RunSpec, registry: Registry) -> RunResult:
+    def apply(self, model: Model, table: Table, spec: RunSpec, registry: Registry) -> Applied:
         features, fences = model._read(table), model._fences()
         notes = model._encoder.notes(features)
         notes += wild_cells(
             table, features, spec.id, [fences.get(n, Fence()) for n in model.features]
         )
         rows = usable_rows(table, features, spec.missing, notes)
-        answers = model._answer(features.take(rows), registry)
+        features = features.take(rows)
+        answers = model._answer(features, registry)
+        if answers.verdicts and (spec.group or spec.weight):
+            trials = trials_of_new_rows(table, spec, rows, notes)
+            answers = answers._replace(verdicts=replace(answers.verdicts, trials=trials))
         spec = replace(spec, features=tuple(feature.name for feature in features))
-        return self.result(spec, registry, rows, answers, notes=tuple(notes))
+        result = self.result(spec, registry, rows, answers, notes=tuple(notes))
+        return Applied(result, model._preparation.in_order(features) if model._preparation else ())
 
     def subject(self, table: Table, result: RunResult) -> Subject:
         kind = Dissimilarities if result.dissimilarities else RowsOfColumns
@@ -103,7 +116,8 @@ def label_names(result: RunResult) -> list[str]:
     return [names[k] for k in judge.cluster_positions]
 
 
-def _model(problem: Problem, fitted: Fitted, registry: Registry) -> Model:
+def _model(solution: Solution, registry: Registry) -> Model:
+    problem, fitted = solution.problem, solution.fitted
     spec, pipeline, features = problem.spec, fitted.pipeline, problem.spec.features or ()
     if problem.dissimilarities:
         features = [features[row] for row in fitted.rows]
@@ -113,7 +127,20 @@ def _model(problem: Problem, fitted: Fitted, registry: Registry) -> Model:
     model = replace(model, id=spec.id, _judge=pipeline.judge)
     if isinstance(pipeline.encoder, Preparation):
         roles = {name: getattr(spec, name) for name in ("categories", "orders", "missing_codes")}
-        return replace(model, _preparation=pipeline.encoder, _roles=roles)
+        roles |= {name: value for name in ("group", "weight") if (value := getattr(spec, name))}
+        model = replace(model, _preparation=pipeline.encoder, _roles=roles, _learnt=solution.learnt)
+        return replace(model, _watch=_watch(solution)) if solution.answers.verdicts else model
     assert isinstance(pipeline.encoder, ScaledNumbers)
     codes = {"missing_codes": spec.missing_codes} if spec.missing_codes else {}
     return replace(model, scaling=pipeline.encoder.scaling, _roles=codes)
+
+
+def _watch(solution: Solution) -> Watch:
+    """Of the rows that the promise was measured on, so not those that were only predicted."""
+    problem, answers = solution.problem, solution.answers
+    assert answers.verdicts
+    trials = answers.verdicts.trials or Trials()
+    counted = np.zeros(len(problem.rows))
+    counted[problem.training_rows] = trials.weights_of(len(counted))[problem.training_rows]
+    trials = replace(trials, weights=counted)
+    return solution.fitted.pipeline.watch(problem.features, answers, trials)

@@ -11,11 +11,13 @@ from evframe._errors import InputError, percent
 from evframe.belief import Assignment, Frame, MassArray
 from evframe.belief._frame import set_name
 from evframe.belief._mass_array import StatusRule
-from evframe.belief._sets import Array
+from evframe.belief._sets import Array, SetFamily
+from evframe.doubt._trials import Trials
 from evframe.doubt._verdicts import Verdicts
 from evframe.learning._scores import rejection_curve, set_confusion, set_scores
 from evframe.plots import Line, Listing, Plot
 from evframe.tasks._costs import cost_table, decisions
+from evframe.tasks._periods import by_period
 from evframe.tasks._result import RunResult
 from evframe.tasks._task import Evaluation
 
@@ -50,32 +52,37 @@ def score_verdicts(classes: Array, result: RunResult) -> Evaluation:
 
     assert result._verdicts
     known, frame = _known(classes), Frame(map(str, result.masses.frame))
-    verdicts, labels = result._verdicts.take(known), result.labels[known]
+    weights = (result._verdicts.trials or Trials()).weights_of(len(classes))
+    if not len(known := known[weights[known] > 0]):
+        return {}, []
+    verdicts, labels, w = result._verdicts.take(known), result.labels[known], weights[known]
     truth = pd.Index(frame.labels).get_indexer(classes[known])
     right, sizes = labels == truth, verdicts.sizes
-    sets, which = verdicts.assignment(frame)
-    by_class = _by_class(frame, truth, labels, sizes == 1)
+    by_class = _by_class(frame, truth, labels, sizes == 1, w)
+    commonest = np.bincount(pd.factorize(classes[known])[0], w).max()
     scores = {
-        "accuracy": right.mean(),
-        "accuracy of always the commonest class": pd.Series(classes[known]).value_counts().max()
-        / len(known),
+        "accuracy": _mean(right, w),
+        "accuracy of always the commonest class": commonest / w.sum(),
         "balanced accuracy": _mean(np.array(by_class.columns["recall"])),
-        "AUC": _auc(truth, verdicts.probabilities),
-        "share certain": (sizes == 1).mean(),
-        "error of certain rows": _mean(~right[sizes == 1]),
+        "AUC": _auc(truth, verdicts.probabilities, w),
+        "share certain": _mean(sizes == 1, w),
+        "error of certain rows": _mean(~right, w * (sizes == 1)),
     }
     if (usual := sizes > 0).any():
-        found = set_scores(classes[known][usual], Assignment(sets, which[usual]))
-        scores |= {"coverage": found.coverage, "mean set size": found.mean_set_size}
-    scores["calibration error"], curve = _calibration(verdicts.confidence, right)
+        holds = SetFamily.of_positions(len(frame), verdicts.sets).holds
+        covered = holds[verdicts.which, truth] & (truth >= 0)
+        scores |= {"coverage": _mean(covered, w * usual), "mean set size": _mean(sizes, w * usual)}
+    scores["calibration error"], curve = _calibration(verdicts.confidence, right, w)
     if result.spec.costs and verdicts.probabilities is not None:
         table, actions = cost_table(result.spec.costs, frame)[1], decisions(result)[0][known]
-        scores["mean cost"] = _mean(table[truth, actions][truth >= 0])
+        scores["mean cost"] = _mean(table[truth, actions], w * (truth >= 0))
     plots: list[Plot | Listing] = [by_class, curve]
     if len(frame) <= _MOST_CONFUSION_CLASSES:
         plots.insert(0, _confusion(frame, truth, labels))
+    if verdicts.trials and verdicts.trials.periods is not None:
+        plots.append(by_period(verdicts.trials, right, sizes == 1))
     if verdicts.promise:
-        plots.append(_by_risk(verdicts, right))
+        plots.append(_by_risk(verdicts, right, w))
     return {name: float(value) for name, value in scores.items() if not np.isnan(value)}, plots
 
 
@@ -85,9 +92,9 @@ def _known(classes: Array) -> Array:
     return known
 
 
-def _mean(values: Array) -> float:
-    values = values[~np.isnan(values)]
-    return float(values.mean()) if len(values) else np.nan
+def _mean(values: Array, weights: Array | float = 1.0) -> float:
+    weights = np.where(np.isnan(values), 0, weights)
+    return float(np.nan_to_num(values) @ weights / weights.sum()) if weights.any() else np.nan
 
 
 def _set_scores(truth: Array, assignment: Assignment) -> dict[str, float]:
@@ -120,18 +127,15 @@ def _confusion(frame: Frame, truth: Array, labels: Array) -> Listing:
     return Listing("Confusion", columns, "Every row with a known class, by its best answer.")
 
 
-def _by_class(frame: Frame, truth: Array, labels: Array, certain: Array) -> Listing:
-    def count(values: Array, where: Array) -> Array:
-        return np.bincount(values[where], minlength=len(frame))
+def _by_class(frame: Frame, truth: Array, labels: Array, certain: Array, weights: Array) -> Listing:
+    def count(values: Array, where: Array, weighted: bool = False) -> Array:
+        return np.bincount(values[where], weights[where] if weighted else None, len(frame))
 
-    sizes, hits, answered = (
-        count(truth, truth >= 0),
-        count(truth, truth == labels),
-        count(labels, labels >= 0),
-    )
+    sizes, answered = count(truth, truth >= 0, True), count(labels, labels >= 0, True)
+    hits = count(truth, truth == labels, True)
     columns: dict[str, Any] = {
         "class": list(frame),
-        "rows": sizes,
+        "rows": count(truth, truth >= 0),
         "recall": hits / np.where(sizes, sizes, np.nan),
         "precision": hits / np.where(answered, answered, np.nan),
         "certain but wrong": count(truth, (truth >= 0) & certain & (truth != labels)),
@@ -142,24 +146,24 @@ def _by_class(frame: Frame, truth: Array, labels: Array, certain: Array) -> List
     return Listing("Class by class", columns, caption)
 
 
-def _auc(truth: Array, probabilities: Array | None) -> float:
-    """Each class against the rest, by the mean rank of its rows, and then averaged."""
+def _auc(truth: Array, probabilities: Array | None, weights: Array) -> float:
+    """The chance that a class's row outranks a row of the rest, averaged over the classes."""
     if probabilities is None:
         return np.nan
     areas = []
     for k, column in enumerate(probabilities.T):
-        if 0 < (size := np.count_nonzero(truth == k)) < len(truth):
-            _, which, ties = np.unique(column, return_inverse=True, return_counts=True)
-            ranks = (np.cumsum(ties) - (ties - 1) / 2)[which[truth == k]]
-            areas.append((ranks.mean() - (size + 1) / 2) / (len(truth) - size))
+        if 0 < np.count_nonzero(truth == k) < len(truth):
+            ranks = np.unique(column, return_inverse=True)[1]
+            own, rest = (np.bincount(ranks, weights * rows) for rows in (truth == k, truth != k))
+            areas.append(own @ (np.cumsum(rest) - rest / 2) / (own.sum() * rest.sum()))
     return _mean(np.array(areas))
 
 
-def _calibration(confidence: Array, right: Array) -> tuple[float, Plot]:
+def _calibration(confidence: Array, right: Array, weights: Array) -> tuple[float, Plot]:
     """The expected calibration error, over bins of equal width."""
     bins = np.minimum(confidence * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
-    sizes, said, found = (np.bincount(bins, weights) for weights in (None, confidence, right))
-    shown = sizes >= min(10, sizes.max())
+    sizes, said, found = (np.bincount(bins, weights * each) for each in (1, confidence, right))
+    shown = np.bincount(bins) >= min(10, np.bincount(bins).max())
     ends = np.array([min(0.5, confidence.min()), 1])
     layers = [
         Line(ends, ends, "as promised", "neutral", dashed=True),
@@ -167,18 +171,18 @@ def _calibration(confidence: Array, right: Array) -> tuple[float, Plot]:
     ]
     caption = "Where the two lines agree, a row's confidence is its chance of being right."
     plot = Plot("Calibration", layers, "confidence", "share that is right", caption)
-    return float(np.abs(said - found).sum() / len(right)), plot
+    return float(np.abs(said - found).sum() / weights.sum()), plot
 
 
-def _by_risk(verdicts: Verdicts, right: Array) -> Listing:
+def _by_risk(verdicts: Verdicts, right: Array, weights: Array) -> Listing:
     assert verdicts.promise
     risks = sorted({*RISKS, verdicts.promise.risk})
     certain = [verdicts.under(replace(verdicts.promise, risk=risk)).sizes == 1 for risk in risks]
     columns: dict[str, Any] = {
         "risk": [*map(percent, risks)],
-        "handled automatically": [f"{rows.mean():.0%}" for rows in certain],
+        "handled automatically": [f"{_mean(rows, weights):.0%}" for rows in certain],
         "wrong among them": [
-            f"{(~right[rows]).mean():.1%}" if rows.any() else "" for rows in certain
+            f"{_mean(~right, weights * rows):.1%}" if rows.any() else "" for rows in certain
         ],
         "left to a person": [int((~rows).sum()) for rows in certain],
     }

@@ -8,8 +8,11 @@ from typing import Any, Literal
 
 from evframe._errors import InputError, check_choice
 from evframe.belief._mass_array import STATUS_RULES, StatusRule
-from evframe.doubt._promise import check_risk
+from evframe.doubt._promise import check_assurance, check_risk
 from evframe.tasks._preset import JOB, METHOD, Preset
+
+HOLDING_OUT = ("group", "time", "weight", "assurance")
+"""The fields that only a job which measures its promise takes."""
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,21 @@ class RunSpec:
     source: str | None = None
     """In a sheet with a row for each answer, the column that says who gave it."""
     answer: str | None = None
+    group: str | None = None
+    """A column whose equal rows are held out together. With ``"none"``, no rows are tied."""
+    time: str | None = None
+    """A column by which each row is judged by earlier ones alone."""
+    weight: str | None = None
+    """A column that says how much each row counts."""
+    assurance: float | None = None
+    """The chance with which the risk is guaranteed for this very model."""
 
     def __post_init__(self) -> None:
         check_choice("policy for missing cells", self.missing, self._preset.policies_for_blanks)
         check_risk(self.risk)
+        check_assurance(self.assurance)
+        if self.assurance and not self.folds:
+            raise InputError("An assurance needs held-out answers, so folds cannot be 0.")
         check_choice("status rule", self.status_rule, STATUS_RULES)
         if not 0 <= self.seed < 2**32:
             raise InputError(f"The seed must lie between 0 and {2**32 - 1}, not {self.seed}.")

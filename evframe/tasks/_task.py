@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from evframe.model._model import Model, versions
 from evframe.plots import Listing, Plot
 from evframe.plugin import Algorithm, Registry, View
 from evframe.plugin._declarations import TaskName
+from evframe.prepare._features import Feature
 from evframe.tables._table import Table
 from evframe.tasks._inputs import class_names
 from evframe.tasks._options import Option
@@ -27,6 +28,12 @@ from evframe.tasks._spec import RunSpec
 from evframe.tasks._subject import Subject
 
 Evaluation: TypeAlias = tuple[dict[str, float], list[Plot | Listing]]
+
+
+class Applied(NamedTuple):
+    result: RunResult
+    columns: Sequence[Feature]
+    """What the model's watch compares, by the names of its profiles."""
 
 
 class Task(ABC):
@@ -54,6 +61,9 @@ class Task(ABC):
     score_prefix = ""
     ambiguity_advice: str
     sweep_advice = "Scores on held-out rows."
+    how_to_measure = ""
+    """What would turn an estimated promise into a measured one."""
+    how_to_mend = "Mend the file; or, given answers for rows like these, run evframe recalibrate."
 
     def specified(self, spec: RunSpec, given: Mapping[str, Any], table: Table | None) -> RunSpec:
         """With those of its options that are no fields of a spec. Parts have no ``table``."""
@@ -65,8 +75,14 @@ class Task(ABC):
     ) -> RunResult: ...
 
     @abstractmethod
-    def apply(self, model: Model, table: Table, spec: RunSpec, registry: Registry) -> RunResult:
+    def apply(self, model: Model, table: Table, spec: RunSpec, registry: Registry) -> Applied:
         """Judge a new table by a model. ``spec`` holds the user's choices."""
+
+    def recalibrated(
+        self, model: Model, table: Table, spec: RunSpec, registry: Registry
+    ) -> tuple[Model, list[str]]:
+        """With a promise that rests on this table's known answers; and notes on them."""
+        raise InputError(f"A model of {self.nouns} has no true answers to recalibrate by.")
 
     @abstractmethod
     def scores(self, classes: Array | None, result: RunResult) -> Evaluation:

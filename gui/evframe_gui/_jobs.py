@@ -10,7 +10,7 @@ from evframe._frontend import Combination
 from evframe.files import Model, SourceTable, Table
 from evframe.plots import Listing
 from evframe.plugin import Algorithm, ParameterInfo, discover
-from evframe.runs import RunResult, RunSpec, Viewer, predict
+from evframe.runs import RunResult, RunSpec, Viewer, predict, recalibrate
 
 
 class Forms(NamedTuple):
@@ -79,3 +79,7 @@ def predicted(table: Table, model: Model, spec: RunSpec) -> RunResult:
     return predict(
         model, table, target=target, missing="drop" if spec.missing == "drop" else "refuse"
     )
+
+
+def recalibrated(table: Table, model: Model, target: str) -> Model | None:
+    return recalibrate(model, table, target).model

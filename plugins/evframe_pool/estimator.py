@@ -96,21 +96,23 @@ class EvidentialPool(EvidentialClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, *, splitter: Splitter | None = None) -> Self:
+    def fit(self, X: Any, y: Any, *, groups: Any = None, splitter: Splitter | None = None) -> Self:
         """Train the members, and learn their reliabilities from their held-out answers.
 
         Parameters
         ----------
         X, y
             A table of numbers, categories and blanks, and each row's class.
+        groups
+            Each row's group, such as its patient. A group's rows are held out together.
         splitter
-            Draws every fold. By default, each class is dealt out at random.
+            Draws every fold and bag. By default, each class is dealt out at random.
         """
         check_parameters(self)
         table = check_mixed(self, X, reset=True)
         classes, codes = check_classes(self, table, y)
         rng = check_random_state(self.random_state)
-        splitter = splitter or Splitter()
+        splitter = (splitter or Splitter()).grouped(groups, len(codes))
         encoding = Encoding.fit(table, self.categories_)
         rows = RowBlocks(table, n_jobs=self.n_jobs)
         cells = rows.stack(encoding, width=len(encoding.columns))
@@ -254,7 +256,8 @@ def _fuse(
         rows = rows[sample(codes[rows], max(2000, _CELLS_FOR_WEIGHTING // evidence.shape[2]), rng)]
         return Weighting.fit(evidence[:, rows], codes[rows], gaps.take(rows))
 
-    held_out = np.empty((len(codes), evidence.shape[2] + 1))
+    held_out = np.zeros((len(codes), evidence.shape[2] + 1))
+    held_out[:, -1] = 1  # for a row that no fold holds out
     for learnt, held in splitter.dealt(codes, _WEIGHTING_FOLDS, rng):
         weighting = fit(learnt)
         said = evidence[np.ix_(weighting.reliabilities > 0, held)]

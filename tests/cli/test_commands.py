@@ -152,6 +152,7 @@ def test_a_terminal_gets_a_progress_bar(blobs_csv):
     assert re.search(rb"step \d+, objective", shown)
 
 
+@pytest.mark.slow
 def test_a_new_plugin_passes_its_own_tests(evframe, tmp_path):
     evframe("new-plugin my-method")
     assert "exists already" in evframe("new-plugin my-method", status=2)

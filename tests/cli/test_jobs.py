@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.tables import graders, shoppers
+from tests.tables import graders, machines, shoppers
 
 ANSWERS = ["label", "status", "could_be", "confidence", "outlier_score"]
 LINES = {
@@ -141,3 +141,19 @@ def test_combine_says_high_conflict_in_words(evframe):
     Path("panel.csv").write_text("source,set,mass\n" + "".join(lines))
     printed = evframe("combine panel.csv", warnings=True)
     assert "contradict each other (3 sources for grade2, 2 sources for grade3" in printed
+
+
+def test_a_broken_promise_comes_first_and_recalibration_mends_it(evframe):
+    machines().to_csv("old.csv", index=False)
+    for name, seed in (("new.csv", 1), ("next.csv", 2)):
+        machines(seed=seed).assign(heat=lambda rows: rows["heat"] + 6).to_csv(name, index=False)
+    evframe("classify old.csv --target state --method dslogit --save-model m")
+    printed = evframe("predict m new.csv --target state --strict --out r.csv", 3)
+    assert printed.startswith("The promise is broken.")
+    assert "should be wrong" not in printed
+    assert len(pd.read_csv("r.csv")) == 600
+    assert evframe("predict m new.csv").startswith("Columns that the model relies on")
+
+    evframe("recalibrate m new.csv --target state --save-model renewed")
+    assert "At most 5%" in evframe("predict renewed next.csv --target state --strict")
+    assert "already reads" in evframe("recalibrate m new.csv --target state --save-model m", 2)

@@ -38,8 +38,12 @@ def blended(found, said):
     return 0.95 * logit(found) + 0.05 * logit(said)
 
 
+def in_bins(confidence, right):
+    return _log_odds_found(confidence, right, np.ones(len(right)))
+
+
 def test_each_bin_is_drawn_towards_its_own_confidence_by_twenty_rows():
-    said, found = _log_odds_found(*groups((0.9, 40, 30), (0.6, 40, 18)))
+    said, found = in_bins(*groups((0.9, 40, 30), (0.6, 40, 18)))
     # (18 + 20 * 0.6) / 60 = 0.5, and (30 + 20 * 0.9) / 60 = 0.8.
     assert said == approx(logit([0.6, 0.9]))
     assert found == approx(blended([0.5, 0.8], [0.6, 0.9]))
@@ -47,24 +51,24 @@ def test_each_bin_is_drawn_towards_its_own_confidence_by_twenty_rows():
 
 def test_bins_that_fall_are_pooled_by_their_sizes():
     # The quartiles are 0.6, 0.7 and 0.75, so the bins are the three groups.
-    said, found = _log_odds_found(*groups((0.6, 60, 52), (0.7, 60, 34), (0.9, 40, 39)))
+    said, found = in_bins(*groups((0.6, 60, 52), (0.7, 60, 34), (0.9, 40, 39)))
     assert found == approx(blended([0.7, 0.7, 0.95], [0.6, 0.7, 0.9]))  # 64/80, 48/80, 57/60
     # 48/60 = 0.8 on 40 rows, and 50/100 = 0.5 on 80, pool to 0.6.
-    said, found = _log_odds_found(*groups((0.6, 40, 36), (0.8, 80, 34)))
+    said, found = in_bins(*groups((0.6, 40, 36), (0.8, 80, 34)))
     assert said == approx(logit([0.6, 0.8]))
     assert found == approx(blended([0.6, 0.6], [0.6, 0.8]))
 
 
 def test_pooling_reaches_back_over_earlier_bins():
     # 42/60, 45/60 and 30/60. The last two pool to 0.625, which is below the first: all get 0.65.
-    _, found = _log_odds_found(*groups((0.6, 40, 30), (0.7, 40, 31), (0.8, 40, 14)))
+    _, found = in_bins(*groups((0.6, 40, 30), (0.7, 40, 31), (0.8, 40, 14)))
     assert found == approx(blended([0.65] * 3, [0.6, 0.7, 0.8]))
 
 
 @pytest.mark.parametrize(("n_rows", "n_bins"), [(5, 1), (79, 1), (80, 2), (200, 5), (900, 15)])
 def test_bins_are_of_equal_size_with_forty_rows_or_more_and_at_most_fifteen(n_rows, n_bins):
     confidence = 0.5 + 0.49 * np.linspace(0, 1, n_rows) ** 2
-    said, _ = _log_odds_found(confidence[::-1], np.ones(n_rows, bool))
+    said, _ = in_bins(confidence[::-1], np.ones(n_rows, bool))
     assert said == approx(logit(confidence.reshape(n_bins, -1).mean(axis=1)))
 
 

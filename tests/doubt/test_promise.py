@@ -50,7 +50,7 @@ def test_by_default_the_risk_is_five_percent_over_all_classes_together():
     assert (promise.risk, promise.per_class, promise.basis) == (0.1, False, "measured")
 
 
-@pytest.mark.parametrize(("percent", "needed"), [(1, 161), (5, 32), (10, 16), (20, 8), (45, 3)])
+@pytest.mark.parametrize(("percent", "needed"), [(2, 80), (5, 32), (10, 16), (20, 8), (45, 3)])
 def test_the_rows_needed_are_the_shortest_run_that_luck_gives_one_time_in_five(percent, needed):
     luck = 1 - Fraction(percent, 100)
     assert next(n for n in count(1) if luck**n <= Fraction(1, 5)) == needed
@@ -60,20 +60,31 @@ def test_the_rows_needed_are_the_shortest_run_that_luck_gives_one_time_in_five(p
         assert answers(promise, of_two(0.9)) == [expected]
 
 
-@pytest.mark.parametrize(("risk", "needed"), [(0.005, 250), (0.002, 458)])
+@pytest.mark.parametrize(("risk", "needed"), [(0.01, 139), (0.001, 916)])
 def test_among_many_rows_a_shorter_run_is_enough(risk, needed):
-    """0.995**250 and 0.998**458 are below 2/5. 0.998**457 is not, and 0.995**249 is above 1/5."""
+    """The level is 0.8 - 0.2 log(n / 100) / log 4, and 0.6 from 400 rows on.
+
+    0.99**139 = 0.2473 is below 1 - 0.7525, and 0.99**138 = 0.2498 is above 1 - 0.7535.
+    """
     assert rows_needed(risk) == needed
     for n_rows, expected in [(needed, "a"), (needed - 1, "ab")]:
-        promise = Promise(*reference(([0.9, 0.1], [n_rows, 0])), risk)
+        promise = Promise.resting_on(*reference(([0.9, 0.1], [n_rows, 0])), risk)
         assert answers(promise, of_two(0.9)) == [expected]
+
+
+def test_one_more_row_makes_no_step():
+    risks = [
+        Promise.resting_on(*reference(([0.9, 0.1], [n_rows - 7, 7])), 0.05).least_risk
+        for n_rows in range(90, 520)
+    ]
+    assert np.abs(np.diff(np.log(risks))).max() < 0.015
 
 
 @pytest.mark.parametrize(
     ("n_rows", "n_wrong", "assurance"),
     [(1, 0, 0.8), (9, 8, 0.8), (40, 3, 0.8), (249, 7, 0.8), (250, 7, 0.6), (400, 0, 0.6)],
 )
-def test_the_measured_bound_solves_the_binomial_sum(n_rows, n_wrong, assurance):
+def test_the_bound_of_a_released_model_solves_the_binomial_sum(n_rows, n_wrong, assurance):
     # Clopper and Pearson: at the bound, so few errors have a chance of 1 - assurance.
     rate = Promise(*reference(([0.9, 0.1], [n_rows - n_wrong, n_wrong]))).least_risk
     terms = (comb(n_rows, k) * rate**k * (1 - rate) ** (n_rows - k) for k in range(n_wrong + 1))

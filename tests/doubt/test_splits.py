@@ -53,8 +53,8 @@ def test_the_seed_decides_the_folds(kind):
 
 
 def test_by_default_there_are_five_folds_with_seed_zero_for_any_rows():
-    assert Splitter() == Splitter(5, 0)
-    assert Splitter(3, 7).take(np.arange(4)) == Splitter(3, 7)
+    assert vars(Splitter()) == vars(Splitter(5, 0))
+    assert vars(Splitter(3, 7).take(np.arange(4))) == vars(Splitter(3, 7))
 
 
 def test_samples_are_distinct_rows_in_order_and_follow_the_seed():

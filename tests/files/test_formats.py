@@ -64,27 +64,14 @@ def test_a_model_keeps_its_preparation_and_its_promise(sample):
     assert (result.promise, result.spec.risk) == ("measured", 0.1)
 
 
-def test_format_2_is_written_only_where_it_is_needed(tmp_path):
+def test_a_later_format_is_written_only_where_it_is_needed(tmp_path):
     table = as_table(shoppers(60))
     plain = runs.run(table, RunSpec("ecm", missing="drop"))
-    for result, expected in ((plain, 1), (runs.cluster(table, 2, method="ecm"), 2)):
+    coded = runs.run(table, RunSpec("ecm", missing="drop", missing_codes={"visits": ["3"]}))
+    for result, expected in ((plain, 1), (coded, 2), (runs.cluster(table, 2, method="ecm"), 3)):
         save_model(tmp_path / "m", result.model)
         save_project(tmp_path / "p", Project(table=table, runs=[result]))
         assert (format_of(tmp_path / "m"), format_of(tmp_path / "p")) == (expected, expected)
-
-
-@pytest.mark.parametrize(
-    ("column", "expected"),
-    [
-        ([f"{13 + k % 9}/01/{80 + k % 20}" for k in range(60)], 2),
-        ([f"{13 + k % 9}/01/{60 + k % 20}" for k in range(60)], 3),
-        ([k % 7 for k in range(59)] + [9999], 3),
-    ],
-    ids=["years from 1980", "years from 1960", "a wild cell"],
-)
-def test_format_3_is_written_only_where_it_is_needed(tmp_path, column, expected):
-    save_model(tmp_path / "m", runs.cluster(shoppers(60).assign(it=column), 2, method="ecm").model)
-    assert format_of(tmp_path / "m") == expected
 
 
 def test_a_large_files_codes_keep_their_spelling_in_a_project(tmp_path, monkeypatch):

@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QLineEdit, QPushButton
 
 from evframe import runs
+from evframe.files import load_model
 from evframe_gui._widgets.table.columns_page import BLANKS, CODES, KIND
+from evframe_gui._widgets.window.dialogs import PredictionDialog
 from tests.gui.user import cells, legend
-from tests.tables import graders, shoppers
+from tests.tables import graders, shoppers, visits
 
 
 @pytest.fixture
@@ -41,6 +43,7 @@ def test_a_purpose_and_run_lead_to_a_report_in_four_clicks(user, shop, tmp_path)
     assert "runner-up" in report
 
 
+@pytest.mark.slow
 def test_every_column_shows_its_kind_and_blanks_and_can_be_changed(user, shop):
     begin(user, "clustering", shop)
     view, frame = user.bench.columns.view, pd.read_csv(shop)
@@ -59,6 +62,7 @@ def test_every_column_shows_its_kind_and_blanks_and_can_be_changed(user, shop):
     assert "segment" not in spec.features
 
 
+@pytest.mark.slow
 def test_groups_have_cards_and_planes_and_any_column_colours_them(user, shop):
     begin(user, "clustering", shop)
     user.give_role("segment", "Left out")
@@ -83,6 +87,7 @@ def test_groups_have_cards_and_planes_and_any_column_colours_them(user, shop):
     assert legend(page.figure)[:3] == sorted(set(frame["segment"]))
 
 
+@pytest.mark.slow
 def test_a_row_leads_with_its_own_values_and_names_its_blanks(user, shop):
     begin(user, "clustering", shop)
     user.run()
@@ -151,6 +156,7 @@ def test_opinions_become_verdicts_and_a_case_opens_in_the_editor(user, tmp_path)
     assert not user.window.menus.actions["Report"].isEnabled()
 
 
+@pytest.mark.slow
 def test_a_warning_has_a_button_that_mends_it_and_runs_again(user, shop):
     begin(user, "clustering", shop)
     user.run()
@@ -162,6 +168,7 @@ def test_a_warning_has_a_button_that_mends_it_and_runs_again(user, shop):
     assert first != second
 
 
+@pytest.mark.slow
 def test_the_report_and_the_table_can_be_sent_as_they_are(user, shop, tmp_path):
     begin(user, "clustering", shop)
     user.give_role("zone", "Left out")
@@ -187,3 +194,29 @@ def test_the_report_and_the_table_can_be_sent_as_they_are(user, shop, tmp_path):
     user.menu("Result Table", f"The {count} shown", tmp_path / "some.csv")
     assert (tmp_path / "some.csv").read_bytes().startswith(b"\xef\xbb\xbfcustomer,")
     assert pd.read_csv(tmp_path / "some.csv")["status"].tolist() == ["certain"] * count
+
+
+@pytest.mark.slow
+def test_a_hidden_group_is_held_out_and_a_changed_file_withdraws_the_promise(user, tmp_path):
+    visits(column="ward").to_csv(tmp_path / "visits.csv", index=False)
+    begin(user, "classification", tmp_path / "visits.csv")
+    user.choose(user.bench.purpose.questions["target"], "outcome")
+    user.run("Evidential nearest")
+    notice = user.bench.messages.notices[0]
+    assert "the same 'ward' are alike" in notice.text()
+    user.click(next(b for b in notice.findChildren(QPushButton) if "whole groups" in b.text()))
+    user.wait()
+    assert (
+        user.document.runs[-1].spec.group == user.bench.purpose.questions["group"].value == "ward"
+    )
+
+    visits(seed=1, column="ward").assign(x0=7).to_csv(tmp_path / "new.csv", index=False)
+    user.menu("Apply Model to Another File", tmp_path / "new.csv")
+    dialog = user.window.findChild(PredictionDialog)
+    assert "'x0' is stuck at 7" in dialog.objections.text()
+    user.answer(tmp_path / "renewed.evmodel")
+    user.click(dialog.renew_button)
+    user.wait()
+    assert not runs.predict(
+        load_model(tmp_path / "renewed.evmodel"), tmp_path / "new.csv"
+    ).objections

@@ -1,6 +1,7 @@
 """What a handler or a dialog is working on stays in place until it has finished."""
 
 import pandas as pd
+import pytest
 from PySide6.QtCore import QPersistentModelIndex, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
@@ -8,6 +9,8 @@ from shiboken6 import isValid
 
 from evframe_gui._widgets.shared.parts import column, empty, panel
 from evframe_gui._widgets.window.dialogs import PluginsDialog, RenameDialog
+
+pytestmark = pytest.mark.slow
 
 
 def test_enter_labels_a_row_while_a_suggestion_shows(user, blobs_csv):

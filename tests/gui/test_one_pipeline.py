@@ -81,3 +81,18 @@ def test_dask_and_the_app_agree_with_the_fit(user, known, new, tmp_path):
     user.answer(tmp_path / "answers.csv")
     user.click(user.window.findChild(PredictionDialog).export_button)
     assert_same(pd.read_csv(tmp_path / "answers.csv"), expected)
+
+
+def test_dask_watches_all_the_parts_together(known, tmp_path):
+    """No part alone has rows enough to show the change, or the errors."""
+    model = runs.classify(known, "segment", method="dslogit").model
+    changed = shoppers(60, seed=2).assign(visits=9, segment="retired")
+    (parts := tmp_path / "parts").mkdir()
+    for k in range(20):
+        changed[3 * k : 3 * k + 3].to_csv(parts / f"{k}.csv", index=False)
+    with Client(processes=False, dashboard_address=None) as client:
+        found = predict_parts(client, model, parts, {}, None, target="segment")
+    assert found.objections == runs.predict(model, changed, target="segment").objections
+    assert "promise is broken" in found.objections[0]
+    assert "'visits' is stuck at 9" in found.objections[1]
+    assert not any("promise" in text for text in found.warnings)

@@ -18,7 +18,10 @@ from evframe_gui._widgets.shared.appearance import appearance
 from evframe_gui._widgets.shared.canvas import Canvas
 from tests.gui.user import cells
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks for processes in /proc")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="looks for processes in /proc"),
+]
 
 
 def group_members(group):

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 PLUGIN = """
 import sys, warnings
 print("α ∪ 猫", flush=True)

@@ -19,6 +19,7 @@ def one_step_among_chances_to_cancel():
         report_progress(step)
 
 
+@pytest.mark.slow
 def test_chances_to_cancel_do_not_crowd_out_a_step():
     heard = queue.SimpleQueue()
     job = Job(
@@ -60,6 +61,7 @@ def test_whatever_a_job_prints_reaches_standard_error(capsys):
 
 @pytest.mark.skipif(os.name != "posix", reason="imitates pythonw with a shell")
 @pytest.mark.parametrize("redirection", ["<&- >&- 2>&-", "1</dev/null 2</dev/null"])
+@pytest.mark.slow
 def test_a_job_may_print_when_the_app_has_nowhere_to_print(redirection, tmp_path):
     code = (
         "import sys, pathlib; from tests.gui.test_worker import answer_to, talk; "

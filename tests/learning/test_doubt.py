@@ -78,7 +78,7 @@ def test_rows_unlike_training_are_outliers(models):
 
 def test_too_few_rows_are_told_the_risk_that_they_can_keep():
     X, y = (part[::2] for part in load_iris(return_X_y=True))
-    with pytest.warns(EvframeWarning, match=r"at least 161 rows.*A risk of \d+% can be kept"):
+    with pytest.warns(EvframeWarning, match=r"at least 139 rows.*A risk of \d+% can be kept"):
         model = CalibratedClassifier(GaussianNB(), risk=0.01).fit(X, y)
     assert "certain" not in model.predict_status(X)
     with pytest.raises(InputError, match="risk must lie"):

@@ -22,7 +22,10 @@ def recorded_outline(name, kind):
 
 def assert_keeps_outline(found, released):
     assert found["columns"][: len(released["columns"])] == released["columns"]
-    assert [*found["scores"]][: len(released["scores"])] == [*released["scores"]]
+    # The release too gave this score, in this place, only where some row was certain.
+    optional = {"error of certain rows"} - {*released["scores"]}
+    scores = [name for name in found["scores"] if name not in optional]
+    assert scores[: len(released["scores"])] == [*released["scores"]]
 
 
 def assert_writes_released_table(table, result, released, tmp_path):

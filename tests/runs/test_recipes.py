@@ -14,7 +14,7 @@ from evframe.archive._records import records
 from evframe.cli._jobs import job_command
 from evframe.disk._codec import Record
 from evframe.files import Project, load_model, load_project, save_model, save_project
-from evframe.learning import CalibratedClassifier, Splitter
+from evframe.learning import CalibratedClassifier
 from evframe.plugin import Registry, _declarations
 from evframe.prepare._features import Feature
 from evframe.prepare.codings import CODINGS
@@ -111,12 +111,12 @@ def test_a_method_is_handed_the_splitter_of_its_job():
     registry, frame = Registry({"spy": plugin_of(SplitterSpy, task="classification")}), shoppers(60)
     SplitterSpy.given.clear()
     runs.classify(frame, "segment", folds=3, seed=7, registry=registry)
-    assert SplitterSpy.given == [Splitter(3, 7)] * 4
+    assert [(each.n_folds, each.seed) for each in SplitterSpy.given] == [(3, 7)] * 4
     SplitterSpy.given.clear()
     CalibratedClassifier(SplitterSpy(), risk=0.3, cv=2, random_state=1).fit(
         frame[["age"]], frame["segment"]
     )
-    assert SplitterSpy.given == [Splitter(2, 1)] * 3
+    assert [(each.n_folds, each.seed) for each in SplitterSpy.given] == [(2, 1)] * 3
 
 
 def test_every_field_of_a_stored_class_is_in_its_record():

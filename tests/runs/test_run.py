@@ -269,6 +269,7 @@ def awkward(blobs_csv):
 
 
 @pytest.mark.parametrize("source_is_gone", [False, True])
+@pytest.mark.slow
 def test_the_exported_script_reproduces_the_run(awkward, blobs_csv, tmp_path, source_is_gone):
     spec = RunSpec(
         "secm", {"beta": 1.5}, row_labels={0: ["'''"], 1: ["b", "'''"]}, target=AWKWARD[2], seed=7

@@ -8,6 +8,7 @@ import numpy as np
 
 from evframe.belief import Assignment
 from evframe.belief._sets import Array, row_blocks
+from evframe.doubt._trials import ErrorRate
 from evframe.present._answer import Answer
 from evframe.present.sets._groups import Portraits
 from evframe.present.sets._tally import Tally
@@ -49,6 +50,13 @@ class SetRows(Answer):
         if self.classes is None:
             return None
         return self.task.truth(self.classes, self.result.masses.frame)
+
+    @cached_property
+    def _seen(self) -> ErrorRate:
+        """How often the certain rows are wrong, as far as that is known."""
+        if self.truth is None or self.classes is None or self.result._verdicts is None:
+            return ErrorRate()
+        return self.result._verdicts.seen(self.truth != self.result.labels, self.classes != "")
 
     @cached_property
     def _is_outlier(self) -> Array:

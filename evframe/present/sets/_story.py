@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evframe._errors import counted, listed, percent
+from evframe._errors import counted, listed
 from evframe._messages import Message, Remedy
 from evframe.present.sets._rows import SetRows
 from evframe.tasks._costs import ASK, cost_table, decisions
+from evframe.tasks._periods import decay
 
 _FEW_MISSES, _MUCH_MORE = 5, 1.5
 """A class is overlooked if so many of its rows are missed, at so many times the risk."""
@@ -17,38 +18,19 @@ _FEW_MISSES, _MUCH_MORE = 5, 1.5
 
 def story(findings: SetRows) -> Iterator[str]:
     result, task = findings.result, findings.task
+    yield from findings._first_words()
     yield from task.headline(result)
     certain, ambiguous, outliers = findings.tally.counts().values()
     parts = [f"{certain:,} ({certain / len(result.rows):.0%}) {_be(certain)} certain"]
     parts += [f"{ambiguous:,} could be two or more {task.nouns}"] if ambiguous else []
     parts += [f"{outliers:,} {_be(outliers)} unlike the rest"] if outliers else []
     yield f"Of {counted(len(result.rows), task.unit)}, {'; '.join(parts)}."
-    yield promise(findings)
+    yield findings.promise()
     if result.spec.costs:
         actions, best = cost_table(result.spec.costs, result.masses.frame)[0], decisions(result)[0]
         sizes = zip(actions, np.bincount(best, minlength=len(actions)), strict=True)
         plan = (f"{'ask a person' if a == ASK else f'answer {a}'} for {n:,}" for a, n in sizes if n)
         yield f"By your costs: {listed(plan)}."
-
-
-def promise(findings: SetRows) -> str:
-    result, unit = findings.result, findings.task.unit
-    if not (result._verdicts and (kept := result._verdicts.promise)):
-        return (
-            f"No error rate is promised: “certain” means only that {findings.tally.rule} leaves "
-            "one answer."
-        )
-    scope = ", class by class" if kept.per_class else ""
-    claim = f"At most {percent(kept.risk)} of the certain {unit}s should be wrong{scope}."
-    if kept.truth is None:
-        return (
-            f"{claim} That is estimated from the fitted model, and not checked against known "
-            "answers."
-        )
-    return (
-        f"{claim} That is measured on {counted(len(kept.truth), f'held-out {unit}')}, and holds "
-        f"for new {unit}s that resemble them."
-    )
 
 
 def cautions(findings: SetRows) -> Iterator[str]:
@@ -58,6 +40,7 @@ def cautions(findings: SetRows) -> Iterator[str]:
     if not (kept := result._verdicts.promise):
         yield from filter(None, [findings.tally.advice()])
         return
+    yield from decay(kept) if result.model else ()
     if shortfall := kept.shortfall(result.masses.frame):
         yield shortfall
     if kept.per_class or findings.truth is None or not findings.result.model:

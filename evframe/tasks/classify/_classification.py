@@ -17,14 +17,17 @@ from evframe.doubt._held_out import on_frame
 from evframe.doubt._splits import Folds
 from evframe.model._estimator_output import checked_masses
 from evframe.model._judge import Judge
-from evframe.model._recipe import Fitted
+from evframe.model._model import Model
+from evframe.model._recipe import Fitted, Terms
 from evframe.plugin import Algorithm, Registry
 from evframe.prepare._association import gives_away
 from evframe.tables._table import Table
 from evframe.tasks._costs import checked_costs, read_costs
-from evframe.tasks._inputs import as_named_in
+from evframe.tasks._holding_out import holding_out, weights_of
+from evframe.tasks._inputs import as_named_in, class_names
 from evframe.tasks._options import (
     FOLDS,
+    HOLDING_OUT,
     KINDS_OF_COLUMN,
     METHOD_AND_RISK,
     PER_CLASS,
@@ -39,8 +42,10 @@ from evframe.tasks._result import RunResult
 from evframe.tasks._row_task import RowTask, Solution
 from evframe.tasks._scores import score_masses, score_verdicts
 from evframe.tasks._spec import RunSpec
+from evframe.tasks._suspicion import Suspicion
 from evframe.tasks._target import FEW_CLASSES, MANY_CLASSES, check_classes_in
 from evframe.tasks._task import Evaluation, automatic_choices
+from evframe.tasks.classify._recalibration import marks_of_training, recalibrated
 
 
 class Classify(RowTask):
@@ -57,6 +62,7 @@ class Classify(RowTask):
         Option("costs", "What each error costs, and asking a person.", "FILE", reads_file=True),
         *METHOD_AND_RISK,
         PER_CLASS,
+        *HOLDING_OUT,
         switch("compare", "Rank every method on the same folds."),
         *ROLES,
         *KINDS_OF_COLUMN,
@@ -64,6 +70,7 @@ class Classify(RowTask):
         FOLDS,
         VIEWS,
     )
+    settings = RowTask.settings | {option.name for option in HOLDING_OUT}
     required = frozenset({"target"})
     sections = ("scores",)
     score_prefix = "held-out "
@@ -84,15 +91,29 @@ class Classify(RowTask):
             raise InputError(Message(f"{algorithm.title} learns from a column of classes.", remedy))
         if blank := int((classes == "").sum()):
             notes.append(f"{counted(blank, 'row')} with no class: not learnt from, only predicted.")
+        weights = weights_of(table, problem.spec, problem.rows, classes != "")
+        if weights is not None and (n_void := int((weights == 0).sum())):
+            classes = np.where(weights == 0, "", classes)
+            notes.append(f"{counted(n_void, 'row')} of weight 0: not learnt from, only predicted.")
         return replace(problem, y=classes, notes=notes)
 
     def fit(self, problem: Problem, registry: Registry) -> Solution:
         if problem.spec._preset.gives_verdicts:
             warnings = [*problem.warnings, *_check_target(problem)]
-            return _calibrated(replace(problem, warnings=warnings))
+            return _calibrated(_held_out_as_new(replace(problem, warnings=warnings)))
         fitted = problem.fit(problem.training_rows)
         answers = fitted.pipeline.answer(problem.features)
         return Solution(problem, fitted, answers, _cross_validated(problem, answers.masses.frame))
+
+    def recalibrated(
+        self, model: Model, table: Table, spec: RunSpec, registry: Registry
+    ) -> tuple[Model, list[str]]:
+        assert model._judge
+        assert spec.target
+        classes = as_named_in(model._judge.frame, class_names(table, spec.target))
+        truth = self.truth(classes, model._judge.frame)
+        assert truth is not None
+        return recalibrated(model, table, spec, classes, truth, registry)
 
     def grouped_by(self, truth: Array | None) -> tuple[Array | None, str]:
         if truth is None or (truth < 0).all():
@@ -122,16 +143,22 @@ class Classify(RowTask):
     def caveat(self, result: RunResult) -> str:
         if not result.spec.folds:
             return ""
+        if result._verdicts and result._verdicts.trials and result._verdicts.trials.period_names:
+            return (
+                "Each row was judged by models of earlier rows. The earliest, "
+                f"{result._verdicts.trials.period_names[0]}, have none, so they are ambiguous and "
+                "count in no score."
+            )
         if result._verdicts:
             return "Each row with a known class was judged by models that had not learnt it."
         return "The counts are those of the model that learnt these rows. The scores are held out."
 
 
-def _folds(problem: Problem) -> Folds:
+def _folds(problem: Problem, rows: Array) -> Folds:
     import pandas as pd
 
     assert problem.y is not None
-    return problem.splitter.stratified(pd.factorize(problem.y[problem.training_rows])[0])
+    return problem.splitter.take(rows).stratified(pd.factorize(problem.y[rows])[0])
 
 
 def _warn_of_folds(error: ValueError) -> None:
@@ -144,7 +171,8 @@ def _cross_validated(problem: Problem, frame: Frame) -> Evaluation:
         return {}, []
     order, parts, answers = [], [], []
     try:
-        for fitted, rows in problem.refits(problem.training_rows, _folds(problem)):
+        known = problem.training_rows
+        for fitted, rows in problem.refits(known, _folds(problem, known)):
             masses, labels, _ = fitted.pipeline.answer(problem.features.take(rows))
             order.append(rows)
             parts.append(on_frame(masses, frame))
@@ -156,35 +184,73 @@ def _cross_validated(problem: Problem, frame: Frame) -> Evaluation:
     return score_masses(truth, masses, np.concatenate(answers), problem.spec.status_rule)
 
 
+def _held_out_as_new(problem: Problem) -> Problem:
+    assert problem.y is not None
+    found = holding_out(problem.table, problem.spec, problem.rows, problem.features, problem.y)
+    return replace(
+        problem,
+        spec=found.spec,
+        splitter=found.splitter,
+        trials=found.trials,
+        notes=[*problem.notes, *found.notes],
+        warnings=[*problem.warnings, *found.warnings],
+    )
+
+
 def _calibrated(problem: Problem) -> Solution:
     import pandas as pd
 
     spec, known = problem.spec, problem.training_rows
     assert problem.y is not None
     spec = replace(spec, costs=checked_costs(spec.costs, sorted(set(problem.y[known]))))
-    fitted = problem.fit(known)
+    fitted = problem.fit(_not_set_aside(problem) if spec.assurance else known)
     frame = checked_masses(fitted.pipeline.estimator, fitted.X[:1]).frame
     truth = pd.Index([*map(str, frame)]).get_indexer(problem.y)
     judge = Judge(frame=frame, status_rule=spec.status_rule, costs=spec.costs)
     held_out = _held_out(problem, fitted, judge, truth) if spec.folds else None
-    pipeline, answers = problem.with_measured_promise(
-        fitted, judge, truth, held_out, spec.risk, spec.per_class
+    suspicion = Suspicion(problem)
+    terms = Terms(
+        spec.risk, spec.per_class, spec.assurance, suspicion.caveats() if spec.folds else ()
     )
+    pipeline, answers = problem.with_measured_promise(fitted, judge, truth, held_out, terms)
+    learnt = None
+    if not problem.dissimilarities:
+        n_distinct = problem.trials.take(fitted.rows).count(len(fitted.rows))
+        learnt = marks_of_training(pipeline, problem.features.take(fitted.rows), n_distinct)
     return Solution(
-        replace(problem, spec=replace(spec, folds=0) if held_out is None else spec),
+        replace(
+            problem,
+            spec=replace(spec, folds=0, assurance=None) if held_out is None else spec,
+            warnings=[*problem.warnings, *suspicion.ageing()],
+        ),
         fitted._replace(pipeline=pipeline),
         answers,
         evaluation=({}, []) if held_out is None else None,
         fields={"choices": automatic_choices(pipeline.estimator)},
+        learnt=learnt,
     )
 
 
+def _not_set_aside(problem: Problem) -> Array:
+    """The rows that may be learnt. A guarantee is proved on the others."""
+    assert problem.y is not None
+    known = problem.training_rows
+    splitter = problem.splitter.take(known)
+    aside, units = splitter._set_aside(len(known)), splitter.units(len(known))
+    learnt = known[~np.isin(units, units[aside])]
+    if lost := sorted(set(problem.y[known]) - set(problem.y[learnt])):
+        raise InputError(
+            "An assurance sets a third of the rows aside, with their whole groups, and that leaves "
+            f"no row to learn of {listed(map(repr, lost))}."
+        )
+    return learnt
+
+
 def _held_out(problem: Problem, fitted: Fitted, judge: Judge, truth: Array) -> Array | None:
-    has_own = getattr(fitted.pipeline.estimator, "held_out_masses_", None) is not None
-    if has_own and not problem.spec.same_folds:
+    if problem.can_trust_own_folds(fitted.pipeline.estimator) and not problem.spec.same_folds:
         return problem.held_out(fitted, judge, truth, None)
     try:
-        return problem.held_out(fitted, judge, truth, _folds(problem))
+        return problem.held_out(fitted, judge, truth, _folds(problem, fitted.rows))
     except ValueError as error:
         _warn_of_folds(error)
         return None

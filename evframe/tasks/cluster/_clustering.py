@@ -38,7 +38,7 @@ from evframe.tasks._problem import Problem
 from evframe.tasks._result import RunResult
 from evframe.tasks._row_task import RowTask, Solution
 from evframe.tasks._spec import RunSpec
-from evframe.tasks._task import Evaluation, automatic_choices
+from evframe.tasks._task import Applied, Evaluation, automatic_choices
 from evframe.tasks.cluster._agreement import adjusted_rand, agreement, best_overlaps
 
 COUNT = "n_clusters"
@@ -72,6 +72,8 @@ class Cluster(RowTask):
     settings = RowTask.settings - {"folds"}
     sections = ("groups", "scores")
     estimator_methods = ()
+    how_to_measure = "To measure it, check some rows' groups yourself, and classify by those."
+    how_to_mend = "Mend the file, or find the groups afresh."
     ambiguity_advice = (
         "the clusters overlap. For bolder answers, raise the method's penalty on ambiguity if it "
         "has one. Or try other features, or another number of clusters."
@@ -112,9 +114,9 @@ class Cluster(RowTask):
         else:
             yield f"The {rows} fall into {counted(width, self.noun)}."
 
-    def apply(self, model: Model, table: Table, spec: RunSpec, registry: Registry) -> RunResult:
-        result = super().apply(model, table, spec, registry)
-        return replace(result, masses=_as_partition(result.masses))
+    def apply(self, model: Model, table: Table, spec: RunSpec, registry: Registry) -> Applied:
+        result, columns = super().apply(model, table, spec, registry)
+        return Applied(replace(result, masses=_as_partition(result.masses)), columns)
 
     def scores(self, classes: Array | None, result: RunResult) -> Evaluation:
         return agreement(classes, result.labels), []
@@ -210,7 +212,7 @@ def _with_judge(problem: Problem, fitted: Fitted) -> tuple[Pipeline, RowAnswers]
     )
     scores = getattr(fitted.pipeline.estimator, "outlier_score_", own.masses._on_empty())
     pipeline = fitted.pipeline.discounting(judge, rows, own.labels, problem.models_blanks)
-    pipeline, scores = pipeline.watching(rows, own.labels, scores)
+    pipeline, scores = pipeline.knowing_outliers(rows, own.labels, scores)
     assert pipeline.judge
     judge, cues = pipeline.judge, pipeline.cues(rows, scores)
     arranged = judge.arranged(own, cues.reliability)

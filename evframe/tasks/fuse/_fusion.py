@@ -17,8 +17,9 @@ from evframe.belief import MassArray
 from evframe.belief._sets import Array
 from evframe.doubt._promise import rows_needed
 from evframe.doubt._splits import Splitter
+from evframe.doubt._trials import Trials
 from evframe.learning._answers import Answers
-from evframe.model._judge import Cues, Judge, RowAnswers
+from evframe.model._judge import Cues, HeldOut, Judge, RowAnswers
 from evframe.model._model import Model
 from evframe.plots import Listing, Plane
 from evframe.plugin import Algorithm, Dataset, Registry
@@ -28,11 +29,13 @@ from evframe.tables._spelling import positions_among
 from evframe.tables._table import Table
 from evframe.tasks._options import IGNORE, METHOD_AND_RISK, PER_CLASS, SEED, Option
 from evframe.tasks._problem import RowNames, make_estimator
+from evframe.tasks._renewal import renewed, rows_to_learn, usable_answers
 from evframe.tasks._result import RunResult
 from evframe.tasks._scores import score_verdicts
 from evframe.tasks._spec import RunSpec
 from evframe.tasks._subject import Subject
 from evframe.tasks._task import (
+    Applied,
     Evaluation,
     Task,
     about_fit,
@@ -50,8 +53,11 @@ from evframe.tasks.fuse._sources import (
     source_exhibits,
 )
 from evframe.tasks.fuse._truths import with_truth
+from evframe.tasks.fuse._watching import source_columns, sources_watch
 
 TRUTH = "truth"
+_LEAST_TRUTHS = rows_needed(0.05)
+"""So many make a promise measured, at any risk: or else a stricter one could be bolder."""
 _USUAL_RELIABILITY, _MOST_RELIABILITY = 0.9, 0.99
 """Below 1, or two sources that disagree would leave nothing possible."""
 
@@ -104,6 +110,7 @@ class Fuse(Task):
     )
     settings = frozenset({"source", "answer", "row_labels", "folds"})
     sections = ("sources", "scores")
+    how_to_measure = f"To measure it, give the truth of {_LEAST_TRUTHS} cases or more."
     ambiguity_advice = "the sources disagree, or there are too few of them."
 
     def specified(self, spec: RunSpec, given: Mapping[str, Any], table: Table | None) -> RunSpec:
@@ -122,10 +129,11 @@ class Fuse(Task):
         if spec.folds and (truth >= 0).any():
             masses = _held_out(algorithm, sheet, truth, masses)
         judge = _judge(algorithm, sheet, truth, masses)
+        result = self._result(sheet, estimator, judge, masses, registry)
         result = replace(
-            self._result(sheet, estimator, judge, masses, registry),
+            result,
             choices=automatic_choices(estimator),
-            **about_fit(estimator, partial(_model, estimator, sheet, judge, registry)),
+            **about_fit(estimator, partial(_model, estimator, sheet, judge, result, registry)),
         )
         cases = np.arange(answers.n_cases)
         names, labels = RowNames(table, spec, sheet.rows), [*map(str, answers.frame)]
@@ -133,14 +141,26 @@ class Fuse(Task):
         result = replace(result, plots=(*result.plots, *registry.plots(estimator, dataset, result)))
         return self.scored(table, result) if spec.folds else result
 
-    def apply(self, model: Model, table: Table, spec: RunSpec, registry: Registry) -> RunResult:
+    def apply(self, model: Model, table: Table, spec: RunSpec, registry: Registry) -> Applied:
         assert model._judge
-        present = {name.casefold() for name in table.names}
-        spec = replace(spec, ignore=[name for name in spec.ignore if name.casefold() in present])
-        sheet, estimator = read_sheet(table, spec, model._judge.frame), model.estimator(registry)
-        return self._result(
-            sheet, estimator, model._judge, _masses(estimator, sheet.answers), registry
-        )
+        sheet, estimator = _sheet_for(model, table, spec), model.estimator(registry)
+        masses = _masses(estimator, sheet.answers)
+        names = [profile.name for profile in model._watch.profiles] if model._watch else []
+        result = self._result(sheet, estimator, model._judge, masses, registry)
+        return Applied(result, source_columns(sheet.answers, names))
+
+    def recalibrated(
+        self, model: Model, table: Table, spec: RunSpec, registry: Registry
+    ) -> tuple[Model, list[str]]:
+        assert model._judge
+        sheet, frame = _sheet_for(model, table, spec), model._judge.frame
+        truth = positions_among(sheet.truth, [*map(str, frame)])
+        known = usable_answers(sheet.truth, truth, frame, spec)
+        masses = _masses(model.estimator(registry), sheet.answers)
+        learnt = rows_to_learn(Splitter(), len(known), spec)
+        judge = renewed(model._judge, _held(masses, truth, known), learnt, spec)
+        watch = sources_watch(sheet.answers, masses.decide(on_undefined="vacuous"))
+        return replace(model, _judge=judge, _watch=watch), []
 
     def true_classes(self, table: Table, result: RunResult) -> Array | None:
         return result._verdicts.extras.get(TRUTH) if result._verdicts else None
@@ -249,25 +269,37 @@ def _held_out(algorithm: Algorithm, sheet: Sheet, truth: Array, masses: MassArra
 
 def _judge(algorithm: Algorithm, sheet: Sheet, truth: Array, masses: MassArray) -> Judge:
     """Its promise is measured, if there are truths enough."""
-    spec, known, needed = sheet.spec, np.flatnonzero(truth >= 0), rows_needed(sheet.spec.risk)
+    spec, known = sheet.spec, np.flatnonzero(truth >= 0)
     judge = Judge(frame=masses.frame, status_rule=spec.status_rule)
-    if spec.folds and len(known) >= needed:
-        held_out = masses.pignistic(on_undefined="vacuous")[known]
-        return judge.measured(
-            held_out, truth[known], np.zeros(len(known)), spec.risk, spec.per_class
-        )
+    if spec.folds and len(known) >= _LEAST_TRUTHS:
+        return judge.measured(_held(masses, truth, known), spec.risk, spec.per_class)
     if spec.folds and len(known):
         sheet.notes.append(
-            f"It takes {needed} known truths to measure this risk, and there are {len(known)}."
+            f"It takes {_LEAST_TRUTHS} known truths to measure a risk, and there are {len(known)}."
         )
     if not algorithm.probabilistic:
         return judge
     return judge.estimated(masses.pignistic(on_undefined="vacuous"), spec.risk, spec.per_class)
 
 
-def _model(estimator: Any, sheet: Sheet, judge: Judge, registry: Registry) -> Model:
+def _held(masses: MassArray, truth: Array, known: Array) -> HeldOut:
+    probabilities = masses[known].pignistic(on_undefined="vacuous")
+    return HeldOut(probabilities, truth[known], np.ones(len(known), dtype=bool), Trials())
+
+
+def _sheet_for(model: Model, table: Table, spec: RunSpec) -> Sheet:
+    assert model._judge
+    present = {name.casefold() for name in table.names}
+    spec = replace(spec, ignore=[name for name in spec.ignore if name.casefold() in present])
+    return read_sheet(table, spec, model._judge.frame)
+
+
+def _model(
+    estimator: Any, sheet: Sheet, judge: Judge, result: RunResult, registry: Registry
+) -> Model:
     spec, sources = sheet.spec, sheet.answers.source_names
     model = Model.from_estimator(estimator, sources, registry=registry, algorithm=spec.algorithm)
     ignore = [*spec.ignore, *sheet.left_out, *filter(None, [spec.target])]
     roles = {"source": spec.source, "answer": spec.answer, "ignore": ignore}
-    return replace(model, id=spec.id, _judge=judge, _roles=roles)
+    watch = sources_watch(sheet.answers, result.labels)
+    return replace(model, id=spec.id, _judge=judge, _roles=roles, _watch=watch)

@@ -14,7 +14,8 @@ from evframe_gui._state.document import SINGLE_ROLES, Document
 
 _OPTIONS = ("scale", "missing", "seed", "folds", "status_rule", "missing_codes")
 _JOB_OPTIONS = ("categories", "orders", "risk", "per_class")
-_SHEET_OPTIONS = ("source", "answer")
+_TIES = ("group", "time", "weight")
+_TASK_OPTIONS = ("source", "answer", *_TIES, "assurance")
 
 
 def reading_spec(document: Document) -> RunSpec:
@@ -42,7 +43,10 @@ def spec_of(document: Document, algorithm: Algorithm) -> RunSpec:
     takes_labels = any(entry.kind.endswith("labels") for entry in algorithm.inputs)
     labelled = takes_labels or "row_labels" in task.settings
     keywords = {entry.keyword for entry in algorithm.inputs}
-    names = (*_OPTIONS, *(_JOB_OPTIONS if job else ()), *task.settings.intersection(_SHEET_OPTIONS))
+    names = (
+        *_OPTIONS,
+        *((*_JOB_OPTIONS, *task.settings.intersection(_TASK_OPTIONS)) if job else ()),
+    )
     options = {name: project.settings[name] for name in names if name in project.settings}
     if options.get("missing", "keep") == "keep":
         options["missing"] = "keep" if job else "refuse"
@@ -54,7 +58,8 @@ def spec_of(document: Document, algorithm: Algorithm) -> RunSpec:
         options["ignore"] = [n for n, role in project.roles.items() if role == "ignored"]
         options["ignore"] += [] if labelled else document.columns("labels")
     else:
-        options["features"] = document.columns("feature")
+        ties = {options.get(name) for name in _TIES}
+        options["features"] = [name for name in document.columns("feature") if name not in ties]
     given = document.parameters(algorithm.name)
     return RunSpec(
         algorithm.name,
@@ -78,7 +83,7 @@ def project_for(table: Table, spec: RunSpec) -> Project:
         if name := getattr(spec, role):
             roles |= {c.name: "ignored" for c in table if c.role == role} | {name: role}
     settings = {
-        name: getattr(spec, name) for name in (*_OPTIONS, *_JOB_OPTIONS, *_SHEET_OPTIONS, "job")
+        name: getattr(spec, name) for name in (*_OPTIONS, *_JOB_OPTIONS, *_TASK_OPTIONS, "job")
     }
     settings |= {"algorithm": spec.algorithm, "parameters": {spec.algorithm: dict(spec.parameters)}}
     return Project(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, Self
@@ -106,18 +106,24 @@ class Refitted(Member):
 
     @classmethod
     def train(cls, lesson: Lesson) -> Trained:
-        held_out = np.zeros((len(lesson.X), lesson.n_classes))
-        count = 5 if len(lesson.X) < _FEWER_FOLDS_FROM else 3
-        for learnt, held in lesson.splitter.dealt(lesson.codes, count, lesson.rng):
-            if np.ptp(lesson.codes[learnt]):
-                member = cls.fit(lesson.take(learnt))
-                for rows in np.array_split(held, 1 + len(held) // 8192):
-                    lesson.step()
-                    with listen_to_progress(lambda *_: None):
-                        held_out[rows] = member.probabilities(lesson.X[rows], len(held))
-            else:
-                held_out[held, lesson.codes[learnt[0]]] = 1
+        held_out = by_folds(cls.fit, lesson)
         return Trained(cls.fit(lesson), held_out)
+
+
+def by_folds(fit: Callable[[Lesson], Member], lesson: Lesson) -> Array:
+    """Each row's probabilities from a member that was fitted without its fold; 0 if it has none."""
+    held_out = np.zeros((len(lesson.X), lesson.n_classes))
+    count = 5 if len(lesson.X) < _FEWER_FOLDS_FROM else 3
+    for learnt, held in lesson.splitter.dealt(lesson.codes, count, lesson.rng):
+        if np.ptp(lesson.codes[learnt]):
+            member = fit(lesson.take(learnt))
+            for rows in np.array_split(held, 1 + len(held) // 8192):
+                lesson.step()
+                with listen_to_progress(lambda *_: None):
+                    held_out[rows] = member.probabilities(lesson.X[rows], len(held))
+        else:
+            held_out[held, lesson.codes[learnt[0]]] = 1
+    return held_out
 
 
 def among_all(probabilities: Array, classes: Array, n_classes: int) -> Array:

@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from evframe.learning import check_state
 from evframe_pool._encoding import Array
-from evframe_pool._members._base import Lesson, Member, Trained
+from evframe_pool._members._base import Lesson, Member, Trained, among_all, by_folds
 from evframe_pool._trees import Trees
 
 _MOST_ROWS = 50_000
@@ -29,17 +29,28 @@ class Forest(Member):
 
     @classmethod
     def train(cls, lesson: Lesson) -> Trained:
+        grown = cls._grown(lesson)
+        if lesson.splitter.times is None:
+            return grown
+        # A bag holds rows of every time, so here the held-out answers come from folds.
+        return grown._replace(held_out=by_folds(lambda part: cls._grown(part).member, lesson))
+
+    @classmethod
+    def _grown(cls, lesson: Lesson) -> Trained:
         X, codes = lesson.X.astype(np.float32), lesson.codes
         votes, gains, parts = np.zeros((len(X), lesson.n_classes)), np.zeros(X.shape[1]), []
+        units, met = lesson.splitter.units(len(X)), np.unique(codes)
+        n_units = int(units.max()) + 1
         for _ in range(lesson.n_trees):
             lesson.step()
-            model, counts = cls._draw(len(X), lesson.rng)
-            tree = model.fit(X, codes, counts, check_input=False).tree_
-            shares, held = tree.value[:, 0], np.flatnonzero(counts == 0)
+            model, counts = cls._draw(n_units, max(_MOST_ROWS * n_units // len(X), 1), lesson.rng)
+            tree = model.fit(X, codes, counts[units], check_input=False).tree_
+            shares = among_all(tree.value[:, 0], met, lesson.n_classes)
+            held = np.flatnonzero(counts[units] == 0)
             parts.append(Trees.of(tree, shares))
             votes[held] += shares[model.apply(X[held], check_input=False)]
             some = lesson.rng.permutation(held)[:_ROWS_FOR_GAINS]
-            gains += _gains(model, X[some], codes[some])
+            gains += _gains(model, X[some], np.searchsorted(met, codes[some]))
         held_out = votes / np.maximum(votes.sum(axis=1, keepdims=True), 0.5)
         return Trained(cls(Trees.join(parts)), held_out, gains)
 
@@ -52,9 +63,9 @@ class Forest(Member):
         return self.trees.total(X, n_rows) / len(self.trees.roots)
 
     @staticmethod
-    def _draw(n_rows: int, rng: np.random.RandomState) -> tuple[Any, Array]:
-        """A tree to grow, and how often it sees each row."""
-        counts = np.bincount(rng.randint(n_rows, size=min(n_rows, _MOST_ROWS)), minlength=n_rows)
+    def _draw(n_units: int, most: int, rng: np.random.RandomState) -> tuple[Any, Array]:
+        """A tree to grow, and how often it sees each row, or each group of rows."""
+        counts = np.bincount(rng.randint(n_units, size=min(n_units, most)), minlength=n_units)
         return DecisionTreeClassifier(max_features="sqrt", random_state=rng), counts.astype(float)
 
 
@@ -64,8 +75,8 @@ class ExtraTrees(Forest):
     title = "Extra trees"
 
     @staticmethod
-    def _draw(n_rows: int, rng: np.random.RandomState) -> tuple[Any, Array]:
-        seen = rng.permutation(n_rows) < min(int(0.75 * n_rows), _MOST_ROWS)
+    def _draw(n_units: int, most: int, rng: np.random.RandomState) -> tuple[Any, Array]:
+        seen = rng.permutation(n_units) < np.clip(int(0.75 * n_units), 1, most)
         return ExtraTreeClassifier(max_features=0.3, random_state=rng), seen.astype(float)
 
 

@@ -39,6 +39,12 @@ _RUN_OPTIONS = {
         "How many parts the rows are split into for held-out scores. 0 skips them.",
         name="run.folds", label="Folds", default=5, kinds=("int",), ge=0, le=100, advanced=True,
     ),
+    "assurance": ParameterInfo(
+        "Such as 0.95: the chance with which the risk is guaranteed for this very model. A third "
+        "of the rows is then set aside for the proof.",
+        name="run.assurance", label="Assurance", default=None, kinds=("float", "none"), ge=0.5,
+        lt=1, advanced=True,
+    ),
     "missing": ParameterInfo(
         "Keep them, so that a row which lacks what matters is less certain; drop those rows; fill "
         "them with the median (impute); or refuse the table.",
@@ -200,7 +206,8 @@ class MethodPanel(QWidget):
             options["missing"] = replace(
                 options["missing"], default="refuse", choices=("refuse", "drop", "impute")
             )
-        unused = {"folds", "missing", "scale"} - task.settings
+            del options["assurance"]
+        unused = {"folds", "assurance", "missing", "scale"} - task.settings
         return [info for name, info in options.items() if name not in unused]
 
     def _reset(self) -> None:

@@ -12,7 +12,12 @@ from evframe_gui._widgets.shared.parts import Choice, Label, column, row, tip
 
 # For each task: a role or a setting, its caption, and what it means to leave it open.
 _QUESTIONS = {
-    "classification": [("target", "Predict", "choose a column")],
+    "classification": [
+        ("target", "Predict", "choose a column"),
+        ("group", "Groups", "automatic"),
+        ("time", "Time", "not given"),
+        ("weight", "Weights", "all alike"),
+    ],
     "fusion": [
         ("id", "Cases", "automatic"),
         ("source", "Sources", "automatic"),
@@ -21,6 +26,12 @@ _QUESTIONS = {
     ],
 }
 _ROLES = ("id", "target")
+_TIES = {
+    "group": "A column, such as the patient, whose rows are held out together. Choose it if new "
+    "rows will come from new groups.",
+    "time": "A column of dates or numbers. Each row is then judged by earlier rows alone.",
+    "weight": "A column that says how much each row counts, as in a survey.",
+}
 
 
 class PurposePanel(QWidget):
@@ -31,8 +42,10 @@ class PurposePanel(QWidget):
         self.name.setMinimumWidth(40)
         self.purposes = {name: QRadioButton(task.purpose) for name, task in TASKS.items()}
         self.questions = {
-            key: Choice(key.capitalize()) for key in ("id", "source", "answer", "target")
+            key: Choice(key.capitalize()) for key in ("id", "source", "answer", "target", *_TIES)
         }
+        for key, text in _TIES.items():
+            self.questions[key].setToolTip(tip(text))
         self._form = QFormLayout()
         self._form.setContentsMargins(0, 2, 0, 0)
         self._form.setVerticalSpacing(4)
@@ -72,6 +85,8 @@ class PurposePanel(QWidget):
         asked = {
             key: texts for key, *texts in _QUESTIONS.get(algorithm.task if algorithm else "", ())
         }
+        if not self._document.as_job:
+            asked = {key: texts for key, texts in asked.items() if key not in _TIES}
         for key, choice in self.questions.items():
             self._form.setRowVisible(choice, key in asked)
             if key in asked:
@@ -81,6 +96,7 @@ class PurposePanel(QWidget):
                 choice.offer(
                     [
                         (f"({asked[key][1]})", None),
+                        *([("(none)", "none")] if key in ("group", "time") else []),
                         *((n, n) for n in (table.names if table else ())),
                     ]
                 )

@@ -18,7 +18,7 @@ from evframe_gui import _jobs
 from evframe_gui._state.document import Rows
 from evframe_gui._state.session import PROJECT_SUFFIX, Session
 from evframe_gui._widgets.shared.parts import TABLE_FILTER, file_to_open, file_to_write
-from evframe_gui._widgets.window.dialogs import RESULT_KINDS, PredictionDialog
+from evframe_gui._widgets.window.dialogs import MODEL_KIND, RESULT_KINDS, PredictionDialog
 from evframe_gui._widgets.window.shell import Shell
 
 Answer = QMessageBox.StandardButton
@@ -147,12 +147,11 @@ class Commands:
         if findings and not findings.result.model:
             self._session.failed.emit(findings.result.no_model, "")
             return
-        kind = "evframe model", "evmodel"
         self._export(
             lambda path, _, result: save_model(path, result.model),
             "Export the model",
             " model",
-            kind,
+            MODEL_KIND,
         )
 
     def export_plot(self) -> None:
@@ -178,7 +177,7 @@ class Commands:
         def show(table: Any, predicted: runs.RunResult) -> None:
             session.said.emit("")
             PredictionDialog(
-                self._window, session, runs.Findings(table, predicted, file_rows=True)
+                self._window, session, runs.Findings(table, predicted, file_rows=True), model
             ).show()
 
         session.said.emit(f"Applying the model to {path.name}…")

@@ -98,7 +98,9 @@ class Workbench(QSplitter):
 
     def _remedy(self, remedy: Remedy) -> None:
         self.problem.clear()
-        if needs_the_user(remedy):
+        if needs_the_user(remedy) and "group" in remedy.spec:
+            self.purpose.questions["group"].showPopup()
+        elif needs_the_user(remedy):
             self.tabs.setCurrentWidget(self.cells if remedy.options else self.columns)
         elif remedy.options and len(self._session.document.runs) > 1:  # reading again ends them
             self._commands.confirm(lambda: self._session.remedy(remedy))
