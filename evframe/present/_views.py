@@ -55,7 +55,7 @@ class Viewer:
             raise InputError(f"A {result.task} has no views of rows.")
         algorithm, pipeline = registry.algorithm(result.algorithm), result.model._pipeline(registry)
         self._problem = self._task.problem(as_table(data), result.spec, algorithm)
-        rows = self._problem.training_rows
+        rows = self._task.learnt_rows(self._problem)
         if result.dissimilarities:
             pipeline = replace(pipeline, encoder=self._problem.encoder_for(None, rows))
         self._fitted = Fitted(pipeline, rows, pipeline.encoder.encode(self._problem.features))

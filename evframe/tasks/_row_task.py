@@ -50,6 +50,10 @@ class RowTask(Task):
     def problem(self, table: Table, spec: RunSpec, algorithm: Algorithm) -> Problem:
         return Problem.of(table, spec, algorithm)
 
+    def learnt_rows(self, problem: Problem) -> Array:
+        """Those that the final model learns."""
+        return problem.training_rows
+
     @abstractmethod
     def fit(self, problem: Problem, registry: Registry) -> Solution: ...
 

@@ -1,4 +1,4 @@
-"""The samples were written by the commits that introduced formats 2 and 3. Never replace them."""
+"""The samples were written by the commits that introduced their records. Never replace them."""
 
 import json
 import zipfile
@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from evframe import runs
+from evframe import InputError, runs
 from evframe.files import (
     Project,
     as_table,
@@ -44,6 +44,7 @@ def format_of(path):
         (FORMAT_2 / "shop.evframe", 3),
         (FORMAT_2 / "graders.evframe", 2),
         (FORMAT_3 / "shop.evframe", 2),
+        (FORMAT_3 / "tied" / "visits.evframe", 2),
     ],
 )
 def test_a_project_opens_whole_and_is_saved_again_whole(tmp_path, sample, n_runs):
@@ -62,6 +63,16 @@ def test_a_model_keeps_its_preparation_and_its_promise(sample):
     result = runs.predict(load_model(sample), load_project(sample.parent / "shop.evframe").table)
     assert_as_recorded(result, "predicted", sample.parent)
     assert (result.promise, result.spec.risk) == ("measured", 0.1)
+
+
+def test_a_stored_model_keeps_its_watch_and_knows_the_rows_that_it_learnt():
+    project = load_project(FORMAT_3 / "tied" / "visits.evframe")
+    by_time, guaranteed = (result.model for result in project.runs)
+    stuck = project.table.to_pandas().assign(x0=1)
+    assert "'x0' is stuck at 1" in runs.predict(by_time, stuck).objections[0]
+    assert "90% assurance" in runs.Findings(project.table, project.runs[1]).promise()
+    with pytest.raises(InputError, match="the model learnt"):
+        runs.recalibrate(guaranteed, project.table, "outcome")
 
 
 def test_a_later_format_is_written_only_where_it_is_needed(tmp_path):

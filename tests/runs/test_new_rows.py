@@ -219,3 +219,10 @@ def test_an_unusable_column_is_refused_by_its_cause(options, values, words):
 def test_a_run_that_would_ignore_a_group_refuses_it():
     with pytest.raises(InputError, match="Only the job classify"):
         runs.cluster(visits(), group="patient")
+
+
+def test_a_guaranteed_models_views_name_the_rows_that_it_learnt():
+    found = classify(machines(), method="eknn", assurance=0.9)
+    viewer, points = runs.Viewer(found.table, found), found.findings.subject.points
+    nearest = viewer.view("neighbors", row=5).rows[0]
+    assert np.linalg.norm(points - points[5], axis=1).argsort().tolist().index(nearest) < 6

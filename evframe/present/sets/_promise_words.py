@@ -49,8 +49,8 @@ def promise(findings: SetRows) -> str:
         )
     if kept.caveats:
         return (
-            f"The risk of {percent(kept.risk)} is promised only for {unit}s that are tied to the "
-            f"learnt ones as the held-out {unit}s were. {_measured(kept, unit)}{tested}"
+            f"The risk of {percent(kept.risk)} is not promised for new groups or later times, "
+            f"only for more {unit}s of those that were learnt. {_measured(kept, unit)}{tested}"
         )
     basis = f"{claim} {_measured(kept, unit)} It holds for new {unit}s that resemble them"
     if kept.assurance:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from evframe.belief._sets import Array
-from evframe.doubt._trials import Trials
 from evframe.plots import Listing
 from evframe.present.sets._rows import SetRows
 
@@ -19,8 +18,7 @@ def doubtful(findings: SetRows, count: int) -> Listing:
         rows = np.argsort(findings.intervals[:, 0], kind="stable")[:count]
         more = {"belief": findings.intervals[rows, 0], "plausibility": findings.intervals[rows, 1]}
     else:
-        is_judged = (verdicts.trials or Trials()).weights_of(len(which)) > 0
-        rows = np.flatnonzero((verdicts.sizes > 1) & is_judged)
+        rows = np.flatnonzero((verdicts.sizes > 1) & findings.judged)
         rows = rows[np.argsort(verdicts.confidence[rows], kind="stable")][:count]
         more = {"confidence": verdicts.confidence[rows]}
         more |= {
@@ -69,8 +67,7 @@ def suspects(findings: SetRows, count: int) -> Listing | None:
     if truth is None or result._verdicts is None or result.promise != "measured":
         return None
     assert result._verdicts.probabilities is not None
-    is_judged = (result._verdicts.trials or Trials()).weights_of(len(truth)) > 0
-    rows = np.flatnonzero((truth >= 0) & (truth != result.labels) & is_judged)
+    rows = np.flatnonzero((truth >= 0) & (truth != result.labels) & findings.judged)
     chances = result._verdicts.probabilities[rows, truth[rows]]
     order = np.argsort(chances, kind="stable")[:count]
     names = np.array([*map(str, result.masses.frame)], dtype=object)

@@ -8,7 +8,7 @@ import numpy as np
 
 from evframe.belief import Assignment
 from evframe.belief._sets import Array, row_blocks
-from evframe.doubt._trials import ErrorRate
+from evframe.doubt._trials import ErrorRate, Trials
 from evframe.present._answer import Answer
 from evframe.present.sets._groups import Portraits
 from evframe.present.sets._tally import Tally
@@ -50,6 +50,12 @@ class SetRows(Answer):
         if self.classes is None:
             return None
         return self.task.truth(self.classes, self.result.masses.frame)
+
+    @cached_property
+    def judged(self) -> Array:
+        """Whether each row counts in the scores. By time, the earliest rows cannot be judged."""
+        trials = self.result._verdicts and self.result._verdicts.trials
+        return (trials or Trials()).weights_of(len(self.result.rows)) > 0
 
     @cached_property
     def _seen(self) -> ErrorRate:

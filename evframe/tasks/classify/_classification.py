@@ -97,6 +97,11 @@ class Classify(RowTask):
             notes.append(f"{counted(n_void, 'row')} of weight 0: not learnt from, only predicted.")
         return replace(problem, y=classes, notes=notes)
 
+    def learnt_rows(self, problem: Problem) -> Array:
+        if problem.spec.assurance:
+            return _not_set_aside(_held_out_as_new(problem))
+        return problem.training_rows
+
     def fit(self, problem: Problem, registry: Registry) -> Solution:
         if problem.spec._preset.gives_verdicts:
             warnings = [*problem.warnings, *_check_target(problem)]
@@ -220,7 +225,7 @@ def _calibrated(problem: Problem) -> Solution:
     return Solution(
         replace(
             problem,
-            spec=replace(spec, folds=0, assurance=None) if held_out is None else spec,
+            spec=replace(spec, folds=0) if held_out is None else spec,
             warnings=[*problem.warnings, *suspicion.ageing()],
         ),
         fitted._replace(pipeline=pipeline),
@@ -252,6 +257,8 @@ def _held_out(problem: Problem, fitted: Fitted, judge: Judge, truth: Array) -> A
     try:
         return problem.held_out(fitted, judge, truth, _folds(problem, fitted.rows))
     except ValueError as error:
+        if problem.spec.assurance:
+            raise
         _warn_of_folds(error)
         return None
 

@@ -145,7 +145,10 @@ class ClassesPage(Page):
 
     def _show_confusion(self, findings: Findings, names: list[str]) -> None:
         assert findings.truth is not None
-        counts, known = np.zeros((len(names), len(names)), int), findings.truth >= 0
+        counts, known = (
+            np.zeros((len(names), len(names)), int),
+            (findings.truth >= 0) & findings.judged,
+        )
         np.add.at(counts, (findings.truth[known], findings.result.labels[known]), 1)
         totals = np.pad(counts, (0, 1))
         totals[-1], totals[:-1, -1] = [*counts.sum(axis=0), counts.sum()], counts.sum(axis=1)
@@ -193,6 +196,7 @@ class ClassesPage(Page):
         findings, last = self.runner.findings, self.confusion.rowCount() - 1
         if findings and findings.truth is not None:
             truly = findings.truth >= 0 if line == last else findings.truth == line
+            truly &= findings.judged
             self.runner.select(
                 np.flatnonzero(truly & ((findings.result.labels == place) | (place == last)))
             )
