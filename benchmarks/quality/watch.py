@@ -44,8 +44,8 @@ def figures(lines: pd.DataFrame) -> Iterator[Figure]:
     for count in (1, 4):
         wrong, certain = total[f"wrong without {count}"], total[f"certain without {count}"]
         worst = lines[f"wrong without {count}"].nlargest(2)
-        detail = f"{certain / total['rows']:.0%} of the rows are certain; of {wrong:.0f} errors, "
-        detail += " and ".join(f"{n:.0f} are in {name}" for name, n in worst.items())
+        detail = f"{certain / total['rows']:.0%} of the rows are certain; {wrong:.0f} are wrong"
+        detail += "".join(f", {n:.0f} in {name}" for name, n in worst.items() if n)
         work = f"The {count} most important blank: error of certain rows, pooled"
         yield Figure(work, wrong / max(certain, 1), at_most=RISK, detail=detail)
 

@@ -31,7 +31,7 @@ class BlankPatterns:
     @classmethod
     def fit(cls, blanks: Array, importance: Array) -> BlankPatterns:
         order = np.random.default_rng(0).permutation(len(blanks))
-        holed = order[blanks.any(axis=1)[order]]
+        holed = order[blanks[order].any(axis=1)]
         commonly_lost = np.quantile(blanks[order[:_MOST_ROWS]] @ importance, _COMMON) + _SLIGHT
         seen = cls(importance, blanks[holed[:_MOST_PATTERNS]], 0, max(_MOST_LOST, commonly_lost))
         if len(holed) < _ROWS_TO_MEASURE:
