@@ -343,7 +343,11 @@ _RECORDS: dict[type, Record] = {
         },
         agrees=lambda it: len(it.rows),
     ),
-    Fences: Record("fences", {"limits": "limit[_, 4]", "highest_score": "limit"}),
+    Fences: Record(
+        "fences",
+        {"limits": "limit[_, 4]", "highest_score": "limit"},
+        agrees=lambda it: all(f.low <= f.least <= f.most <= f.high for f in it.each()),
+    ),
     Remedy: Record("remedy", {"title": str, **forms("parameters spec options", Mapping)}),
     Plot: Record(
         "plot",
