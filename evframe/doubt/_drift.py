@@ -94,6 +94,8 @@ class Watch:
         objections, notes = [*self._in_answers(survey, labels)], []
         if sum(change.harm for change in changes.values()) >= _HARMFUL:
             objections.insert(0, f"Columns that the model relies on have changed: {named}.")
+        elif changes and objections:  # slight as they seemed, they are the likely cause
+            objections.insert(0, f"Columns have changed: {named}.")
         elif changes:
             notes.append(f"Columns that matter little have changed: {named}.")
         return Drift(objections, notes)

@@ -103,6 +103,7 @@ def test_a_row_leads_with_its_own_values_and_names_its_blanks(user, shop):
     assert not inspector.masses.isVisible()
 
 
+@pytest.mark.slow
 def test_the_risk_the_confusions_and_the_costs_decide_who_goes_to_a_person(user, shop):
     begin(user, "classification", shop)
     user.choose(user.bench.purpose.questions["target"], "segment")

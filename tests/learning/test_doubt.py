@@ -31,6 +31,7 @@ def models():
 
 
 @pytest.mark.parametrize("risk", RISKS)
+@pytest.mark.slow
 def test_certain_rows_are_wrong_and_sets_miss_at_most_at_the_risk(models, risk):
     X, y = rows(4000, 99)
     sets = np.concatenate([model.set_params(risk=risk).predict_set(X) for model in models])

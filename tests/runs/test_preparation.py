@@ -29,6 +29,7 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("method", JOBS)
+@pytest.mark.slow
 def test_order_names_and_units_change_no_answer(method):
     frame = shoppers(150, seed=len(method))
     expected = JOBS[method](frame)

@@ -130,6 +130,7 @@ def test_bad_specs(blobs_csv, spec, message):
 @pytest.mark.parametrize(
     "name", [name for name, each in discover().algorithms.items() if each.task != "fusion"]
 )
+@pytest.mark.slow
 def test_a_saved_model_gives_the_live_masses(name, blobs_csv, tmp_path):
     frame = pd.read_csv(blobs_csv)
     result = run(frame, RunSpec(name, target="label", folds=0))

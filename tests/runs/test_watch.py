@@ -172,3 +172,8 @@ def test_only_a_model_with_true_answers_is_recalibrated():
         runs.recalibrate(
             runs.cluster(machines(60), 2, method="ecm", ignore="state").model, shifted(1), "state"
         )
+
+
+def test_a_slight_column_comes_first_if_it_upsets_the_answers():
+    rows = machines(400, 1).assign(noise=lambda rows: rows["noise"] * 9)
+    assert runs.predict(model(), rows).objections[0].startswith("Columns have changed: 'noise'")

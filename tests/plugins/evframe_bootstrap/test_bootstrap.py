@@ -41,6 +41,8 @@ def iris_fit():
 
 @pytest.mark.filterwarnings("ignore::evframe.EvframeWarning")
 @parametrize_with_checks([BootstrapClustering(n_resamples=20, n_init=2)])
+@pytest.mark.conventions
+@pytest.mark.slow
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

@@ -62,6 +62,8 @@ def plain_objective(model, masses):
 
 
 @parametrize_with_checks([CECM()])
+@pytest.mark.conventions
+@pytest.mark.slow
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

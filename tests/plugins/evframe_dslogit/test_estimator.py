@@ -48,6 +48,8 @@ def inexact_with_weights(model):
     ],
     expected_failed_checks=inexact_with_weights,
 )
+@pytest.mark.conventions
+@pytest.mark.slow
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 

@@ -294,5 +294,7 @@ def test_cross_validation_cuts_a_precomputed_matrix_both_ways():
 
 
 @parametrize_with_checks([EKNN(), EKNN(metric="precomputed"), EKNN(metric="learn", tol=1e-2)])
+@pytest.mark.conventions
+@pytest.mark.slow
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)

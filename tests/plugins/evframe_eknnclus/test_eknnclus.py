@@ -247,5 +247,7 @@ def test_bad_input(options, X, message):
 
 
 @parametrize_with_checks([EKNNClus()])
+@pytest.mark.conventions
+@pytest.mark.slow
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)

@@ -36,6 +36,8 @@ REPEATS = {
 @parametrize_with_checks(
     [EvidentialNetwork(regularization=0.05)], expected_failed_checks=lambda _: REPEATS
 )
+@pytest.mark.conventions
+@pytest.mark.slow
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 

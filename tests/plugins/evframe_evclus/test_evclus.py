@@ -39,6 +39,8 @@ def few_anchors(monkeypatch):
 
 
 @parametrize_with_checks([EVCLUS(n_init=2)])
+@pytest.mark.conventions
+@pytest.mark.slow
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

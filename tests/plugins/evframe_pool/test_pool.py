@@ -48,6 +48,8 @@ def ignorance(masses):
 
 
 @parametrize_with_checks([EvidentialPool(n_trees=2)])
+@pytest.mark.conventions
+@pytest.mark.slow
 def test_scikit_learn_conventions(estimator, check, monkeypatch):
     monkeypatch.setattr("evframe_pool._members._base._FEWER_FOLDS_FROM", 0)  # quicker
     check(estimator)

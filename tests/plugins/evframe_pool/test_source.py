@@ -28,6 +28,8 @@ TRUTH = np.repeat([0, 1, 0, 1], [45, 5, 15, 35])
         ClassifierEvidence(RidgeClassifier(), n_folds=2),
     ]
 )
+@pytest.mark.conventions
+@pytest.mark.slow
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
