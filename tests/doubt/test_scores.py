@@ -80,7 +80,9 @@ def test_the_scores_of_the_labels_are_scikit_learns(classified):
 def test_the_scores_of_each_class_are_scikit_learns(classified):
     result, rows = classified
     truth, labels = rows["kind"], rows["label"]
-    precision, recall, _, sizes = metrics.precision_recall_fscore_support(truth, labels)
+    precision, recall, _, sizes = metrics.precision_recall_fscore_support(
+        truth, labels, average=None
+    )
     slips = truth[(rows["status"] == "certain") & (truth != labels)]
     found = shown(result, "Class by class").columns
     assert found["precision"] == approx(precision)
