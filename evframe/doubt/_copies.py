@@ -51,6 +51,11 @@ def copies(columns: Sequence[Array], classes: Array) -> Array | None:
     return np.where(copied[classes], first[which], np.arange(len(keys)))
 
 
+def counting_once(first: Array) -> Array:
+    """Weights by which each set of copies, as :func:`copies` gives them, counts as one row."""
+    return 1 / np.bincount(first)[first]
+
+
 def _pairs(keys: Array, classes: Array) -> Array:
     """For each class, how many pairs of its rows have the same key."""
     _, first, sizes = np.unique(keys, return_index=True, return_counts=True)

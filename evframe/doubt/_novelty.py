@@ -51,9 +51,8 @@ class Novelty:
         rows = np.nan_to_num(weights * (X[chosen] - center)).astype(np.float32)
         novelty = cls(rows, center, weights=weights)
         distances = novelty.scores(X, _barring(splitter, len(X), chosen))
-        judged = (
-            distances[splitter._judged(len(X))] if splitter._judged(len(X)).any() else distances
-        )
+        is_judged = splitter._judged(len(X))
+        judged = distances[is_judged] if is_judged.any() else distances
         rank = min(math.ceil((len(judged) + 1) * (1 - FALSE_ALARMS)), len(judged)) - 1
         spread = math.sqrt((novelty.rows.astype(float) ** 2).sum(axis=1).mean())
         limit = max(np.partition(judged, rank)[rank], _LEAST_REACH * spread)

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from evframe._errors import EvframeWarning, listed
 from evframe.belief import Frame, MassArray
 from evframe.belief._sets import Array, SetFamily
-from evframe.doubt._copies import copies
+from evframe.doubt._copies import copies, counting_once
 from evframe.doubt._held_out import checked_folds, masses_of
 from evframe.doubt._promise import Promise, check_risk
 from evframe.doubt._splits import Folds, Splitter
@@ -166,7 +166,7 @@ class CalibratedClassifier(MetaEstimatorMixin, EvidentialClassifier):
         if groups is None and isinstance(rows, Features):  # as the job does
             first = copies([feature.values for feature in rows], truth)
             if first is not None:
-                trials = Trials(weights=1 / np.bincount(first)[first], groups=first)
+                trials = Trials(weights=counting_once(first), groups=first)
                 return replace(splitter, groups=first), trials
         return splitter, Trials(groups=splitter.groups)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -70,12 +70,10 @@ class Recipe(ABC):
         estimator.fit(X, *y, **arguments)
         return Fitted(pipeline, rows, X)
 
-    def refits(self, rows: Array, folds: Folds) -> Iterator[tuple[Fitted, Array]]:
-        """A fit for each fold of these rows, preparation and all, and the rows that it left."""
-        for learnt, held in folds:
-            with muted():  # the fit on all the rows has said it once
-                fitted = self.fit(rows[learnt])
-            yield fitted, rows[held]
+    def refit(self, rows: Array) -> Fitted:
+        """A fit for one fold, preparation and all."""
+        with muted():  # the fit on all the rows has said it once
+            return self.fit(rows)
 
     def can_trust_own_folds(self, estimator: Any) -> bool:
         """Whether it has held-out masses, from rows that were as new as the splitter's."""
@@ -96,8 +94,7 @@ class Recipe(ABC):
             if len(classes) == 1 and self.splitter.ties_rows:
                 probabilities[rows] = np.arange(len(judge.frame)) == classes[0]
                 continue
-            ((refit, _),) = self.refits(fitted.rows, iter([(learnt, held)]))
-            pipeline = self._discounting(refit, judge, truth)
+            pipeline = self._discounting(self.refit(fitted.rows[learnt]), judge, truth)
             probabilities[rows] = pipeline.probabilities(self.features.take(rows))
         return probabilities
 

@@ -57,12 +57,13 @@ def predict(
     )
     if not result._verdicts:
         return result
-    objections, notes = drift_of(model, survey)
-    result = replace(result, _drift=tuple(objections), notes=(*result.notes, *notes))
+    drift, notes = drift_of(model, survey)
+    result = replace(result, _drift=tuple(drift), notes=(*result.notes, *notes))
     found = JobResult._of(result, table, data, model)
-    found = replace(found, warnings=tuple(dict.fromkeys([*found.objections, *found.warnings])))
-    if strict and found.objections:
-        raise BrokenPromiseError(" ".join(found.objections), found)
+    objections = found.objections
+    found = replace(found, warnings=tuple(dict.fromkeys([*objections, *found.warnings])))
+    if strict and objections:
+        raise BrokenPromiseError(" ".join(objections), found)
     return found
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from evframe._errors import InputError, counted, listed
 from evframe._messages import Message, Remedy
 from evframe.belief._sets import Array
-from evframe.doubt._copies import copies
+from evframe.doubt._copies import copies, counting_once
 from evframe.doubt._splits import Splitter
 from evframe.doubt._trials import Trials
 from evframe.prepare._features import Feature, Features
@@ -61,7 +61,7 @@ def holding_out(
         text = f"{counted(n_copies, 'row')} {verb}. Copies are held out together{once}."
         notes.append(Message(text, _INDEPENDENT))
         groups = first if groups is None else groups
-        weights = 1 / np.bincount(first)[first] if weights is None else weights
+        weights = counting_once(first) if weights is None else weights
 
     splitter = Splitter(spec.folds, spec.seed, groups=groups)
     trials = Trials(weights=weights, groups=groups, scope=scope)

@@ -177,7 +177,8 @@ def _cross_validated(problem: Problem, frame: Frame) -> Evaluation:
     order, parts, answers = [], [], []
     try:
         known = problem.training_rows
-        for fitted, rows in problem.refits(known, _folds(problem, known)):
+        for learnt, held in _folds(problem, known):
+            fitted, rows = problem.refit(known[learnt]), known[held]
             masses, labels, _ = fitted.pipeline.answer(problem.features.take(rows))
             order.append(rows)
             parts.append(on_frame(masses, frame))
