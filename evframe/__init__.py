@@ -15,6 +15,7 @@ from evframe._errors import (
 from evframe._messages import Message, Remedy
 from evframe._version import __version__
 from evframe.belief import (
+    GRFN,
     CredalPartition,
     Frame,
     MassArray,
@@ -32,6 +33,7 @@ from evframe.belief import (
 from evframe.belief.combining import _combination
 
 __all__ = [
+    "GRFN",
     "CredalPartition",
     "EvframeError",
     "EvframeWarning",

@@ -16,10 +16,13 @@ from evframe.belief.combining._combination import (
 )
 from evframe.belief.combining._explanation import Explanation, explain
 from evframe.belief.combining._local import marginal
+from evframe.belief.line._grfn import GRFN
+from evframe.belief.line._nested import NestedIntervals
 from evframe.belief.operations._decisions import loss_matrix
 from evframe.belief.operations._ranking import RankedAlternative, rank_alternatives
 
 __all__ = [
+    "GRFN",
     "Assignment",
     "CombinationRule",
     "CredalPartition",
@@ -28,6 +31,7 @@ __all__ = [
     "LargestMasses",
     "MassArray",
     "MassFunction",
+    "NestedIntervals",
     "PairwiseMasses",
     "RankedAlternative",
     "Refinement",

@@ -2,6 +2,7 @@ from . import parameters as parameters
 from ._above import CalibratedClassifier as CalibratedClassifier
 from ._above import Splitter as Splitter
 from ._above import cross_val_masses as cross_val_masses
+from ._answers import Amounts as Amounts
 from ._answers import Answers as Answers
 from ._base import EvidentialClassifier as EvidentialClassifier
 from ._base import EvidentialClusterer as EvidentialClusterer

@@ -4,35 +4,52 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from evframe.belief import Frame, MassArray
+from evframe.belief import GRFN, Frame, MassArray
 from evframe.belief._sets import Array
+
+Said = TypeVar("Said")
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
-    """One entry for each answer given. A source may skip a case, or answer it twice.
-
-    >>> answers = Answers.of_labels([0, 0, 1], ["ann", "bob", "ann"], ["yes", "no", "no"])
-    >>> answers.n_cases, answers.source_names, answers.frame
-    (2, ('ann', 'bob'), Frame(['no', 'yes']))
-    """
-
+class _Opinions(Generic[Said]):
     case: Array
     """Each answer's case, as a position below ``n_cases``."""
     source: Array
     """Each answer's source, as a position in ``source_names``."""
     which: Array
     """Each answer's content, as a row of ``said``."""
-    said: MassArray
-    """The distinct answers, as masses. A plain label has all its mass on that label."""
+    said: Said
+    """The distinct answers."""
     n_cases: int
     source_names: Sequence[str]
     case_names: Sequence[str] | None = None
     """For messages. Without them, cases are numbered from 1."""
+
+    def case_name(self, case: int) -> str:
+        """What a message should call the case at this position."""
+        return str(case + 1 if self.case_names is None else self.case_names[case])
+
+    def __len__(self) -> int:
+        return len(self.case)
+
+
+@dataclass(frozen=True, eq=False)
+class Answers(_Opinions[MassArray]):
+    """One entry for each answer given. A source may skip a case, or answer it twice.
+
+    What was ``said`` is masses. A plain label has all its mass on that label.
+
+    >>> answers = Answers.of_labels([0, 0, 1], ["ann", "bob", "ann"], ["yes", "no", "no"])
+    >>> answers.n_cases, answers.source_names, answers.frame
+    (2, ('ann', 'bob'), Frame(['no', 'yes']))
+    """
+
+    ordered: bool = False
+    """Whether the labels are grades, which the frame lists from least to most."""
 
     @classmethod
     def of_labels(cls, case: Iterable[int], source: Iterable[Any], label: Iterable[Any]) -> Answers:
@@ -49,9 +66,11 @@ class Answers:
         """The possible verdicts."""
         return self.said.frame
 
-    def case_name(self, case: int) -> str:
-        """What a message should call the case at this position."""
-        return str(case + 1 if self.case_names is None else self.case_names[case])
 
-    def __len__(self) -> int:
-        return len(self.case)
+@dataclass(frozen=True, eq=False)
+class Amounts(_Opinions[GRFN]):
+    """The same for answers that are numbers. Each that was ``said`` is a :class:`~evframe.GRFN`.
+
+    A plain 12 is ``GRFN(12, 0, inf)``, and 12 ± 2 is ``GRFN(12, 2, inf)``. "10 to 14" has no
+    ``sigma``, and the ``h`` that makes 10 and 14 its lower and upper expectation.
+    """

@@ -20,9 +20,11 @@ from evframe.belief._sets import Array, MassTable
 from evframe.belief._validation import as_unit_interval, as_weights
 from evframe.belief.combining import _rules
 from evframe.belief.combining._conjunction import SAFE_SURVIVAL, conjoin
+from evframe.belief.line._combination import Stack
+from evframe.belief.line._grfn import GRFN
 from evframe.belief.operations._base import Masses, OnUndefined
 
-M = TypeVar("M", bound=Masses[Any])
+M = TypeVar("M", bound=Masses[Any] | GRFN)
 Sources: TypeAlias = Iterable[M] | Mapping[str, M]
 Weights: TypeAlias = Any
 """A list, an array, or a mapping or Series by the sources' names."""
@@ -148,6 +150,8 @@ def combine(
         ``MassFunction`` or ``MassArray`` objects, in a list or in a dictionary whose keys name them
         in errors. Arrays are combined row by row, and a ``MassFunction`` among them applies to
         every row. Sources on different named variables are extended to their product first.
+        Or they are all ``GRFN``: ``"dempster"`` reweights their modes, and ``"conjunctive"`` does
+        not.
     rule, parameters
         A name in :func:`combination_rules`, and the arguments of a plugin's rule.
     on_undefined
@@ -167,6 +171,12 @@ def combine(
         and (quick := _small_dempster(*sources)) is not None
     ):
         return quick
+    sources = _gathered(sources)
+    if numbers := _fuzzy_numbers(sources):
+        if parameters:
+            raise unknown_name(f"{rule} parameter", next(iter(parameters)), ())
+        combined: Any = Stack.of(numbers, _weights(weights, sources)).combined(rule, on_undefined)
+        return combined
     pool = Pool(sources)
     shares = pool.weights(weights)
     if rule not in _BUILT_IN:
@@ -193,8 +203,12 @@ def conflict(sources: Sources[M]) -> Any:
     Parameters
     ----------
     sources
-        Mass functions or arrays of them, as :func:`combine` takes them.
+        Mass functions or arrays of them, as :func:`combine` takes them. For ``GRFN`` sources, it is
+        1 less the mean height of their product, which is above 0 even if they agree.
     """
+    sources = _gathered(sources)
+    if numbers := _fuzzy_numbers(sources):
+        return Stack.of(numbers).conflict()[()]
     pool = Pool(sources)
     return pool.model._per_row(conjoin(pool.tables(), len(pool.frame)).conflict)
 
@@ -214,8 +228,7 @@ def combine_contours(sources: Sources[M], *, on_undefined: OnUndefined = "raise"
 
 def listed_sources(sources: Sources[Any]) -> list[tuple[str, Any]]:
     """Each source, with what errors call it."""
-    if isinstance(sources, Masses) or not isinstance(sources, Iterable):
-        raise InputTypeError("Give the sources in a list: combine([m1, m2]).")
+    sources = _gathered(sources)
     if isinstance(sources, Mapping):
         named = [(f"source {key!r}", source) for key, source in sources.items()]
     else:
@@ -226,6 +239,36 @@ def listed_sources(sources: Sources[Any]) -> list[tuple[str, Any]]:
         if not isinstance(source, MassFunction | MassArray):
             raise InputTypeError(f"{title} is a {type(source).__name__}, not a mass function.")
     return named
+
+
+def _gathered(sources: Sources[Any]) -> list[Any] | Mapping[str, Any]:
+    if isinstance(sources, Masses | GRFN) or not isinstance(sources, Iterable):
+        raise InputTypeError("Give the sources in a list: combine([m1, m2]).")
+    return sources if isinstance(sources, Mapping) else list(sources)
+
+
+def _fuzzy_numbers(sources: list[Any] | Mapping[str, Any]) -> list[Any]:
+    """The sources, if any is a GRFN."""
+    values = list(sources.values() if isinstance(sources, Mapping) else sources)
+    return values if any(isinstance(source, GRFN) for source in values) else []
+
+
+def _weights(weights: Weights, sources: list[Any] | Mapping[str, Any]) -> Array | None:
+    if weights is None:
+        return None
+    if hasattr(weights, "keys") and isinstance(sources, Mapping):
+        named = dict(weights)
+        if unknown := [name for name in named if name not in sources]:
+            raise unknown_name("source", unknown[0], sources)
+        if absent := [key for key in sources if key not in named]:
+            raise InputError(f"The source {absent[0]!r} has no weight.")
+        weights = [named[key] for key in sources]
+    elif isinstance(weights, Mapping):
+        raise InputError("Weights by name need sources by name: combine({'a': m1, ...}).")
+    shares = as_weights(weights, "weights")
+    if shares.shape != (len(sources),) or not 0 < shares.sum() < np.inf:
+        raise InputError(f"Give a finite weight for each of the {len(sources)} sources, not all 0.")
+    return shares
 
 
 class Pool:
@@ -247,23 +290,7 @@ class Pool:
                 )
 
     def weights(self, weights: Weights) -> Array | None:
-        if weights is None:
-            return None
-        if hasattr(weights, "keys") and self.keys is not None:
-            named = dict(weights)
-            if unknown := [name for name in named if name not in self.keys]:
-                raise unknown_name("source", unknown[0], self.keys)
-            if absent := [key for key in self.keys if key not in named]:
-                raise InputError(f"The source {absent[0]!r} has no weight.")
-            weights = [named[key] for key in self.keys]
-        elif isinstance(weights, Mapping):
-            raise InputError("Weights by name need sources by name: combine({'a': m1, ...}).")
-        shares = as_weights(weights, "weights")
-        if shares.shape != (len(self.sources),) or not 0 < shares.sum() < np.inf:
-            raise InputError(
-                f"Give a finite weight for each of the {len(self.sources)} sources, not all 0."
-            )
-        return shares
+        return _weights(weights, self.sources if self.keys is None else dict.fromkeys(self.keys))
 
     def discount(self, shares: Array) -> None:
         kept = as_unit_interval(shares, "Under this rule, a weight")

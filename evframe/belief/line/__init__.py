@@ -1,0 +1,1 @@
+"""Belief functions on the real line."""
