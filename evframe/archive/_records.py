@@ -167,13 +167,18 @@ _RECORDS: dict[type, Record] = {
             **forms("features ignore categories", (None, Collection)),
             **forms("id target labels source answer group time weight", _WORD),
             "assurance": (None, "share"),
+            "within": (None, "number", str),
+            "above": (None, "number"),
+            "layout": {None, "wide", "long", "transposed", "counts"},
+            "answers": {None, "labels", "grades", "amounts"},
+            "order": Collection,
             **forms("scale job per_class same_folds", (None, "flag")),
             **forms("seed folds risk", "number"),
         },
         since=forms(
             "job categories orders missing_codes risk per_class same_folds costs source answer", 2
         )
-        | forms("group time weight assurance", 3),
+        | forms("group time weight assurance within above layout answers order", 3),
     ),
     RunResult: Record(
         "run_result",

@@ -68,6 +68,16 @@ class RunSpec:
     """A column that says how much each row counts."""
     assurance: float | None = None
     """The chance with which the risk is guaranteed for this very model."""
+    within: float | str | None = None
+    """For amounts: how far off an estimate may be and still be used, such as 5000 or ``"10%"``."""
+    above: float | None = None
+    """For amounts: a limit. Each row gets the belief and the plausibility of passing it."""
+    layout: Literal["wide", "long", "transposed", "counts"] | None = None
+    """That of a sheet of opinions, if it is not to be recognised."""
+    answers: Literal["labels", "grades", "amounts"] | None = None
+    """What its answers are, likewise."""
+    order: Sequence[str] = ()
+    """Its grades, from least to most."""
 
     def __post_init__(self) -> None:
         check_choice("policy for missing cells", self.missing, self._preset.policies_for_blanks)
