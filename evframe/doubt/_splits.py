@@ -11,10 +11,12 @@ import numpy as np
 from evframe._errors import InputError
 from evframe._warnings import muted
 from evframe.belief._sets import Array
+from evframe.doubt._bands import Bands
 
 Folds: TypeAlias = Iterator[tuple[Array, Array]]
 """For each fold, the rows to learn and the rows that are held out."""
 _SHARE_SET_ASIDE = 1 / 3
+_BANDS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +104,10 @@ class Splitter:
         rarest = np.lexsort((np.bincount(classes)[classes], units))[np.cumsum(sizes) - sizes]
         order = np.lexsort((random.permutation(len(sizes)), -sizes, classes[rarest]))
         return _holding_out(np.argsort(order)[units] % n_folds)
+
+    def banded(self, amounts: Array, n_folds: int, random: np.random.RandomState) -> Folds:
+        """Folds for rows that have amounts. Each gets its share of the low and of the high ones."""
+        return self.dealt(Bands.of(amounts, _BANDS).codes(amounts), n_folds, random)
 
     def at_random(self, n_rows: int) -> Folds:
         """The job's folds, for rows that have no classes to balance."""

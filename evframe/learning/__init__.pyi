@@ -7,6 +7,7 @@ from ._answers import Answers as Answers
 from ._base import EvidentialClassifier as EvidentialClassifier
 from ._base import EvidentialClusterer as EvidentialClusterer
 from ._blocks import RowBlocks as RowBlocks
+from ._checks import check_amounts as check_amounts
 from ._checks import check_classes as check_classes
 from ._checks import check_cluster_count as check_cluster_count
 from ._checks import check_dissimilarities as check_dissimilarities
@@ -36,3 +37,4 @@ from ._shared import muted as muted
 from ._simplex import PairwiseProblem as PairwiseProblem
 from ._simplex import minimize_on_simplex as minimize_on_simplex
 from ._thread_limits import single_threaded as single_threaded
+from ._trees import Trees as Trees

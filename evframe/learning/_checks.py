@@ -120,6 +120,21 @@ def check_classes(estimator: Any, X: Array, y: Any) -> tuple[Array, Array]:
     return classes, codes
 
 
+def check_amounts(estimator: Any, X: Array, y: Any) -> Array:
+    """``y`` as a finite double for each row of ``X``."""
+    if y is None:
+        name = type(estimator).__name__
+        raise InputError(f"{name} requires y to be passed, but the target y is None.")
+    with as_input_errors():
+        y = column_or_1d(y, warn=True)
+        check_consistent_length(X, y)
+        amounts = y.astype(np.float64)
+    if (bad := ~np.isfinite(amounts)).any():
+        row = bad.argmax()
+        raise InputError(f"y contains NaN, infinity or None: row {row} has {y[row]}.")
+    return amounts
+
+
 def _is_blank(value: Any) -> bool:
     return value is None or (value != value) is not False  # pandas.NA compares as neither
 

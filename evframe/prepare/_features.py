@@ -98,7 +98,7 @@ class Feature:
         if math.isnan(value):
             return ""
         if self.kind != "date":
-            return f"{value:,.0f}" if 10_000 <= abs(value) < 10**15 else f"{value:.4g}"
+            return amount_text(value)
         if self._is_time_of_day:
             return clock_text(round(value * 1440) * 60)[:5]
         return str(DAY_ZERO + np.timedelta64(math.floor(value), "D"))
@@ -120,6 +120,11 @@ class Features(tuple[Feature, ...]):
         if isinstance(rows, np.ndarray) and len(rows) == self.n_rows:
             return self
         return Features(feature.take(rows) for feature in self)
+
+
+def amount_text(value: float, digits: int = 4) -> str:
+    is_long = 10**digits - 0.5 <= abs(value) < 10**15
+    return f"{value:,.0f}" if is_long else f"{value:.{digits}g}"
 
 
 def unit_of(values: Array) -> float:

@@ -9,12 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from evframe.learning import check_state
+from evframe.learning import Trees, check_state
 
 Array: TypeAlias = NDArray[Any]
 
-GRID = 2**20
-"""Cells are whole multiples of 1 / GRID, so that rounding in another unit changes no split."""
 NUMBER, BLANK = -1, -2
 _MOST_CATEGORIES = 100
 _LEAST_BLANKS = 3
@@ -69,7 +67,7 @@ class Encoding:
         far = np.abs(X) > _LINEAR_UP_TO
         beyond = np.minimum(np.log1p(np.abs(X[far]) - _LINEAR_UP_TO), 11)
         X[far] = np.copysign(_LINEAR_UP_TO + beyond, X[far])
-        return np.ascontiguousarray(np.rint(X * GRID) / GRID)
+        return Trees.on_grid(X)
 
 
 def _center_and_scale(values: Array) -> tuple[float, float]:

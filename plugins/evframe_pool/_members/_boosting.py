@@ -10,10 +10,9 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.tree import DecisionTreeRegressor
 
-from evframe.learning import check_state
+from evframe.learning import Trees, check_state
 from evframe_pool._encoding import Array
 from evframe_pool._members._base import Lesson, Refitted
-from evframe_pool._trees import Trees
 
 _MOST_ROWS = 100_000
 _ROWS_PER_TREE = 5000

@@ -9,10 +9,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
-from evframe.learning import check_state
+from evframe.learning import Trees, check_state
 from evframe_pool._encoding import Array
 from evframe_pool._members._base import Lesson, Member, Trained, among_all, by_folds
-from evframe_pool._trees import Trees
 
 _MOST_ROWS = 50_000
 """For one tree. It bounds the size of the model."""

@@ -8,11 +8,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import ExtraTreesClassifier
 
 from evframe import InputError
-from evframe_pool._encoding import GRID
-from evframe_pool._trees import Trees
+from evframe.learning import Trees
 
 RNG = np.random.default_rng(0)
-X = np.rint(RNG.normal(size=(300, 4)) * GRID) / GRID
+X = Trees.on_grid(RNG.normal(size=(300, 4)))
 FOREST = ExtraTreesClassifier(5, max_depth=9, random_state=0).fit(
     X[:200], RNG.integers(3, size=200)
 )

@@ -8,9 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from evframe.learning import check_state
-from evframe_pool._encoding import GRID, Array
+from evframe.belief._sets import Array
+from evframe.learning._forms import check_state
 
+GRID = 2**20
+"""Cells are whole multiples of 1 / GRID, so that rounding in another unit changes no split."""
+_FARTHEST = 15  # a cell still fits in single precision
 _COMPILED_FROM = 2**20
 """With fewer rows x trees, compiling the kernel takes longer than it saves."""
 _WALKS_AT_ONCE = 2**16
@@ -18,8 +21,9 @@ _WALKS_AT_ONCE = 2**16
 
 @dataclass(frozen=True, eq=False)
 class Trees:
-    """Each line of ``nodes`` is a feature, a threshold on the grid, and two children.
+    """Fitted trees as arrays, which a model can store. Their rows must be :meth:`on_grid`.
 
+    Each line of ``nodes`` is a feature, a threshold on the grid, and two children.
     A row goes to the second child if it is above the threshold. Children come after their parent.
     A leaf is both of its own children, and in place of a threshold names a line of ``values``.
     """
@@ -27,6 +31,11 @@ class Trees:
     roots: Array
     nodes: Array
     values: Array
+
+    @staticmethod
+    def on_grid(X: Array) -> Array:
+        """Standard scores, rounded and bounded, as trees must both learn and be given them."""
+        return np.ascontiguousarray(np.rint(np.clip(X, -_FARTHEST, _FARTHEST) * GRID) / GRID)
 
     @classmethod
     def of(cls, tree: Any, values: Array) -> Trees:
@@ -47,6 +56,7 @@ class Trees:
 
     @classmethod
     def join(cls, parts: Sequence[Trees]) -> Trees:
+        """All the trees of these parts."""
         roots, nodes, n_nodes, n_values = [], [], 0, 0
         for part in parts:
             moved = part.nodes.copy()
@@ -59,10 +69,10 @@ class Trees:
         return cls(np.concatenate(roots), np.concatenate(nodes), values)
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any], n_features: int, n_classes: int) -> Trees:
+    def from_state(cls, state: Mapping[str, Any], n_features: int, n_values: int) -> Trees:
         """Trees in which every walk ends, and reads nothing outside the arrays."""
         form = {"nodes": "whole[n, 4]", "values": "number[v, c]", "roots": "<n[_]"}
-        sizes = check_state(state, form, d=n_features, c=n_classes)
+        sizes = check_state(state, form, d=n_features, c=n_values)
         roots, nodes, values = state["roots"], state["nodes"], state["values"]
         places = {"feature": nodes[:, 0], "child": nodes[:, 2:], "leaf": nodes[_leaves(nodes), 1]}
         check_state(places, {"feature": "<d[_]", "child": "<n[_, 2]", "leaf": "<v[_]"}, **sizes)
@@ -86,7 +96,7 @@ class Trees:
         """The sum of the values of each row's leaves. ``X`` is a block of a table of ``n_rows``."""
         cells = (X * GRID).astype(np.int32, order="C")
         if n_rows * len(self.roots) >= _COMPILED_FROM:
-            from evframe_pool._kernels import total
+            from evframe.learning._tree_kernels import total
 
             return np.asarray(total(self.roots, self.nodes, self.values, cells))
         step = max(1, _WALKS_AT_ONCE // len(self.roots))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from evframe.learning import kernel
-from evframe_pool._encoding import Array
+from evframe.belief._sets import Array
+from evframe.learning._kernel import kernel
 
 
 @kernel
