@@ -16,7 +16,7 @@ from evframe._parameters import ParameterInfo, describe_parameters
 API_VERSION = 1
 """The plugin API of this release. A plugin that declares a later one is refused."""
 
-TaskName: TypeAlias = Literal["clustering", "classification", "fusion"]
+TaskName: TypeAlias = Literal["clustering", "classification", "regression", "fusion"]
 InputKind: TypeAlias = Literal[
     "features", "dissimilarities", "classes", "partial_labels", "soft_labels", "pairs"
 ]

@@ -1,4 +1,4 @@
-"""The table of the bundled example. It is generated: no row is a real person."""
+"""The tables of the bundled examples. They are generated: no row is a real person or home."""
 
 from __future__ import annotations
 
@@ -64,4 +64,29 @@ def loans(n_rows: int = 800) -> dict[str, Any]:
         "amount": amount.round(-2).astype(int),
         "months": months,
         "outcome": np.where(defaulted, "defaulted", "repaid"),
+    }
+
+
+def flats(n_rows: int = 600) -> dict[str, Any]:
+    rng = np.random.default_rng(0)
+    districts = {"harbour": 1.35, "old town": 1.2, "university": 1.0, "north": 0.85, "outer": 0.7}
+    district = rng.choice(len(districts), n_rows, p=[0.1, 0.2, 0.25, 0.25, 0.2])
+    area = rng.lognormal(4.15, 0.4, n_rows).round()
+    built = np.where(district == 1, 1890, 1975) + rng.integers(-20, 48, n_rows)
+    minutes = rng.gamma(2, 3 + 2 * (district == 4), n_rows).round() + 1
+    state = rng.choice(3, n_rows, p=[0.15, 0.55, 0.3])
+    balcony = rng.uniform(size=n_rows) < 0.45
+    worth = 30 * area**0.85 * np.array(list(districts.values()))[district]
+    worth *= np.array([0.8, 1, 1.15])[state] * np.exp(0.05 * balcony - 0.008 * minutes)
+    rent = worth * rng.lognormal(0, np.where(state == 0, 0.14, 0.04))
+    return {
+        "flat id": np.array([f"F-{number}" for number in 1001 + np.arange(n_rows)]),
+        "district": np.array(list(districts))[district],
+        "area": area.astype(int),
+        "rooms": np.maximum(area / 28 + rng.normal(0, 0.4, n_rows), 1).round().astype(int),
+        "built": np.where(rng.uniform(size=n_rows) < 0.06, np.nan, built),
+        "minutes to transit": minutes.astype(int),
+        "state": np.array(["needs work", "kept up", "renovated"])[state],
+        "balcony": np.where(balcony, "yes", "no"),
+        "rent": (5 * (rent / 5).round()).astype(int),
     }
