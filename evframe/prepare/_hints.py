@@ -13,6 +13,7 @@ from evframe._messages import Message, Remedy
 from evframe.belief._sets import Array
 from evframe.prepare._features import BLANK_CATEGORIES, Feature
 from evframe.prepare._fences import Fence
+from evframe.prepare._ratings import rating_scales
 from evframe.tables._numbers import cell_text
 from evframe.tables._set_notation import spelling_key
 from evframe.tables._table import Column, Table
@@ -37,14 +38,15 @@ def hints(table: Table, features: Sequence[Feature], id: str | None) -> list[str
     """For a job, which can take a column as categories and give it missing codes."""
     codes: list[tuple[int, Message]] = []
     found = [note for feature in features for note in feature.notes]
-    found += _small_codes(features)
+    found += _small_numbers(features)
+    found += _worded_scales(features)
     uncoded = []
     for feature in features:
         own = [*_missing_codes(feature), *_open_dates(table, feature)]
         codes += own
         uncoded += [] if own or feature.is_categorical else [feature]
         if feature.kind == "category":
-            found += [*_scales(feature), *two_spellings(feature.name, feature.categories)]
+            found += two_spellings(feature.name, feature.categories)
         elif feature.kind == "number":
             found += _version_codes(table[feature.name])
     widest_first = [message for _, message in sorted(codes, key=lambda code: -code[0])]
@@ -94,23 +96,26 @@ def _distinct(feature: Feature) -> Array:
     return np.unique(feature.values[:_SAMPLE][~feature.blank[:_SAMPLE]])
 
 
-def _small_codes(features: Sequence[Feature]) -> Iterator[Message]:
-    def is_coded(feature: Feature) -> bool:
-        values = _distinct(feature)
-        few = 2 <= len(values) <= min(_MOST_CODES, len(feature.values) / 4)
-        return (
-            few
-            and not (values % 1).any()
-            and 0 <= values[0] <= 1
-            and values[-1] < 10
-            and values.tolist() != [0, 1]
-        )
-
-    if names := [f.name for f in features if f.kind == "number" and is_coded(f)]:
+def _small_numbers(features: Sequence[Feature]) -> Iterator[Message]:
+    """Ratings are amounts. Other small whole numbers may be codes."""
+    rated = set()
+    for lowest, highest, columns in rating_scales(features):
+        rated.update(columns)
+        yield Message(f"Read as ratings from {lowest} to {highest}: {listed(map(repr, columns))}.")
+    if names := [f.name for f in features if f.name not in rated and _may_be_codes(f)]:
         yield Message(
             f"Taken as amounts, though they may be codes: {listed(map(repr, names))}.",
             Remedy("Treat as categories", spec={"categories": names}),
         )
+
+
+def _may_be_codes(feature: Feature) -> bool:
+    """Two values tell the same as amounts and as codes, so it takes three."""
+    if feature.kind != "number":
+        return False
+    values = _distinct(feature)
+    few = 3 <= len(values) <= min(_MOST_CODES, len(feature.values) / 4)
+    return bool(few and not (values % 1).any() and 0 <= values[0] <= 1 and values[-1] < 10)
 
 
 def _missing_codes(feature: Feature) -> Iterator[tuple[int, Message]]:
@@ -162,16 +167,21 @@ def _version_codes(column: Column) -> Iterator[Message]:
         )
 
 
-def _scales(feature: Feature) -> Iterator[Message]:
-    names = {name.casefold(): name for name in feature.categories[:_SAMPLE]}
-    for scale in _SCALES if len(names) > 2 else ():
-        if names.keys() <= set(scale):
-            order = [names[word] for word in scale if word in names]
-            yield Message(
-                f"Column {feature.name!r} looks ordered: {' < '.join(order)}.",
-                Remedy("Use that order", spec={"orders": {feature.name: order}}),
-            )
-            return
+def _worded_scales(features: Sequence[Feature]) -> Iterator[Message]:
+    """One note for each scale, however many questions it answers."""
+    by_scale: dict[tuple[str, ...], dict[str, list[str]]] = defaultdict(dict)
+    for feature in features:
+        if feature.kind != "category":
+            continue
+        names = {name.casefold(): name for name in feature.categories[:_SAMPLE]}
+        scale = next((scale for scale in _SCALES if names.keys() <= set(scale)), None)
+        if scale and len(names) > 2:
+            by_scale[scale][feature.name] = [names[word] for word in scale if word in names]
+    for orders in by_scale.values():
+        columns, order = listed(map(repr, orders)), " < ".join(max(orders.values(), key=len))
+        subject = f"Column {columns} looks" if len(orders) == 1 else f"Columns {columns} look"
+        remedy = Remedy("Use that order", spec={"orders": orders})
+        yield Message(f"{subject} ordered: {order}.", remedy)
 
 
 def _blank_words(table: Table, features: Sequence[Feature]) -> Iterator[Message]:

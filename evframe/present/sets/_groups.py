@@ -12,7 +12,9 @@ import numpy as np
 from evframe.belief._sets import Array
 from evframe.prepare._features import Feature
 from evframe.prepare._fences import Fence
+from evframe.prepare._ratings import rating_scales
 from evframe.prepare.codings._numbers import NumberCoding
+from evframe.tables._numbers import cell_text
 
 _SAMPLE = 200_000
 _TELLING = 0.4
@@ -28,7 +30,7 @@ class Trait(NamedTuple):
 
     column: str
     typical: str
-    """The median in the column's own units, or the commonest category with its share."""
+    """The median in the column's own units, a rating's mean, or the commonest category's share."""
     shares: Mapping[str, float]
     """Of each category, largest first; empty for numbers."""
     gap: float
@@ -97,6 +99,10 @@ class Portraits:
                 found.append(Trait(feature.name, "", {}, 0.0, ""))
             elif scores is None:
                 found.append(_category_trait(feature, own, rest))
+            elif feature.name in self._codes:
+                found.append(_category_trait(self._codes[feature.name], own, rest))
+            elif feature.name in self._ratings:
+                found.append(_rating_trait(feature, scores, own, rest))
             else:
                 found.append(_number_trait(feature, scores, own, rest))
         return found
@@ -130,6 +136,25 @@ class Portraits:
     @cached_property
     def _sampled(self) -> list[Feature]:
         return [feature.take(self._rows) for feature in self.features]
+
+    @cached_property
+    def _ratings(self) -> set[str]:
+        return {name for scale in rating_scales(self._sampled) for name in scale.columns}
+
+    @cached_property
+    def _codes(self) -> dict[str, Feature]:
+        """The columns of only two numbers, as categories: neither is high or low."""
+        found = {}
+        for feature in self._sampled:
+            if (
+                feature.kind == "number"
+                and len(two := np.unique(feature.values[~feature.blank])) == 2
+            ):
+                places = np.where(feature.blank, -1, feature.values == two[1])
+                found[feature.name] = Feature(
+                    feature.name, "category", places, [*map(cell_text, two.tolist())]
+                )
+        return found
 
     @cached_property
     def _codings(self) -> list[NumberCoding | None]:
@@ -183,6 +208,17 @@ def _number_trait(feature: Feature, scores: Array, own: Array, rest: Array) -> T
         low, high = map(feature.text, np.quantile(feature.values[own], [0.1, 0.9]))
         phrase = f"middling {feature.name} (mostly {low} to {high})"
         return Trait(feature.name, typical, {}, narrowness, phrase)
+    return Trait(feature.name, typical, {}, abs(gap), phrase)
+
+
+def _rating_trait(feature: Feature, scores: Array, own: Array, rest: Array) -> Trait:
+    """By means, since the medians of a few points hide most differences."""
+    typical = f"{feature.values[own].mean():.1f}"
+    if not rest.any():
+        return Trait(feature.name, typical, {}, 0.0, "")
+    gap = scores[own].mean() - scores[rest].mean()
+    contrast = f"on average {typical}, against {feature.values[rest].mean():.1f} in the rest"
+    phrase = f"{'high' if gap > 0 else 'low'} {feature.name} ({contrast})"
     return Trait(feature.name, typical, {}, abs(gap), phrase)
 
 
