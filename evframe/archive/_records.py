@@ -13,18 +13,22 @@ from typing import Any, get_args
 import numpy as np
 
 from evframe._messages import Remedy
+from evframe.archive._amount_records import AMOUNT_RECORDS
 from evframe.archive._project import Project
 from evframe.belief._mass_array import STATUS_RULES
+from evframe.belief.line._nested import NestedIntervals
 from evframe.disk._codec import Record, forms
 from evframe.doubt._blank_patterns import BlankPatterns
 from evframe.doubt._correction import Correction
 from evframe.doubt._drift import Watch
+from evframe.doubt._intervals import Intervals
 from evframe.doubt._novelty import Novelty
 from evframe.doubt._profile import Profile
 from evframe.doubt._promise import Promise
 from evframe.doubt._trials import Trials
 from evframe.doubt._verdicts import Verdicts
 from evframe.learning._forms import misfit
+from evframe.model._amounts import AmountJudge
 from evframe.model._judge import Judge
 from evframe.model._model import Model
 from evframe.plots import Bars, Image, Line, Listing, Plot, Points
@@ -42,7 +46,7 @@ from evframe.tasks.fuse._sources import SOURCES
 
 
 def records() -> dict[type, Record]:
-    return _RECORDS | {coding: coding.record for coding in CODINGS}
+    return _RECORDS | AMOUNT_RECORDS | {coding: coding.record for coding in CODINGS}
 
 
 def load_record(known: Mapping[type, Record], name: str, stored: Mapping[str, Any]) -> Any:
@@ -72,6 +76,8 @@ def _rises(values: Any) -> bool:
 
 def _model_agrees(model: Model) -> bool:
     preparation, judge = model._preparation, model._judge
+    if judge and model._watch and len(model._watch.answers) != len(judge.names()):
+        return False
     if preparation is None:
         return True
     if {coding.name for coding in preparation.codings} != set(model.features):
@@ -79,6 +85,8 @@ def _model_agrees(model: Model) -> bool:
     if model._watch and not {each.name for each in model._watch.profiles} <= set(model.features):
         return False
     width = len(preparation.owners("matrix"))
+    if isinstance(judge, AmountJudge) and judge.gauge and len(judge.gauge.center) != width:
+        return False
     return not (judge and judge.novelty) or len(judge.novelty.center) == width
 
 
@@ -90,6 +98,13 @@ def _judge_agrees(judge: Judge) -> bool:
     if factors is not None and len(factors) != len(judge.frame):
         return False
     return not judge.correction or bool(judge.promise and judge.promise.truth is not None)
+
+
+def _result_agrees(result: RunResult) -> bool:
+    if isinstance(result.masses, NestedIntervals):
+        return result._intervals is not None and result._verdicts is None
+    are_labels = misfit(result.labels, "<c[_]", {"c": len(result.masses.frame)}) is None
+    return are_labels and result._intervals is None
 
 
 def _with_reliabilities(result: RunResult) -> RunResult:
@@ -108,6 +123,11 @@ _PROMISE = _inner(Promise, probabilities="real[_, c]")
 _TRIALS = _inner(
     Trials, weights=(None, "real[n]"), groups=(None, "real[n]"), periods=(None, "real[n]")
 )
+_OF_COLUMNS = {
+    "importance": (None, "real[d]"),
+    "fences": (None, {"limits": "real[d, _]"}),
+    "blank_patterns": (None, {"importance": "real[d]"}),
+}
 _RECORDS: dict[type, Record] = {
     Project: Record(
         "project",
@@ -171,14 +191,14 @@ _RECORDS: dict[type, Record] = {
             "above": (None, "number"),
             "layout": {None, "wide", "long", "transposed", "counts"},
             "answers": {None, "labels", "grades", "amounts"},
-            "order": Collection,
+            **forms("order text", Collection),
             **forms("scale job per_class same_folds", (None, "flag")),
             **forms("seed folds risk", "number"),
         },
         since=forms(
             "job categories orders missing_codes risk per_class same_folds costs source answer", 2
         )
-        | forms("group time weight assurance within above layout answers order", 3),
+        | forms("group time weight assurance within above layout answers order text", 3),
     ),
     RunResult: Record(
         "run_result",
@@ -187,8 +207,8 @@ _RECORDS: dict[type, Record] = {
             **forms("title citation no_model", str),
             "task": {*get_args(TaskName)},
             "rows": "count[n]",
-            "masses": "masses[n, c]",
-            "labels": "<c[n]",
+            "masses": ("masses[n, c]", {"__class__": {NestedIntervals}, "center": "real[n]"}),
+            "labels": "real[n]",
             "dissimilarities": "flag",
             "centers": (None, "real[_, _]"),
             "scores": ["real"],
@@ -201,8 +221,10 @@ _RECORDS: dict[type, Record] = {
             "_verdicts": _inner(
                 Verdicts, sets=[["<c"]], which="count[n]", probabilities=(None, "real[n, c]")
             ),
+            "_intervals": _inner(Intervals, estimates="real[n]"),
         },
-        since=forms("choices left_out stability _verdicts", 2) | {"_drift": 3},
+        since=forms("choices left_out stability _verdicts", 2) | forms("_drift _intervals", 3),
+        agrees=_result_agrees,
         restored=_with_reliabilities,
     ),
     Verdicts: Record(
@@ -233,12 +255,9 @@ _RECORDS: dict[type, Record] = {
             "id": _WORD,
             "predicts": "flag",
             "_preparation": _inner(Preparation, codings="any[d]"),
-            "_judge": _inner(
-                Judge,
-                frame="frame[c]",
-                importance=(None, "real[d]"),
-                fences=(None, {"limits": "real[d, _]"}),
-                blank_patterns=(None, {"importance": "real[d]"}),
+            "_judge": (
+                *_inner(Judge, frame="frame[c]", **_OF_COLUMNS),
+                {"__class__": {AmountJudge}, **_OF_COLUMNS},
             ),
             "_watch": _inner(Watch, answers="real[c]"),
             "_learnt": (None, "count[_]"),

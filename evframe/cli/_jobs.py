@@ -51,7 +51,7 @@ def _job(task: Task, file: str, given: Mapping[str, Any]) -> None:
         own = ("algorithm", "parameters", "target", "same_folds", "costs")
         options = {name: value for name, value in vars(spec).items() if name not in own}
         with progress_bar("Comparing"):
-            ranking = runs.rank_methods(table, spec.target, **options)
+            ranking = runs.rank_methods(table, spec.target, task=task.name, **options)  # type: ignore[arg-type]
         show(ranking)
 
 

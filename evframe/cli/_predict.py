@@ -16,6 +16,7 @@ from evframe.files import load_model, read_table
 from evframe.runs._parts import connected, predict_parts
 from evframe.runs._predict import check_has_promise
 from evframe.tasks._options import (
+    ABOVE,
     ASSURANCE,
     GROUP,
     ID,
@@ -24,6 +25,7 @@ from evframe.tasks._options import (
     RESULTS,
     SCHEDULER,
     WEIGHT,
+    WITHIN,
     Option,
     switch,
 )
@@ -35,12 +37,14 @@ _WITHDRAWN = 3
 @o.with_options(
     *RESULTS,
     ID,
-    Option("target", "The true class, to test the promise.", "COL"),
+    Option("target", "The true answer, to test the promise.", "COL"),
     Option(
         "missing", "Blank cells: drop, or as the model does (the default).", "HOW", str, "refuse"
     ),
     _RISK,
     PER_CLASS,
+    WITHIN,
+    ABOVE,
     switch("strict", "End with status 3 if the promise is withdrawn. Outputs are still written."),
     SCHEDULER,
     *READING,
@@ -54,8 +58,9 @@ def predict(
     outputs = Outputs.checked(given, [model, file], file.is_dir())
     stored, reading = load_model(model), o.read_options(given)
     choices = {name: given[name] for name in ("id", "target", "missing")}
-    if given["risk"] is not None or given["per_class"]:
-        stored = stored.at_risk(given["risk"], per_class=given["per_class"] or None)
+    terms = {name: given[name] for name in ("risk", "within", "above")}
+    if given["per_class"] or any(value is not None for value in terms.values()):
+        stored = stored.at_risk(per_class=given["per_class"] or None, **terms)
     if given["strict"]:
         check_has_promise(stored)
     if file.is_dir():

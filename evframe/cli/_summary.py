@@ -20,7 +20,7 @@ def summarize(findings: Findings, extras: Iterable[Plot | Listing] = ()) -> None
     table, result = findings.table, findings.result
     _lead_with(findings._first_words())
     size = [counted(len(result.rows), findings.task.unit), findings.subject.describe()]
-    size += ["standardised"] if result.spec.scale and not result._verdicts else []
+    size += ["standardised"] if result.spec.scale and not result._judged else []
     say(f"{result.title} on {table.name}: {', '.join(filter(None, size))}")
     if how := table.options.describe():
         say(f"Read as {how}.")
@@ -31,11 +31,11 @@ def summarize(findings: Findings, extras: Iterable[Plot | Listing] = ()) -> None
             "Chosen from the data: "
             f"{listed(f'{k}={format_cell(v)}' for k, v in result.choices.items())}."
         )
-    (_summarize_job if result._verdicts else _summarize_method)(findings)
+    (_summarize_job if result._judged else _summarize_method)(findings)
     for item in (*findings.task.brief_listings(result), *extras):
         if isinstance(item, Listing):
             show(item, 15)
-    for listing in findings._to_check(5) if result._verdicts else ():
+    for listing in findings._to_check(5) if result._judged else ():
         show(listing)
     warn(findings.warnings())
 
@@ -101,7 +101,7 @@ def _summarize_job(findings: Findings) -> None:
         say(findings.scores_title())
         width = max(map(len, result.scores))
         for name, value in result.scores.items():
-            print(f"  {name:{width}}  {format_score(value, name):>6}")
+            print(f"  {name:{width}}  {format_score(value, name):>7}")
 
 
 def _show_fit(tally: Tally, details: Mapping[str, Any]) -> None:

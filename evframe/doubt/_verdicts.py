@@ -61,6 +61,10 @@ class Verdicts:
     def sizes(self) -> Array:
         return np.array([len(members) for members in self.sets])[self.which]
 
+    @property
+    def is_outlier(self) -> Array:
+        return np.asarray(self.sizes == 0)
+
     def under(self, promise: Promise) -> Verdicts:
         """The same rows under another promise, such as one of another risk."""
         assert self.probabilities is not None

@@ -280,7 +280,7 @@ def _takes_groups(estimator: Any) -> bool:
 
 def _usable_features(X: Any) -> Features:
     table, policy = as_table(X), EveryKind()
-    declared = SimpleNamespace(categories=(), orders={}, missing_codes={})
+    declared = SimpleNamespace(categories=(), text=(), orders={}, missing_codes={})
     offers = {name: policy.offer(table, name, declared) for name in table.names}
     if not (features := Features(feature for feature, _ in offers.values() if feature)):
         raise policy.nothing_to_use(table, listed(f"{k!r} ({v})" for k, (_, v) in offers.items()))

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from evframe.belief._partition import renumbered
 from evframe.belief._sets import Array, row_blocks
 from evframe.doubt._blank_patterns import BlankPatterns
 from evframe.doubt._correction import Correction
+from evframe.doubt._intervals import Intervals
 from evframe.doubt._novelty import Novelty
 from evframe.doubt._promise import Promise
 from evframe.doubt._trials import Trials
@@ -23,9 +25,15 @@ from evframe.prepare._fences import Fences
 
 
 class RowAnswers(NamedTuple):
-    masses: MassArray
+    """For amounts, these are beliefs on the line, estimates and ``Intervals``."""
+
+    masses: MassArray | Any
     labels: Array
-    verdicts: Verdicts | None = None
+    verdicts: Verdicts | Any = None
+
+    @property
+    def intervals(self) -> Intervals | None:
+        return self.verdicts if isinstance(self.verdicts, Intervals) else None
 
 
 class Cues(NamedTuple):
@@ -63,21 +71,48 @@ class HeldOut(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Judge:
+class BaseJudge(ABC):
+    """What any judge knows of the training rows, whatever its answers are."""
+
+    novelty: Novelty | None = None
+    importance: Array | None = None
+    """Each column's share of what tells the labels apart, if blanks call for a discount."""
+    fences: Fences | None = None
+    blank_patterns: BlankPatterns | None = None
+
+    @abstractmethod
+    def settings(self) -> dict[str, Any]:
+        """The fields of a spec that it answers by."""
+
+    @abstractmethod
+    def names(self) -> list[str]:
+        """Of the kinds of answer that a watch counts."""
+
+    def codes(self, labels: Array) -> Array:
+        """Each answer's position among those."""
+        return labels
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Judge(BaseJudge):
     """With a ``correction`` its promise is measured; without, it is estimated, or there is none."""
 
     frame: Frame
     promise: Promise | None = None
     correction: Correction | None = None
-    novelty: Novelty | None = None
-    importance: Array | None = None
-    """Each column's share of what tells the labels apart, if blanks call for a discount."""
     cluster_positions: Array | None = None
     """Where each of the estimator's clusters stands in the frame."""
     status_rule: StatusRule = "interval_dominance"
     costs: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
-    fences: Fences | None = None
-    blank_patterns: BlankPatterns | None = None
+
+    def settings(self) -> dict[str, Any]:
+        terms = (
+            {"risk": self.promise.risk, "per_class": self.promise.per_class} if self.promise else {}
+        )
+        return {"costs": self.costs, "status_rule": self.status_rule, **terms}
+
+    def names(self) -> list[str]:
+        return [*map(str, self.frame)]
 
     def measured(
         self,

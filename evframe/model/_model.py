@@ -17,6 +17,7 @@ from evframe.belief import CredalPartition, Frame, MassArray
 from evframe.belief._sets import Array
 from evframe.disk._codec import check_storable, is_storable
 from evframe.doubt._drift import Watch
+from evframe.model._amounts import AmountJudge, AmountPipeline
 from evframe.model._judge import Judge, RowAnswers
 from evframe.model._pipeline import Pipeline
 from evframe.model._stored_watch import stored_watch
@@ -50,7 +51,8 @@ class Model:
     versions: Mapping[str, str] = field(default_factory=dict)
     _preparation: Preparation | None = field(default=None, repr=False)
     """A job's, in place of ``scaling``."""
-    _judge: Judge | None = field(default=None, repr=False)
+    _judge: Judge | Any = field(default=None, repr=False)
+    """A job's. That of amounts is an ``AmountJudge``."""
     _roles: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """The fields of the ``RunSpec`` by which a new table is read as the first one was."""
     _watch: Watch | None = field(default=None, repr=False)
@@ -126,17 +128,41 @@ class Model:
             raise PluginError(f"Cannot restore this {self.algorithm} model: {error!r}") from error
 
     def predict_mass(self, data: Any, registry: Registry | None = None) -> MassArray:
-        """The masses for a table, a path or a DataFrame. Columns are matched by name."""
+        """The masses for a table, a path or a DataFrame. Columns are matched by name.
+
+        A model of ``regress`` gives beliefs on the line.
+        """
         table = as_table(data)
         features = self._read(table)
         usable_rows(table, features, self._missing, [])
         return self._answer(features, registry).masses
 
-    def at_risk(self, risk: float | None, *, per_class: bool | None = None) -> Model:
-        """A job's model with another promise, and no refit. ``None`` keeps what it has."""
+    def at_risk(
+        self,
+        risk: float | None,
+        *,
+        per_class: bool | None = None,
+        within: float | str | None = None,
+        above: float | None = None,
+    ) -> Model:
+        """A job's model with another promise, and no refit. ``None`` keeps what it has.
+
+        Parameters
+        ----------
+        risk, per_class
+            As in :func:`~evframe.runs.classify`.
+        within, above
+            As in :func:`~evframe.runs.regress`.
+        """
         if self._judge is None:
-            raise InputError("Only a model from cluster, classify or fuse has a risk to set.")
-        return replace(self, _judge=self._judge.at_risk(risk, per_class))
+            raise InputError(
+                "Only a model from cluster, classify, regress or fuse has a risk to set."
+            )
+        judge: Any = self._judge.at_risk(risk, per_class)
+        terms = {k: v for k, v in {"within": within, "above": above}.items() if v is not None}
+        if terms and not hasattr(judge, "on_terms"):
+            raise InputError(f"Only a model of amounts takes {min(terms)!r}.")
+        return replace(self, _judge=judge.on_terms(**terms) if terms else judge)
 
     @property
     def _missing(self) -> Literal["keep", "impute", "refuse"]:
@@ -157,16 +183,19 @@ class Model:
         )
 
     def _pipeline(self, registry: Registry | None = None) -> Pipeline:
-        return Pipeline(self._encoder, self.estimator(registry), self._judge)
+        kind: Any = AmountPipeline if isinstance(self._judge, AmountJudge) else Pipeline
+        return kind(self._encoder, self.estimator(registry), self._judge)
 
     def _answer(self, features: Features, registry: Registry | None) -> RowAnswers:
         answers = self._pipeline(registry).answer(features)
+        if answers.intervals:
+            return answers
         masses = answers.masses
         return answers._replace(masses=masses._wrap(self.frame or masses.frame, masses._storage))
 
     @cached_property
     def _watching(self) -> Watch | None:
-        if self._watch or self._judge is None:
+        if self._watch or not isinstance(self._judge, Judge):
             return self._watch
         return stored_watch(self._judge, self._preparation)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -35,6 +35,8 @@ class Pipeline:
     estimator: Any
     judge: Judge | None = None
     masses_of: Callable[[Any, Any], MassArray] = checked_masses
+    needs = "predict_mass"
+    """The estimator's method without which it cannot answer for new rows."""
 
     def answer(self, rows: Rows) -> RowAnswers:
         if self.judge is None:
@@ -114,7 +116,7 @@ class Pipeline:
         own = self.encoder.by_column(getattr(self.estimator, "feature_importances_", ()))
         return shares if shares is None or own is None else (shares + own) / 2
 
-    def knowing_blanks(self, rows: Rows, labels: Array) -> Pipeline:
+    def knowing_blanks(self, rows: Rows, labels: Array) -> Self:
         """Having learnt which blanks these rows have, on which its promise is to be measured."""
         assert self.judge
         blanks, importance = self.encoder.blanks(rows), self.importance(rows, labels)
@@ -125,13 +127,15 @@ class Pipeline:
 
     def watch(self, rows: Features, answers: RowAnswers, trials: Trials | None) -> Watch:
         """For new files, which are to be like these rows and to get answers like theirs."""
+        assert self.judge
         assert answers.verdicts
-        shares = self.importance(rows, answers.labels)
+        labels = self.judge.codes(answers.labels)
+        shares = self.importance(rows, labels)
         columns = []
         if shares is not None and isinstance(self.encoder, Preparation):
             columns = list(zip(self.encoder.in_order(rows), shares.tolist(), strict=True))
-        is_outlier, width = answers.verdicts.sizes == 0, len(answers.masses.frame)
-        return Watch.fit(columns, answers.labels, is_outlier, width, trials or Trials())
+        is_outlier, width = answers.verdicts.is_outlier, len(self.judge.names())
+        return Watch.fit(columns, labels, is_outlier, width, trials or Trials())
 
     def discounting(self, judge: Judge, rows: Rows, labels: Array, models_blanks: bool) -> Pipeline:
         """With this judge, who has learnt from the training rows what a blank takes away."""
@@ -140,7 +144,7 @@ class Pipeline:
 
     def knowing_outliers(
         self, rows: Rows, labels: Array, scores: Array, splitter: Splitter | None = None
-    ) -> tuple[Pipeline, Array]:
+    ) -> tuple[Self, Array]:
         """Having learnt which rows are strange; and the training rows' own outlier scores.
 
         ``scores`` are the estimator's. If they are all zero, distances take their place.

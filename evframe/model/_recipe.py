@@ -38,6 +38,8 @@ class Terms(NamedTuple):
     per_class: bool
     assurance: float | None = None
     caveats: Sequence[str] = ()
+    within: float | str | None = None
+    above: float | None = None
 
 
 class Recipe(ABC):
@@ -75,9 +77,9 @@ class Recipe(ABC):
         with muted():  # the fit on all the rows has said it once
             return self.fit(rows)
 
-    def can_trust_own_folds(self, estimator: Any) -> bool:
-        """Whether it has held-out masses, from rows that were as new as the splitter's."""
-        has_own = getattr(estimator, "held_out_masses_", None) is not None
+    def can_trust_own_folds(self, estimator: Any, answers: str = "held_out_masses_") -> bool:
+        """Whether it has held-out answers, from rows that were as new as the splitter's."""
+        has_own = getattr(estimator, answers, None) is not None
         return has_own and (_takes_splitter(estimator) or not self.splitter.ties_rows)
 
     def held_out(self, fitted: Fitted, judge: Judge, truth: Array, folds: Folds | None) -> Array:

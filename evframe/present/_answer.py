@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
 
 from evframe.belief._sets import Array
+from evframe.doubt._trials import ErrorRate, Trials
 from evframe.plots import Listing
+from evframe.present.sets._groups import Portraits
 from evframe.tables._reader import TableLike, as_table
 from evframe.tasks import TASKS
 from evframe.tasks._problem import RowNames
 from evframe.tasks._result import RunResult
+from evframe.tasks._task import Task
 
 
 class Answer(ABC):
@@ -47,13 +55,43 @@ class Answer(ABC):
     def _to_check(self, count: int = 15) -> list[Listing]:
         """The lists of rows that deserve a look."""
 
+    @property
+    @abstractmethod
+    def _kinds(self) -> Array:
+        """A code for each row. An outlier is set against the others that have its code."""
+
+    @property
+    @abstractmethod
+    def _rates(self) -> tuple[ErrorRate, ...]:
+        """How often each thing that is promised went wrong, as far as that is known."""
+
+    @staticmethod
+    @abstractmethod
+    def _broken(promise: Any, rates: Sequence[ErrorRate], task: Task) -> Iterator[str]:
+        """What such rates say against the promise. They may be the sums of many parts'."""
+
+    @abstractmethod
+    def _sums(self) -> Counter[Any]:
+        """What the task needs for its main scores, in a form that adds up over parts."""
+
+    @cached_property
+    def _is_outlier(self) -> Array:
+        assert self.result._judged
+        return self.result._judged.is_outlier
+
+    @cached_property
+    def judged(self) -> Array:
+        """Whether each row counts in the scores. By time, the earliest rows cannot be judged."""
+        trials = self.result._judged and self.result._judged.trials
+        return (trials or Trials()).weights_of(len(self.result.rows)) > 0
+
     def warnings(self) -> list[str]:
         """``result.warnings``, with any that an earlier release did not store there."""
         return [*dict.fromkeys([*self._first_words(), *self.result.warnings, *self._cautions()])]
 
     def _first_words(self) -> list[str]:
         """All that speaks against the promise, which is said before anything else."""
-        promise = self.result._verdicts and self.result._verdicts.promise
+        promise = self.result._judged and self.result._judged.promise
         return [*self.objections(), *(promise.caveats if promise else ())]
 
     def scores_title(self) -> str:
@@ -77,3 +115,44 @@ class Answer(ABC):
             **{role: [name] for role, name in single.items() if name},
         }
         return {role: names for role, names in roles.items() if names}
+
+    @cached_property
+    def _portraits(self) -> Portraits:
+        """Of the groups that the rows were put in."""
+        subject = self.subject
+        return Portraits(subject.describing, self._kinds, ~self._is_outlier, subject.fences)
+
+    def _oddities(self, rows: Array) -> list[str]:
+        """For each of these rows, the values that are far from those of its own group."""
+        texts, unusual = [], self._portraits.unusual(rows, self.result.spec.features or ())
+        for row, found in zip(rows, unusual, strict=True):
+            values = "; ".join(
+                f"{f.name} is {f.text(f.values[row])} (usually {usual})" for f, usual, _ in found
+            )
+            texts.append(
+                f"a rare combination: {values}" if found and not found[0].alone else values
+            )
+        return texts
+
+    def _unusual_in(self) -> dict[str, Array]:
+        """The column that says what makes each outlier one, if there is any."""
+        if not (self.has_columns and len(outliers := np.flatnonzero(self._is_outlier))):
+            return {}
+        cells = np.full(len(self.result.rows), "", dtype=object)
+        unusual = self._portraits.unusual(outliers, self.result.spec.features or ())
+        cells[outliers] = ["|".join(oddity.feature.name for oddity in each) for each in unusual]
+        return {"unusual_in": cells}
+
+    def _strangest(self, count: int) -> Array:
+        """So many outliers, or all those that have a wild cell."""
+        assert self.result._judged
+        rows, scores = np.flatnonzero(self._is_outlier), self.result._judged.outlier_score
+        count = max(count, self.subject.n_wild_rows) if count and len(rows) > count else count
+        return rows[np.argsort(-scores[rows], kind="stable")][:count]
+
+    def _listing(
+        self, title: str, rows: Array, columns: dict[str, Any], caption: str = ""
+    ) -> Listing:
+        key = self.result.spec.id or "row"
+        names = {f"{key} (id)" if key in columns else key: [self.row_names[row] for row in rows]}
+        return Listing(title, names | columns, caption, rows)

@@ -30,6 +30,8 @@ class Comparison:
 
 def compare(first: RunResult, second: RunResult) -> Comparison:
     """Align two runs, and find the rows that moved."""
+    if first._intervals or second._intervals:
+        raise InputError("Amounts have no sets that could move. Compare the runs' scores instead.")
     shared, mine, theirs = np.intersect1d(first.rows, second.rows, True, return_indices=True)
     if len(shared) < 2:
         raise InputError("The runs have fewer than two rows in common.")

@@ -53,7 +53,7 @@ def write_result(
         lines = np.searchsorted(
             findings.task.own_columns(findings.table, result)[1], result.rows[rows]
         )
-        for title in list(sheets)[:2]:
+        for title in list(sheets)[: max(len(sheets) - 1, 1)]:  # the last explains the columns
             sheets[title] = {name: values[lines] for name, values in sheets[title].items()}
     named = {name: item.columns for name, item in findings.task.further_sheets(result).items()}
     write_sheets(path, {**sheets, **named}, for_excel=for_excel)

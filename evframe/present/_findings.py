@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -10,12 +10,15 @@ from typing import Any
 import numpy as np
 
 from evframe.belief._sets import Array
+from evframe.doubt._trials import ErrorRate
 from evframe.plots import Listing, Plane, Plot, partition_plot, profile_plot
+from evframe.present.amounts._findings import AmountFindings
 from evframe.present.sets import _promise_words, _row_lists, _story
 from evframe.present.sets._answer_columns import answer_columns
 from evframe.present.sets._groups import Group, Portraits, described
 from evframe.present.sets._mass_columns import mass_columns
 from evframe.present.sets._rows import SetRows
+from evframe.tasks._task import Task
 
 _MOST_GROUPS = 40
 _MOST_TRAIT_LINES = 30
@@ -23,6 +26,8 @@ _MOST_TRAIT_LINES = 30
 
 class Findings(SetRows):
     """What the summary, the report and the app all say of a run. Rows count ``result.rows``.
+
+    Findings of amounts have no sets, groups or profiles.
 
     Parameters
     ----------
@@ -39,6 +44,11 @@ class Findings(SetRows):
     >>> Findings(rows, run(rows, RunSpec("ecm", {"n_clusters": 2}))).tally.headline()
     '4 certain, 0 ambiguous, 0 outliers'
     """
+
+    def __new__(cls, data: Any = None, result: Any = None, *, file_rows: bool = False) -> Any:
+        if result is not None and result._intervals:
+            return AmountFindings(data, result, file_rows=file_rows)
+        return super().__new__(cls)
 
     @cached_property
     def answers(self) -> dict[str, Array]:
@@ -118,7 +128,10 @@ class Findings(SetRows):
         columns = {
             group.name: [line[k].typical for line in lines] for k, group in enumerate(self.groups)
         }
-        caption = "Medians, and the commonest category. The columns that differ most come first."
+        caption = (
+            "Medians, the means of ratings, and the commonest category. "
+            "The columns that differ most come first."
+        )
         return Listing(
             self._grouped_title("Typical values"), {"your column": names, **columns}, caption
         )
@@ -182,6 +195,10 @@ class Findings(SetRows):
 
     def _evidence_columns(self) -> dict[str, Array]:
         return mass_columns(self)
+
+    @staticmethod
+    def _broken(promise: Any, rates: Sequence[ErrorRate], task: Task) -> Iterator[str]:
+        return _promise_words.broken(promise, rates[0], task)
 
     def _cautions(self) -> Iterator[str]:
         return _story.cautions(self)

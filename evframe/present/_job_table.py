@@ -30,6 +30,20 @@ MEANINGS = {
     "dissenting": "The sources that prefer another answer, with | between them.",
     TRUTH: "The true answer, where it was given.",
 }
+_OF_AMOUNTS = {
+    "label": "The estimate, rounded as the answers are.",
+    "estimate": "The best single amount.",
+    "low": "The lower end of its interval.",
+    "high": "The upper end of its interval.",
+    "status": "certain: use the estimate as it is. ambiguous: it may be off by more than the "
+    "tolerance. usual: no tolerance was given. outlier: it is unlike the rows that were learnt. "
+    "dropped: it had blanks, and those rows were left out.",
+    "confidence": "The chance that the estimate is within the tolerance.",
+    "bel(above)": "The belief that the amount is above the limit: the level of the widest interval "
+    "that lies wholly above it.",
+    "p(above)": "The chance that the amount is above the limit.",
+    "pl(above)": "Its plausibility: 1 less the belief that it is not.",
+}
 _MASS_MEANINGS = {
     "bel": "Belief: the support that is surely for this answer.",
     "pl": "Plausibility: all the support that is not against this answer.",
@@ -72,14 +86,15 @@ def job_sheets(findings: Answer) -> dict[str, dict[str, Array]]:
     }
     used |= {name: meaning for name, meaning in roles.items() if name}
     meanings = {name: f"Your own column. {used.get(name, 'Not used.')}" for name in own}
-    meanings |= {name: MEANINGS[name] for name in answers}
+    known = MEANINGS | (_OF_AMOUNTS if findings.result._intervals else {})
+    meanings |= {name: known[name] for name in answers}
     meanings["status"] += f" {' '.join([*findings._first_words(), findings.promise()])}"
     meanings |= {name: _MASS_MEANINGS[name.replace("_", "(").split("(")[0]] for name in masses}
     sheets = ["Result"] * (len(own) + len(answers)) + ["Masses"] * len(masses)
     about = {"column": [*meanings], "sheet": sheets, "meaning": [*meanings.values()]}
     return {
         "Result": own | answers,
-        "Masses": {**names, **masses},
+        **({"Masses": {**names, **masses}} if masses else {}),
         "About the columns": {name: np.array(cells, dtype=object) for name, cells in about.items()},
     }
 

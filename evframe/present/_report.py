@@ -12,6 +12,7 @@ from evframe._errors import listed
 from evframe.disk._atomic import PathLike, refuse_overwriting, write_text
 from evframe.plots import Listing, Plot, render
 from evframe.plots._theme import LIGHT
+from evframe.prepare._features import amount_text
 from evframe.present._findings import Findings
 from evframe.tasks._result import RunResult
 
@@ -74,6 +75,8 @@ def _template(name: str) -> Any:
 
 def format_score(value: float, name: str) -> str:
     """Shares as percentages, and other scores as numbers."""
+    if any(word in name for word in ("RMSE", "MAE", "width")):
+        return amount_text(value)
     is_share = any(word in name for word in ("accuracy", "share", "error", "coverage"))
     return f"{value:.1%}" if is_share else format_cell(value)
 

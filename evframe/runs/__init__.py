@@ -13,7 +13,7 @@ from evframe.present.sets._groups import Group
 from evframe.present.sets._tally import Tally
 from evframe.runs._examples import load_example
 from evframe.runs._job_result import JobResult
-from evframe.runs._jobs import classify, cluster, fuse, rank_methods
+from evframe.runs._jobs import classify, cluster, fuse, rank_methods, regress
 from evframe.runs._predict import predict, recalibrate
 from evframe.runs._run import run
 from evframe.runs._sweep import Sweep, sweep
@@ -45,6 +45,7 @@ __all__ = [
     "rank_methods",
     "read_input",
     "recalibrate",
+    "regress",
     "result_columns",
     "run",
     "sweep",

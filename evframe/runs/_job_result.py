@@ -20,7 +20,7 @@ from evframe.tasks._result import RunResult
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class JobResult(RunResult):
-    """What ``cluster``, ``classify`` and ``fuse`` return. In a notebook it shows its summary.
+    """What the jobs return. In a notebook it shows its summary.
 
     >>> from evframe.runs import classify, load_example
     >>> result = classify(load_example("iris")[0], "species", method="eknn")
@@ -53,13 +53,15 @@ class JobResult(RunResult):
 
     @property
     def confidence(self) -> Array:
-        """The chance that each row's label is right."""
-        return _verdicts_of(self).confidence
+        """The chance that each row's label is right, or its estimate within the tolerance."""
+        if self._intervals and self._intervals.promise.within is None:
+            raise InputError("An estimate has a confidence only for a tolerance. Give within.")
+        return (self._intervals or _verdicts_of(self)).confidence
 
     @property
     def outlier_score(self) -> Array:
         """How strange each row is. Higher is stranger."""
-        return _verdicts_of(self).outlier_score
+        return (self._intervals or _verdicts_of(self)).outlier_score
 
     @property
     def probabilities(self) -> Array:
@@ -76,9 +78,17 @@ class JobResult(RunResult):
         """The user's own columns, the answers, and the masses. A DataFrame keeps its index."""
         return job_frame(self.findings, self._source)
 
-    def at_risk(self, risk: float, *, per_class: bool | None = None) -> JobResult:
-        """The same fit under another promise. Nothing is fitted again."""
-        changed = at_risk(self.table, self, risk, per_class)
+    def at_risk(
+        self,
+        risk: float,
+        *,
+        per_class: bool | None = None,
+        within: float | str | None = None,
+        above: float | None = None,
+    ) -> JobResult:
+        """The same fit under another promise, with no refit. ``None`` keeps what it has."""
+        terms = {k: v for k, v in {"within": within, "above": above}.items() if v is not None}
+        changed = at_risk(self.table, self, risk, per_class, **terms)
         return JobResult._of(changed, self.table, self._source, self._applied)
 
     def summary(self) -> str:
@@ -90,27 +100,49 @@ class JobResult(RunResult):
 
 
 def at_risk(
-    table: Table, result: RunResult, risk: float, per_class: bool | None = None
+    table: Table, result: RunResult, risk: float, per_class: bool | None = None, **terms: Any
 ) -> RunResult:
+    """``terms`` are ``within`` and ``above``, for amounts. ``None`` takes one away."""
+    if result._intervals:
+        if per_class:
+            raise InputError("An amount has no classes, so its promise cannot be kept by class.")
+        changed = _intervals_under(result, {"risk": risk, **terms})
+    elif terms:
+        raise InputError(f"Only a result of amounts takes {min(terms)!r}.")
+    else:
+        changed = _verdicts_under(result, risk, per_class)
+    before = Findings(table, result)
+    outdated = {*before._cautions(), *before.objections()}
+    changed = replace(changed, warnings=tuple(w for w in result.warnings if w not in outdated))
+    changed = replace(changed, warnings=tuple(Findings(table, changed).warnings()))
+    return TASKS[result.task].scored(table, changed) if result.scores else changed
+
+
+def _verdicts_under(result: RunResult, risk: float, per_class: bool | None) -> RunResult:
     verdicts = _verdicts_of(result)
     if verdicts.promise is None:
         raise InputError("This method has no probability model, so it has no risk to set.")
     per_class = verdicts.promise.per_class if per_class is None else per_class
     verdicts = verdicts.under(replace(verdicts.promise, risk=risk, per_class=per_class))
-    before = Findings(table, result)
-    outdated = {*before._cautions(), *before.objections()}
-    changed = replace(
+    is_measured = result.promise == "measured"
+    return replace(
         result,
         spec=replace(result.spec, risk=risk, per_class=per_class),
-        masses=verdicts.masses(result.masses.frame)
-        if result.promise == "measured"
-        else result.masses,
+        masses=verdicts.masses(result.masses.frame) if is_measured else result.masses,
         model=result.model and result.model.at_risk(risk, per_class=per_class),
-        warnings=tuple(text for text in result.warnings if text not in outdated),
         _verdicts=verdicts,
     )
-    changed = replace(changed, warnings=tuple(Findings(table, changed).warnings()))
-    return TASKS[result.task].scored(table, changed) if result.scores else changed
+
+
+def _intervals_under(result: RunResult, terms: dict[str, Any]) -> RunResult:
+    assert result._intervals
+    model: Any = result.model
+    return replace(
+        result,
+        spec=replace(result.spec, **terms),
+        model=model and replace(model, _judge=model._judge.on_terms(**terms)),
+        _intervals=result._intervals.under(replace(result._intervals.promise, **terms)),
+    )
 
 
 def with_costs(table: Table, result: RunResult, costs: Any) -> RunResult:
@@ -124,7 +156,7 @@ def with_costs(table: Table, result: RunResult, costs: Any) -> RunResult:
 
 def _verdicts_of(result: RunResult) -> Verdicts:
     if result._verdicts is None:
-        raise InputError("Only the result of cluster, classify or fuse has this.")
+        raise InputError("Only labels from cluster, classify or fuse have this.")
     return result._verdicts
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evframe._errors import InputError
+from evframe._errors import InputError, check_choice
 from evframe.plots import Listing
 from evframe.plugin import Algorithm, Registry, discover
 from evframe.runs._job_result import JobResult
@@ -19,6 +19,7 @@ from evframe.tasks._spec import RunSpec
 from evframe.tasks.classify._classification import Classify
 from evframe.tasks.cluster._clustering import Cluster
 from evframe.tasks.fuse._fusion import Fuse
+from evframe.tasks.regress._regression import Regress
 
 
 def cluster(
@@ -37,6 +38,7 @@ def cluster(
     orders: Mapping[str, Sequence[str]] | None = None,
     missing: Literal["keep", "impute", "drop", "refuse"] = "keep",
     missing_codes: Mapping[str, Sequence[Any]] | None = None,
+    text: Sequence[str] = (),
     seed: int = 0,
     registry: Registry | None = None,
     **options: Any,
@@ -61,6 +63,8 @@ def cluster(
         The column that names the rows; columns to leave out; the only columns to use.
     categories, orders
         Columns whose numbers are codes; for a column, its categories from least to most.
+    text
+        Columns to read for their words, beside those that are recognised as text.
     missing, missing_codes
         What becomes of rows with blanks; for a column, the values that mean "blank" there.
     seed, registry, options
@@ -95,6 +99,7 @@ def classify(
     orders: Mapping[str, Sequence[str]] | None = None,
     missing: Literal["keep", "impute", "drop", "refuse"] = "keep",
     missing_codes: Mapping[str, Sequence[Any]] | None = None,
+    text: Sequence[str] = (),
     folds: int = 5,
     seed: int = 0,
     registry: Registry | None = None,
@@ -124,9 +129,55 @@ def classify(
     folds
         For the held-out answers. With 0 there are none, and nothing is promised.
     data, method, parameters, risk, id, ignore, features, categories, orders, missing, missing_codes
-        As in :func:`cluster`; and so are ``seed``, ``registry`` and ``options``.
+        As in :func:`cluster`; and so are ``text``, ``seed``, ``registry`` and ``options``.
     """
     return _job(Classify.name, **locals())
+
+
+def regress(
+    data: TableLike,
+    target: str,
+    *,
+    within: float | str | None = None,
+    above: float | None = None,
+    method: str | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    risk: float = 0.05,
+    group: str | None = None,
+    time: str | None = None,
+    weight: str | None = None,
+    assurance: float | None = None,
+    id: str | None = None,
+    ignore: Sequence[str] = (),
+    features: Sequence[str] | None = None,
+    categories: Sequence[str] = (),
+    orders: Mapping[str, Sequence[str]] | None = None,
+    missing: Literal["keep", "impute", "drop", "refuse"] = "keep",
+    missing_codes: Mapping[str, Sequence[Any]] | None = None,
+    text: Sequence[str] = (),
+    folds: int = 5,
+    seed: int = 0,
+    registry: Registry | None = None,
+    **options: Any,
+) -> JobResult:
+    """Learn a column of amounts, as ``evframe regress`` does. Rows without one are predicted.
+
+    Parameters
+    ----------
+    target
+        The column of amounts.
+    within
+        How far off an estimate may be and still be used: an amount, or a share of the true amount
+        such as ``"10%"``. Of the rows that are then certain, at most ``risk`` are off by more.
+    above
+        A limit. Each row gets the belief, the chance and the plausibility of passing it.
+    risk
+        The share of the intervals that may miss.
+    data, method, parameters, group, time, weight, assurance, id, ignore, features, categories
+        As in :func:`classify`; and so are ``orders``, ``missing``, ``missing_codes``, ``folds``,
+        ``text``, ``seed``, ``registry`` and ``options``.
+    """
+    return _job(Regress.name, **locals())
 
 
 def fuse(
@@ -174,33 +225,36 @@ def rank_methods(
     target: str,
     methods: Iterable[str] = (),
     *,
+    task: Literal["classification", "regression"] = "classification",
     registry: Registry | None = None,
     **options: Any,
 ) -> Listing:
-    """Classify by each method, or by all, on the very same folds. The most accurate comes first.
+    """Learn a column by each method, or by all, on the same folds. The most accurate comes first.
 
     Parameters
     ----------
     data, target, registry, options
-        As in :func:`classify`.
+        As in :func:`classify`, or in :func:`regress`.
+    task
+        Whether the column holds classes or amounts.
     methods
         The names of those to try. One that refuses the table is listed with its reason.
     """
-    table = as_table(data)
-    names = [*methods] or [each.name for each in methods_for(Classify.name, registry)]
+    check_choice("task", task, (Classify.name, Regress.name))
+    table, shown = as_table(data), TASKS[task].compared_by
+    job: Any = regress if task == Regress.name else classify
+    names = [*methods] or [each.name for each in methods_for(task, registry)]
     scores, remarks = {}, {}
     for name in names:
         try:
-            found = classify(
-                table, target, method=name, registry=registry, same_folds=True, **options
-            )
+            found = job(table, target, method=name, registry=registry, same_folds=True, **options)
             scores[name], remarks[name] = found.scores, ""
         except InputError as error:
             if len(names) == 1:
                 raise
             scores[name], remarks[name] = {}, str(error)
-    names.sort(key=lambda name: -scores[name].get("accuracy", -1))
-    shown = ("accuracy", "balanced accuracy", "AUC", "share certain", "error of certain rows")
+    sign = 1 if TASKS[task].less_is_better else -1
+    names.sort(key=lambda name: sign * scores[name].get(shown[0], sign * np.inf))
     columns: dict[str, Any] = {
         key: [scores[name].get(key, np.nan) for name in names] for key in shown
     }
@@ -231,7 +285,7 @@ def job_spec(algorithm: Algorithm, given: Mapping[str, Any]) -> RunSpec:
     """The job's preset, with those of the ``given`` options that are fields of a spec."""
     names = {each.name for each in fields(RunSpec)}
     options = {name: value for name, value in given.items() if name in names and value is not None}
-    for name in options.keys() & {"ignore", "features", "categories"}:
+    for name in options.keys() & {"ignore", "features", "categories", "text"}:
         options[name] = [options[name]] if isinstance(options[name], str) else options[name]
     options["parameters"] = {**algorithm.recommended, **options.get("parameters", {})}
     return RunSpec(algorithm.name, **{"job": True, "missing": "keep", **options})

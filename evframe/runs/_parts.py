@@ -14,7 +14,6 @@ import numpy as np
 
 from evframe._errors import InputError
 from evframe._warnings import collecting_warnings
-from evframe.belief import Frame
 from evframe.belief._sets import Array
 from evframe.doubt._drift import Survey
 from evframe.doubt._trials import ErrorRate
@@ -26,7 +25,6 @@ from evframe.prepare._features import matrix_of
 from evframe.prepare._scaling import ScaledNumbers, Scaling, merged_scaling
 from evframe.present._export import result_columns, write_result
 from evframe.present._findings import Findings
-from evframe.present.sets._promise_words import broken
 from evframe.present.sets._tally import Tally
 from evframe.runs._part_files import Part, joined, new_folder, parts_in
 from evframe.runs._predict import drift_of, surveyed
@@ -39,7 +37,6 @@ from evframe.tasks._problem import make_estimator
 from evframe.tasks._result import RunResult
 from evframe.tasks._spec import RunSpec
 from evframe.tasks._task import fit_details
-from evframe.tasks.cluster._agreement import pair_counts
 
 CONNECT_SECONDS = 3
 SAMPLE_ROWS = 100_000
@@ -89,12 +86,11 @@ class PartsResult:
 class _Counts(NamedTuple):
     """All that a part sends back."""
 
-    frame: Frame
-    promise: str
-    sizes: Counter[Any]
-    pairs: Counter[Any]
+    tally: Tally
+    sums: Counter[Any]
     warnings: Sequence[str]
-    seen: ErrorRate
+    rates: Sequence[ErrorRate]
+    broken: Callable[..., Iterator[str]]
     survey: Survey | None = None
 
 
@@ -150,8 +146,9 @@ def predict_parts(
     surveys = [each.survey for each in parts_counts if each.survey]
     objections, notes = drift_of(model, reduce(Survey.plus, surveys) if surveys else None)
     if model._judge and model._judge.promise:
-        seen = sum((each.seen for each in parts_counts), ErrorRate())
-        objections = [*broken(model._judge.promise, seen, TASKS[found.tally.task]), *objections]
+        each_kind = zip(*(each.rates for each in parts_counts), strict=True)
+        rates, task = [sum(kind, ErrorRate()) for kind in each_kind], TASKS[found.tally.task]
+        objections = [*parts_counts[0].broken(model._judge.promise, rates, task), *objections]
     return replace(found, notes=notes, objections=objections)
 
 
@@ -223,7 +220,7 @@ def _fit_on_all(
             for part, start, block in zip(parts, firsts, blocks, strict=True)
         )
         counts = dask.compute(*tasks)
-    return _summed(folder, counts, model, fit_details(estimator), notes, raised, spec.status_rule)
+    return _summed(folder, counts, model, fit_details(estimator), notes, raised)
 
 
 def _resolved(part: Part, spec: RunSpec) -> tuple[RunSpec, Sequence[str]] | None:
@@ -272,11 +269,9 @@ def _finish(
             columns = result_columns(table, result)
             write_table(path, columns | {"row": columns["row"] + first})
     findings = Findings(table, result)
-    pairs = Counter() if findings.classes is None else pair_counts(findings.classes, result.labels)
     of_this_part = {findings.tally.advice(), *findings.objections()}
     warnings = [text for text in result.warnings if text not in of_this_part]
-    sizes = Counter(findings.tally.sizes)
-    return _Counts(result.masses.frame, result.promise, sizes, pairs, warnings, findings._seen)
+    return _Counts(findings.tally, findings._sums(), warnings, findings._rates, findings._broken)
 
 
 def _summed(
@@ -286,15 +281,13 @@ def _summed(
     details: Mapping[str, Any],
     notes: Sequence[str],
     warnings: Sequence[str],
-    rule: str = "interval_dominance",
 ) -> PartsResult:
     if not (found := [*filter(None, counts)]):
         raise InputError(f"{folder} has no rows of data.")
-    task, frame = TASKS[discover().algorithm(model.algorithm).task], found[0].frame
-    tally = Tally(
-        frame, sum((each.sizes for each in found), Counter()), task.name, rule, found[0].promise
+    tally = reduce(lambda total, more: total._plus(more), (each.tally for each in found))
+    scores = TASKS[tally.task].scores_of_counts(
+        sum((each.sums for each in found), Counter()), tally.frame
     )
-    scores = task.scores_of_counts(sum((each.pairs for each in found), Counter()), frame)
     raised = dict.fromkeys([*warnings, *(text for each in found for text in each.warnings)])
     return PartsResult(len(found), tally, scores, notes, [*raised][:20], model, details)
 

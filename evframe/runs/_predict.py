@@ -21,7 +21,6 @@ from evframe.tasks import TASKS
 from evframe.tasks._result import RunResult
 from evframe.tasks._roles import spelt_as_in
 from evframe.tasks._spec import RunSpec
-from evframe.tasks._target import check_classes_in
 
 
 def predict(
@@ -55,7 +54,7 @@ def predict(
     result, survey = surveyed(
         model, table, id=id, target=target, missing=missing, registry=registry
     )
-    if not result._verdicts:
+    if not result._judged:
         return result
     drift, notes = drift_of(model, survey)
     result = replace(result, _drift=tuple(drift), notes=(*result.notes, *notes))
@@ -84,7 +83,7 @@ def recalibrate(
     Parameters
     ----------
     model, data, target, registry
-        A model of ``classify`` or ``fuse``, rows that it has not learnt, and their true answers.
+        A job's model, rows that it has not learnt, and their true answers.
     risk, per_class, group, weight, assurance
         As in :func:`classify`. By default they are the model's own.
     """
@@ -95,11 +94,13 @@ def recalibrate(
     given: dict[str, Any] = {"group": group, "weight": weight}
     if any(given.values()) and not task.settings >= given.keys():
         raise InputError(f"A model of {task.command} takes no group or weight.")
+    if promise:
+        model.at_risk(risk, per_class=per_class)  # refuses what its kind of promise cannot keep
     given |= {"risk": risk, "per_class": per_class}
     given["assurance"] = assurance or (promise and promise.assurance)
     given = {name: value for name, value in given.items() if value is not None}
     spec = replace(_spec_for(model, table, None, target, "refuse"), folds=5, **given)
-    check_classes_in(table, spec)
+    task.check_target(table, spec)
     model, notes = task.recalibrated(
         model, table, spelt_as_in(table, spec) if group or weight else spec, found
     )
@@ -111,7 +112,7 @@ def recalibrate(
 
 def check_has_promise(model: Model) -> None:
     if model._judge is None:
-        raise InputError("Only a model from cluster, classify or fuse makes a promise.")
+        raise InputError("Only a model from cluster, classify, regress or fuse makes a promise.")
 
 
 def surveyed(
@@ -130,7 +131,7 @@ def surveyed(
 
     def answer() -> RunResult:
         spec = _spec_for(model, table, id, target, missing)
-        check_classes_in(table, spec)
+        task.check_target(table, spec)
         result, columns[:] = task.apply(model, table, spec, found)
         return replace(task.scored(table, result), settings=model.parameters, no_model=no_model)
 
@@ -151,18 +152,23 @@ def surveyed(
 def drift_of(model: Model, survey: Survey | None) -> Drift:
     if survey is None or model._watching is None or model._judge is None:
         return Drift()
-    return model._watching.drift(survey, [*map(str, model._judge.frame)])
+    return model._watching.drift(survey, model._judge.names())
 
 
 def _survey(model: Model, result: RunResult, columns: Sequence[Feature]) -> Survey | None:
-    if not (model._watching and (verdicts := result._verdicts)):
+    if not (model._watching and (judged := result._judged)):
         return None
-    trials = verdicts.trials or Trials()
-    return model._watching.survey(columns, result.labels, verdicts.sizes == 0, trials)
+    labels = model._judge.codes(result.labels)
+    return model._watching.survey(columns, labels, judged.is_outlier, judged.trials or Trials())
 
 
 def _needs_no_refit(remedy: Remedy) -> bool:
-    return not remedy.parameters and remedy.spec.keys() <= {"missing", "risk", "per_class"}
+    return not remedy.parameters and remedy.spec.keys() <= {
+        "missing",
+        "risk",
+        "per_class",
+        "within",
+    }
 
 
 def _spec_for(
@@ -182,10 +188,8 @@ def _spec_for(
     for name in roles.keys() & {"group", "weight"}:
         if roles[name] != "none":
             roles[name] = table[roles[name]].name if table._has(roles[name]) else None
-    if judge := model._judge:
-        roles |= {"job": True, "costs": judge.costs, "status_rule": judge.status_rule}
-    if judge and judge.promise:
-        roles |= {"risk": judge.promise.risk, "per_class": judge.promise.per_class}
+    if model._judge:
+        roles |= {"job": True, **model._judge.settings()}
     return RunSpec(
         model.algorithm,
         model.parameters,

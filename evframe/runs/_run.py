@@ -38,10 +38,14 @@ def run(data: Any, spec: RunSpec, *, registry: Registry | None = None) -> RunRes
     table, found = as_table(data), registry or discover()
     algorithm = found.algorithm(spec.algorithm)
     task = TASKS[algorithm.task]
-    for name in (name for name in HOLDING_OUT if getattr(spec, name) is not None):
-        if name not in task.settings or not spec._preset.gives_verdicts:
-            jobs = " and ".join(each.command for each in TASKS.values() if name in each.settings)
-            raise InputError(f"Only the job {jobs} takes {name!r}.")
+    is_job = spec._preset.gives_verdicts or "job" not in task.settings
+    for name in (
+        name for name in (*HOLDING_OUT, "within", "above") if getattr(spec, name) is not None
+    ):
+        if name not in task.settings or not is_job:
+            jobs = [each.command for each in TASKS.values() if name in each.settings]
+            takes = f"job {jobs[0]} takes" if len(jobs) == 1 else f"jobs {' and '.join(jobs)} take"
+            raise InputError(f"Only the {takes} {name!r}.")
     return attended(table, lambda: task.solve(table, spec, algorithm, found))
 
 

@@ -4,5 +4,6 @@ from evframe.tasks._task import Task
 from evframe.tasks.classify._classification import Classify
 from evframe.tasks.cluster._clustering import Cluster
 from evframe.tasks.fuse._fusion import Fuse
+from evframe.tasks.regress._regression import Regress
 
-TASKS: dict[str, Task] = {task.name: task for task in (Cluster(), Classify(), Fuse())}
+TASKS: dict[str, Task] = {task.name: task for task in (Cluster(), Classify(), Regress(), Fuse())}

@@ -39,10 +39,10 @@ class HoldingOut(NamedTuple):
 def holding_out(
     table: Table, spec: RunSpec, rows: Array, features: Features, y: Array
 ) -> HoldingOut:
-    """For these rows of the table. ``y`` is each one's class, empty where it is not known."""
+    """For these rows of the table. ``y`` is each one's answer, where it is known."""
     import pandas as pd
 
-    known, notes, warnings = y != "", list[str](), list[str]()
+    known, notes, warnings = is_known(y), list[str](), list[str]()
     if spec.group is None and (found := next(_repeating(table, spec, rows[known]), None)):
         spec = replace(spec, group=found)
         text = f"Column {found!r} names rows more than once, so those are held out together."
@@ -71,6 +71,11 @@ def holding_out(
         trials = _with_periods(trials, splitter, time, known)
         warnings += _check_times(time, trials, known)
     return HoldingOut(spec, splitter, trials, notes, warnings)
+
+
+def is_known(y: Array) -> Array:
+    """An unknown class is empty, and an unknown amount is NaN."""
+    return ~np.isnan(y) if y.dtype.kind == "f" else np.asarray(y != "")
 
 
 def trials_of_new_rows(table: Table, spec: RunSpec, rows: Array, notes: list[str]) -> Trials:
@@ -151,6 +156,8 @@ def _check_groups(table: Table, spec: RunSpec, rows: Array, groups: Array, y: Ar
     elif len(sizes) < _FEW_GROUPS:
         text = f"Column {spec.group!r} has only {len(sizes)} groups, too few to tell of a new one."
         found.append(Message(text, _INDEPENDENT))
+    if y.dtype.kind == "f":
+        return found
     spread = pd.Series(groups).groupby(y).agg(["nunique", "size"])
     if lonely := [*map(repr, spread.index[(spread["nunique"] == 1) & (spread["size"] > 1)])]:
         found.append(
@@ -167,7 +174,7 @@ def _with_periods(trials: Trials, splitter: Splitter, time: Feature, known: Arra
     if not periods.any():
         raise InputError(
             f"Column {time.name!r} has fewer than two different times among the rows with a known "
-            "class, so no row can be judged by earlier ones."
+            "answer, so no row can be judged by earlier ones."
         )
     for k in range(periods.max() + 1):
         times = splitter.times[known & (periods == k) & ~time.blank]

@@ -69,6 +69,7 @@ ROLES = (
 KINDS_OF_COLUMN = (
     repeated("categories", "Take a column's numbers as categories.", "COL", "--category"),
     repeated("orders", "A column's categories, from least to most.", "COL=A,B,...", "--order"),
+    repeated("text", "Read a column for its words.", "COL"),
     Option(
         "missing", "Blank cells: keep (the default), impute, drop or refuse.", "HOW", str, "keep"
     ),
@@ -96,3 +97,5 @@ READING = (
     repeated("missing_words", "A text that means blank.", "TEXT", "--missing-word"),
     switch("merge_case", "Take Road and road as one value."),
 )
+WITHIN = Option("within", "Call a row certain if its estimate is this close: 5000, or 10%.", "SIZE")
+ABOVE = Option("above", "Give the belief that the amount is more than this.", "X", float | None)

@@ -38,7 +38,7 @@ def by_period(trials: Trials, right: Array, certain: Array) -> Listing:
 
 
 def broken_lately(promise: Promise) -> Iterator[str]:
-    if latest := _latest(promise):
+    if latest := latest_period(promise.trials):
         name, rows, trials = latest
         if (seen := trials.rate(promise.is_wrong, promise.is_certain & rows)).contradicts(
             promise.risk
@@ -51,7 +51,7 @@ def broken_lately(promise: Promise) -> Iterator[str]:
 
 
 def decay(promise: Promise) -> Iterator[str]:
-    if latest := _latest(promise):
+    if latest := latest_period(promise.trials):
         name, rows, trials = latest
         before, now = trials.rate(promise.is_wrong, ~rows), trials.rate(promise.is_wrong, rows)
         if before.n_rows and now.contradicts(before.share + _LEAST_DECAY):
@@ -61,9 +61,9 @@ def decay(promise: Promise) -> Iterator[str]:
             )
 
 
-def _latest(promise: Promise) -> tuple[str, Array, Trials] | None:
+def latest_period(trials: Trials | None) -> tuple[str, Array, Trials] | None:
     """Its name and rows. Their overdispersion may be this very change, so it is left out."""
-    if not promise.trials or (periods := promise.trials.periods) is None or not len(periods):
+    if not trials or (periods := trials.periods) is None or not len(periods):
         return None
-    trials = replace(promise.trials, overdispersion=1.0)
+    trials = replace(trials, overdispersion=1.0)
     return trials.period_names[periods.max()], periods == periods.max(), trials

@@ -24,6 +24,7 @@ from evframe.prepare._hints import two_spellings
 from evframe.prepare._scaling import ScaledNumbers
 from evframe.tables._numbers import is_missing
 from evframe.tables._table import Table
+from evframe.tasks._holding_out import is_known
 from evframe.tasks._inputs import KINDS, active_inputs, class_names
 from evframe.tasks._roles import resolve_columns
 from evframe.tasks._spec import RunSpec
@@ -47,14 +48,17 @@ class Problem(Recipe):
     warnings: Sequence[str]
     left_out: Mapping[str, str]
     y: Array | None = None
-    """What is to be learnt of each row, as text; empty where it is not known."""
+    """What is to be learnt of each row: text, or an amount. Empty or NaN where it is not known."""
     splitter: Splitter = field(default_factory=Splitter)
     trials: Trials = field(default_factory=Trials)
 
     @classmethod
-    def of(cls, table: Table, spec: RunSpec, algorithm: Algorithm) -> Problem:
+    def of(
+        cls, table: Table, spec: RunSpec, algorithm: Algorithm, has_classes: bool = True
+    ) -> Problem:
         spec, features, left_out, notes = resolve_columns(table, spec)
-        check_classes_in(table, spec)
+        of_classes = spec if has_classes else replace(spec, target=None)
+        check_classes_in(table, of_classes)
         spec = _noticing_dissimilarities(spec, algorithm, features, notes)
         defaults = {info.name: info.default for info in algorithm.parameters()}
         declared = active_inputs(algorithm, defaults | dict(spec.parameters))
@@ -71,8 +75,8 @@ class Problem(Recipe):
         if len(rows) < len(table):
             features = features.take(rows)
             inputs = [(entry, KINDS[entry.kind].take(value, rows)) for entry, value in inputs]
-        classes = None if spec.target is None else class_names(table, spec.target)[rows]
-        warnings = _check_class_names(table, spec, notes) + block_warnings(features)
+        classes = None if of_classes.target is None else class_names(table, of_classes.target)[rows]
+        warnings = _check_class_names(table, of_classes, notes) + block_warnings(features)
         spec = replace(spec, scale=False) if square else spec
         return cls(
             table,
@@ -91,7 +95,7 @@ class Problem(Recipe):
 
     @property
     def training_rows(self) -> Array:
-        return np.arange(len(self.rows)) if self.y is None else np.flatnonzero(self.y != "")
+        return np.arange(len(self.rows)) if self.y is None else np.flatnonzero(is_known(self.y))
 
     @property
     def models_blanks(self) -> bool:
@@ -109,7 +113,9 @@ class Problem(Recipe):
 
     def arguments(self, rows: Array) -> dict[str, Any]:
         inputs = {e.keyword: KINDS[e.kind].take(value, rows) for e, value in self.inputs}
-        return inputs if self.y is None else inputs | {"y": self.y[rows].astype(str)}
+        if self.y is None:
+            return inputs
+        return inputs | {"y": self.y[rows].astype(float if self.y.dtype.kind == "f" else str)}
 
     def part(self, rows: Array) -> Problem:
         """The problem on some of its rows. Dissimilarities keep the columns of those rows."""

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from evframe._errors import InputError
 from evframe.belief import Assignment, Frame, MassArray
 from evframe.belief._sets import Array
+from evframe.doubt._intervals import Intervals
 from evframe.doubt._verdicts import Verdicts
 from evframe.model._model import Model
 from evframe.plots import Listing, Plot
@@ -27,9 +28,10 @@ class RunResult:
     citation: str = ""
     rows: Array
     """The table's rows that ``masses`` and ``labels`` describe, in order."""
-    masses: MassArray
+    masses: MassArray | Any
+    """For amounts, a belief function on the line for each row, as a :class:`~evframe.GRFN` is."""
     labels: Array
-    """Each row's one cluster or class, as a position in the masses' frame."""
+    """Each row's one cluster or class, as a position in the masses' frame; or its estimate."""
     dissimilarities: bool = False
     """Whether the table was read as a dissimilarity matrix."""
     centers: Array | None = None
@@ -56,6 +58,8 @@ class RunResult:
     stability: Array | None = None
     """How well each of a job's clusters came back in fits on resampled rows, from 0 to 1."""
     _verdicts: Verdicts | None = None
+    _intervals: Intervals | None = None
+    """In place of the verdicts, if the answers are amounts."""
     _reliabilities: Mapping[str, float] = field(default_factory=dict)
     """Of a fusion's sources, the most reliable first."""
     _drift: Sequence[str] = ()
@@ -66,7 +70,8 @@ class RunResult:
             raise InputError("A result needs one row, one mass function and one label each.")
 
     def __repr__(self) -> str:
-        return f"RunResult({self.algorithm!r}: {len(self.rows):,} rows on {self.masses.frame!r})"
+        space = "the real line" if self._intervals else repr(self.masses.frame)
+        return f"RunResult({self.algorithm!r}: {len(self.rows):,} rows on {space})"
 
     @property
     def algorithm(self) -> str:
@@ -76,7 +81,12 @@ class RunResult:
     @property
     def promise(self) -> Literal["measured", "estimated", "none"]:
         """What "certain" rests on: held-out rows with known answers, the model, or a rule alone."""
-        return self._verdicts.promise.basis if self._verdicts and self._verdicts.promise else "none"
+        return self._judged.promise.basis if self._judged and self._judged.promise else "none"
+
+    @property
+    def _judged(self) -> Verdicts | Intervals | None:
+        """What a job's judge made of the rows."""
+        return self._verdicts or self._intervals
 
     @property
     def _answering_model(self) -> Model | None:
@@ -85,16 +95,23 @@ class RunResult:
 
     def assignment(self) -> Assignment:
         """Each row's set. Every status, tally, score and export comes from this."""
+        if self._intervals:
+            raise InputError("These answers are amounts, which have intervals and no sets.")
         if self._verdicts:
             return self._verdicts.assignment(self.masses.frame)
         return self.masses.assignment(self.spec.status_rule)
 
     def status(self) -> Array:
-        """``"certain"``, ``"ambiguous"`` or ``"outlier"`` for each row."""
-        return self.assignment().status()
+        """``"certain"``, ``"ambiguous"`` or ``"outlier"`` for each row.
+
+        An amount with no tolerance is ``"usual"`` or ``"outlier"``.
+        """
+        return (self._intervals or self.assignment()).status()
 
     def renamed(self, names: Sequence[str]) -> RunResult:
         """The same result, with these names for its clusters."""
+        if self._intervals:
+            raise InputError("These answers are amounts, which have no names.")
         frame = Frame(names)
         if len(frame) != len(self.masses.frame):
             raise InputError(f"Give {len(self.masses.frame)} names, not {len(frame)}.")

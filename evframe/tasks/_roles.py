@@ -75,6 +75,7 @@ def spelt_as_in(table: Table, spec: RunSpec) -> RunSpec:
         weight=named(spec.weight),
         ignore=tuple(table[name].name for name in spec.ignore),
         categories=tuple(table[name].name for name in spec.categories),
+        text=tuple(table[name].name for name in spec.text),
         orders={table[name].name: texts(order) for name, order in spec.orders.items()},
         missing_codes={table[name].name: texts(c) for name, c in spec.missing_codes.items()},
     )

@@ -114,6 +114,8 @@ class RowTask(Task):
 
 def label_names(result: RunResult) -> list[str]:
     """The user's name for each position of the estimator's own frame."""
+    if result._intervals:
+        return []
     names, judge = [*map(str, result.masses.frame)], result.model and result.model._judge
     if not judge or judge.cluster_positions is None:
         return names
@@ -128,7 +130,12 @@ def _model(solution: Solution, registry: Registry) -> Model:
     model = Model.from_estimator(
         pipeline.estimator, features, registry=registry, algorithm=spec.algorithm
     )
-    model = replace(model, id=spec.id, _judge=pipeline.judge)
+    model = replace(
+        model,
+        id=spec.id,
+        predicts=hasattr(pipeline.estimator, pipeline.needs),
+        _judge=pipeline.judge,
+    )
     if isinstance(pipeline.encoder, Preparation):
         roles = {name: getattr(spec, name) for name in ("categories", "orders", "missing_codes")}
         roles |= {name: value for name in ("group", "weight") if (value := getattr(spec, name))}

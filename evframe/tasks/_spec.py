@@ -9,6 +9,7 @@ from typing import Any, Literal
 from evframe._errors import InputError, check_choice
 from evframe.belief._mass_array import STATUS_RULES, StatusRule
 from evframe.doubt._promise import check_assurance, check_risk
+from evframe.doubt._tolerance import check_terms
 from evframe.tasks._preset import JOB, METHOD, Preset
 
 HOLDING_OUT = ("group", "time", "weight", "assurance")
@@ -78,11 +79,14 @@ class RunSpec:
     """What its answers are, likewise."""
     order: Sequence[str] = ()
     """Its grades, from least to most."""
+    text: Sequence[str] = ()
+    """Columns that a job reads for their words, whatever they look like."""
 
     def __post_init__(self) -> None:
         check_choice("policy for missing cells", self.missing, self._preset.policies_for_blanks)
         check_risk(self.risk)
         check_assurance(self.assurance)
+        check_terms(self.within, self.above)
         if self.assurance and not self.folds:
             raise InputError("An assurance needs held-out answers, so folds cannot be 0.")
         check_choice("status rule", self.status_rule, STATUS_RULES)

@@ -13,6 +13,7 @@ import numpy as np
 from evframe._errors import InputError
 from evframe._messages import Message, Remedy
 from evframe.belief._sets import Array
+from evframe.doubt._bands import Bands
 from evframe.doubt._dependence import Neighbourhoods, loss_by, loss_with_age, trial_rows
 from evframe.doubt._splits import Splitter
 from evframe.prepare._features import Feature
@@ -68,8 +69,9 @@ class Suspicion:
         if (loss := loss_with_age(times[rows], self._matrix(rows), self._classes[rows])).matters:
             yield (
                 f"Models of this table decay. For the latest third of the rows, a quick model of "
-                f"the third before is right {loss.alike:.0%} of the time, and one of the earliest "
-                f"third {loss.new:.0%}. Test this one on each new file, and recalibrate it."
+                f"the third before {self._is_right} {loss.alike:.0%} of the time, and one of the "
+                f"earliest third {loss.new:.0%}. Test this one on each new file, and recalibrate "
+                "it."
             )
 
     @property
@@ -93,7 +95,19 @@ class Suspicion:
     def _classes(self) -> Array:
         import pandas as pd
 
-        return pd.factorize(self.problem.y)[0]
+        y = self.problem.y
+        assert y is not None
+        if self._of_amounts:
+            return Bands.of(y[self.problem.training_rows]).codes(y)
+        return pd.factorize(y)[0]
+
+    @property
+    def _of_amounts(self) -> bool:
+        return self.problem.y is not None and self.problem.y.dtype.kind == "f"
+
+    @property
+    def _is_right(self) -> str:
+        return "names the right quarter of the amounts" if self._of_amounts else "is right"
 
     @cached_property
     def _preparation(self) -> Preparation:
@@ -123,9 +137,9 @@ class Suspicion:
             groups = groups_of(problem.table, replace(problem.spec, group=name), problem.rows)
             if figures := self._tried("groups", replace(problem.splitter, groups=groups)):
                 yield Message(
-                    f"Rows with the same {name!r} are alike. A quick model is right {figures[0]} "
-                    f"of the time if it has learnt other rows of that {name!r}, and {figures[1]} "
-                    "if it has not.",
+                    f"Rows with the same {name!r} are alike. A quick model {self._is_right} "
+                    f"{figures[0]} of the time if it has learnt other rows of that {name!r}, and "
+                    f"{figures[1]} if it has not.",
                     Remedy(f"Hold out whole groups of {name}", spec={"group": name}),
                 )
                 return
@@ -142,7 +156,7 @@ class Suspicion:
                     continue
                 if figures := self._tried("times", replace(problem.splitter, times=times)):
                     yield Message(
-                        f"The rows change with {column.name!r}. A quick model is right "
+                        f"The rows change with {column.name!r}. A quick model {self._is_right} "
                         f"{figures[0]} of the time if it has learnt rows of every period, and "
                         f"{figures[1]} if only earlier ones.",
                         Remedy(f"Judge by earlier {column.name}", spec={"time": column.name}),
@@ -151,11 +165,12 @@ class Suspicion:
 
     def _of_twins(self) -> Iterator[Message]:
         share, loss = self._near.twins(self._classes[self._sample])
+        answer = "quarter of the amounts" if self._of_amounts else "class"
         if loss.matters and 1 - loss.alike < (1 - loss.new) / 2:
             yield Message(
-                f"{share:.0%} of the rows have a near twin, which has their class {loss.alike:.0%} "
-                f"of the time, against {loss.new:.0%} for other close rows. They may be repeated "
-                "measurements, or made-up copies.",
+                f"{share:.0%} of the rows have a near twin, which has their {answer} "
+                f"{loss.alike:.0%} of the time, against {loss.new:.0%} for other close rows. They "
+                "may be repeated measurements, or made-up copies.",
                 Remedy("Name the column that ties them", spec={"group": None}),
             )
 

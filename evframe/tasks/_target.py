@@ -47,6 +47,6 @@ def _amounts_error(column: Column, values: Array, offers_categories: bool) -> In
         f"Column {column.name!r} {what}, with {len(values):,} different numbers from "
         f"{values[0]:g} to {values[-1]:g}, so it cannot hold classes."
     )
-    text += "" if column.remark else " Group such amounts into bands first."
+    text += "" if column.remark else " To predict such an amount, use evframe regress."
     remedy = Remedy("Take each number as a class", spec={"categories": [column.name]})
     return InputError(Message(text, remedy) if offers_categories else text)

@@ -26,6 +26,7 @@ from evframe.tasks._options import Option
 from evframe.tasks._result import RunResult
 from evframe.tasks._spec import RunSpec
 from evframe.tasks._subject import Subject
+from evframe.tasks._target import check_classes_in
 
 Evaluation: TypeAlias = tuple[dict[str, float], list[Plot | Listing]]
 
@@ -53,6 +54,9 @@ class Task(ABC):
     """What its findings lead with, of ``groups``, ``scores`` and ``sources``."""
     estimator_methods: tuple[str, ...] = ("predict_mass",)
     """What it needs of a plugin's estimator."""
+    compared_by: tuple[str, ...] = ()
+    """The scores by which its methods are compared. They are ranked by the first."""
+    less_is_better = False
     purpose: str
     noun: str
     nouns: str
@@ -68,6 +72,10 @@ class Task(ABC):
     def specified(self, spec: RunSpec, given: Mapping[str, Any], table: Table | None) -> RunSpec:
         """With those of its options that are no fields of a spec. Parts have no ``table``."""
         return spec
+
+    def check_target(self, table: Table, spec: RunSpec) -> None:
+        """Refuse a column of true answers that a model's cannot be compared with."""
+        check_classes_in(table, spec)
 
     @abstractmethod
     def solve(
@@ -113,7 +121,7 @@ class Task(ABC):
 
     def same_labels(self, first: RunResult, second: RunResult) -> bool:
         """Whether two runs can be compared without matching their labels first."""
-        return first.masses.frame == second.masses.frame
+        return bool(first.masses.frame == second.masses.frame)
 
     def views(self, algorithm: Algorithm) -> Sequence[View]:
         return ()
@@ -173,7 +181,8 @@ class Task(ABC):
             masses=answers.masses,
             labels=answers.labels,
             versions=versions(registry, algorithm.name),
-            _verdicts=answers.verdicts,
+            _verdicts=None if answers.intervals else answers.verdicts,
+            _intervals=answers.intervals,
             **fields,
         )
 

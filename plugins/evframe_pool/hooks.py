@@ -3,17 +3,18 @@
 from evframe.plugin import Algorithm, DatasetSource, View, hookimpl
 from evframe_pool import _examples
 
-_VIEWS = "evframe_pool._views"
+
+def _views(module: str) -> list[View]:
+    return [
+        View("explanation", "What matters in this row", f"{module}:columns_on_row", takes="row"),
+        View("opinions", "What each model says", f"{module}:members_on_row", takes="row"),
+        View("columns", "Columns that matter", f"{module}:columns", in_summary=True),
+        View("members", "The models in the pool", f"{module}:members", in_summary=True),
+    ]
 
 
 @hookimpl
 def evframe_algorithms() -> list[Algorithm]:
-    views = [
-        View("explanation", "What matters in this row", f"{_VIEWS}:columns_on_row", takes="row"),
-        View("opinions", "What each model says", f"{_VIEWS}:members_on_row", takes="row"),
-        View("columns", "Columns that matter", f"{_VIEWS}:columns", in_summary=True),
-        View("members", "The models in the pool", f"{_VIEWS}:members", in_summary=True),
-    ]
     return [
         Algorithm(
             name="pool",
@@ -25,10 +26,23 @@ def evframe_algorithms() -> list[Algorithm]:
                 "that it had not seen. Choose it first: it takes categories and blanks, and has "
                 "nothing to tune."
             ),
-            views=views,
+            views=_views("evframe_pool._views"),
             probabilistic=True,
             order=2,
-        )
+        ),
+        Algorithm(
+            name="regpool",
+            title="Pool of regressors",
+            task="regression",
+            estimator="evframe_pool.amounts.estimator:RegressionPool",
+            summary=(
+                "Blends trees, lines and a smooth surface, each as far as it proved right on rows "
+                "that it had not seen. Choose it first: it takes categories, blanks and skewed "
+                "amounts, and has nothing to tune."
+            ),
+            views=_views("evframe_pool.amounts._views"),
+            order=2,
+        ),
     ]
 
 
@@ -47,5 +61,18 @@ def evframe_datasets() -> list[DatasetSource]:
             job=True,
             target="outcome",
             id="loan id",
-        )
+        ),
+        DatasetSource(
+            "flats",
+            "Flats and their rents",
+            _examples.flats,
+            summary=(
+                "600 made-up flats. See what drives the rent, and for which flats the estimate is "
+                "close enough to use."
+            ),
+            algorithm="regpool",
+            job=True,
+            target="rent",
+            id="flat id",
+        ),
     ]

@@ -27,10 +27,4 @@ def answer_columns(findings: SetRows) -> dict[str, Array]:
         best, expected = decisions(result)
         actions = np.array(cost_table(result.spec.costs, frame)[0], dtype=object)
         columns |= {"action": actions[best], "expected_cost": expected}
-    if findings.has_columns and len(outliers := np.flatnonzero(verdicts.sizes == 0)):
-        columns["unusual_in"] = np.full(len(which), "", dtype=object)
-        unusual = findings._portraits.unusual(outliers, result.spec.features or ())
-        columns["unusual_in"][outliers] = [
-            "|".join(oddity.feature.name for oddity in each) for each in unusual
-        ]
-    return columns | dict(verdicts.extras)
+    return columns | findings._unusual_in() | dict(verdicts.extras)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from evframe.belief._sets import Array
@@ -27,8 +25,8 @@ def doubtful(findings: SetRows, count: int) -> Listing:
             if name in verdicts.extras
         }
     could_be = [findings.tally.name(sets[j]) or "an outlier" for j in which[rows]]
-    return _listing(
-        findings, title, rows, {"leans to": _labels(findings, rows), "could be": could_be, **more}
+    return findings._listing(
+        title, rows, {"leans to": _labels(findings, rows), "could be": could_be, **more}
     )
 
 
@@ -46,20 +44,16 @@ def disputed(findings: SetRows, count: int) -> Listing | None:
         "conflict": verdicts.extras["conflict"][rows],
         "dissenting": [text.replace("|", ", ") for text in verdicts.extras["dissenting"][rows]],
     }
-    return _listing(
-        findings, "Disputed cases", rows, columns, "Those in the most doubt come first."
-    )
+    return findings._listing("Disputed cases", rows, columns, "Those in the most doubt come first.")
 
 
 def outliers(findings: SetRows, count: int) -> Listing | None:
     verdicts = findings.result._verdicts
     if verdicts is None or not findings.has_columns:
         return None
-    rows = np.flatnonzero(verdicts.sizes == 0)
-    count = max(count, findings.subject.n_wild_rows) if count and len(rows) > count else count
-    rows = rows[np.argsort(-verdicts.outlier_score[rows], kind="stable")][:count]
+    rows = findings._strangest(count)
     columns = {"nearest": _labels(findings, rows), "what makes it one": findings._oddities(rows)}
-    return _listing(findings, "Outliers", rows, columns, "The strangest come first.")
+    return findings._listing("Outliers", rows, columns, "The strangest come first.")
 
 
 def suspects(findings: SetRows, count: int) -> Listing | None:
@@ -77,16 +71,8 @@ def suspects(findings: SetRows, count: int) -> Listing | None:
         "chance of the given one": chances[order],
     }
     caption = "Judged by models that had not learnt these rows. They are worth checking first."
-    return _listing(findings, "Labels that look wrong", rows[order], columns, caption)
+    return findings._listing("Labels that look wrong", rows[order], columns, caption)
 
 
 def _labels(findings: SetRows, rows: Array) -> list[str]:
     return [str(findings.result.masses.frame.labels[k]) for k in findings.result.labels[rows]]
-
-
-def _listing(
-    findings: SetRows, title: str, rows: Array, columns: dict[str, Any], caption: str = ""
-) -> Listing:
-    key = findings.result.spec.id or "row"
-    names = {f"{key} (id)" if key in columns else key: [findings.row_names[row] for row in rows]}
-    return Listing(title, names | columns, caption, rows)

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from evframe.belief import Assignment
 from evframe.belief._sets import Array, row_blocks
-from evframe.doubt._trials import ErrorRate, Trials
+from evframe.doubt._trials import ErrorRate
 from evframe.present._answer import Answer
-from evframe.present.sets._groups import Portraits
 from evframe.present.sets._tally import Tally
+from evframe.tasks.cluster._agreement import pair_counts
 
 
 class SetRows(Answer):
@@ -52,12 +54,6 @@ class SetRows(Answer):
         return self.task.truth(self.classes, self.result.masses.frame)
 
     @cached_property
-    def judged(self) -> Array:
-        """Whether each row counts in the scores. By time, the earliest rows cannot be judged."""
-        trials = self.result._verdicts and self.result._verdicts.trials
-        return (trials or Trials()).weights_of(len(self.result.rows)) > 0
-
-    @cached_property
     def _seen(self) -> ErrorRate:
         """How often the certain rows are wrong, as far as that is known."""
         if self.truth is None or self.classes is None or self.result._verdicts is None:
@@ -69,20 +65,13 @@ class SetRows(Answer):
         sets, which = self.assignment
         return np.array([not members for members in sets])[which]
 
-    @cached_property
-    def _portraits(self) -> Portraits:
-        """Of the groups that the rows were put in."""
-        subject = self.subject
-        return Portraits(subject.describing, self.result.labels, ~self._is_outlier, subject.fences)
+    @property
+    def _kinds(self) -> Array:
+        return self.result.labels
 
-    def _oddities(self, rows: Array) -> list[str]:
-        """For each of these rows, the values that are far from those of its own group."""
-        texts, unusual = [], self._portraits.unusual(rows, self.result.spec.features or ())
-        for row, found in zip(rows, unusual, strict=True):
-            values = "; ".join(
-                f"{f.name} is {f.text(f.values[row])} (usually {usual})" for f, usual, _ in found
-            )
-            texts.append(
-                f"a rare combination: {values}" if found and not found[0].alone else values
-            )
-        return texts
+    def _sums(self) -> Counter[Any]:
+        return Counter() if self.classes is None else pair_counts(self.classes, self.result.labels)
+
+    @property
+    def _rates(self) -> tuple[ErrorRate, ...]:
+        return (self._seen,)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from evframe._errors import counted
@@ -34,6 +35,9 @@ class Tally:
     def rule(self) -> str:
         """The status rule, in words."""
         return self.status_rule.replace("_", " ")
+
+    def _plus(self, other: Tally) -> Tally:
+        return replace(self, sizes=Counter(self.sizes) + Counter(other.sizes))
 
     def counts(self) -> dict[str, int]:
         """The rows of each status."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from evframe._errors import EvframeWarning, InputError, counted, listed
+from evframe._errors import EvframeWarning, InputError, listed
 from evframe._messages import Message, Remedy
 from evframe.belief import Frame, MassArray
 from evframe.belief._sets import Array
@@ -23,8 +23,14 @@ from evframe.plugin import Algorithm, Registry
 from evframe.prepare._association import gives_away
 from evframe.tables._table import Table
 from evframe.tasks._costs import checked_costs, read_costs
-from evframe.tasks._holding_out import holding_out, weights_of
 from evframe.tasks._inputs import as_named_in, class_names
+from evframe.tasks._learning import (
+    LearningTask,
+    gives_it_away,
+    held_out_as_new,
+    not_set_aside,
+    with_answers,
+)
 from evframe.tasks._options import (
     FOLDS,
     HOLDING_OUT,
@@ -38,17 +44,18 @@ from evframe.tasks._options import (
     switch,
 )
 from evframe.tasks._problem import Problem
+from evframe.tasks._renewal import marks_of_training
 from evframe.tasks._result import RunResult
-from evframe.tasks._row_task import RowTask, Solution
+from evframe.tasks._row_task import Solution
 from evframe.tasks._scores import score_masses, score_verdicts
 from evframe.tasks._spec import RunSpec
 from evframe.tasks._suspicion import Suspicion
 from evframe.tasks._target import FEW_CLASSES, MANY_CLASSES, check_classes_in
 from evframe.tasks._task import Evaluation, automatic_choices
-from evframe.tasks.classify._recalibration import marks_of_training, recalibrated
+from evframe.tasks.classify._recalibration import recalibrated
 
 
-class Classify(RowTask):
+class Classify(LearningTask):
     name = "classification"
     command = "classify"
     purpose = "Predict a column"
@@ -70,10 +77,7 @@ class Classify(RowTask):
         FOLDS,
         VIEWS,
     )
-    settings = RowTask.settings | {option.name for option in HOLDING_OUT}
-    required = frozenset({"target"})
-    sections = ("scores",)
-    score_prefix = "held-out "
+    compared_by = ("accuracy", "balanced accuracy", "AUC", "share certain", "error of certain rows")
     ambiguity_advice = "this model cannot tell the classes apart. Try another."
 
     def specified(self, spec: RunSpec, given: Mapping[str, Any], table: Table | None) -> RunSpec:
@@ -82,30 +86,19 @@ class Classify(RowTask):
 
     def problem(self, table: Table, spec: RunSpec, algorithm: Algorithm) -> Problem:
         problem = Problem.of(table, spec, algorithm)
-        classes, notes = problem.classes, list(problem.notes)
+        classes = problem.classes
         for soft in (value for entry, value in problem.inputs if entry.kind == "soft_labels"):
             names = np.array([*map(str, soft.frame)], dtype=object)
             classes = np.where(soft.is_vacuous(), "", names[soft.decide(on_undefined="vacuous")])
         if classes is None or not (classes != "").any():
             remedy = Remedy("Name that column", spec={"target": None})
             raise InputError(Message(f"{algorithm.title} learns from a column of classes.", remedy))
-        if blank := int((classes == "").sum()):
-            notes.append(f"{counted(blank, 'row')} with no class: not learnt from, only predicted.")
-        weights = weights_of(table, problem.spec, problem.rows, classes != "")
-        if weights is not None and (n_void := int((weights == 0).sum())):
-            classes = np.where(weights == 0, "", classes)
-            notes.append(f"{counted(n_void, 'row')} of weight 0: not learnt from, only predicted.")
-        return replace(problem, y=classes, notes=notes)
-
-    def learnt_rows(self, problem: Problem) -> Array:
-        if problem.spec.assurance:
-            return _not_set_aside(_held_out_as_new(problem))
-        return problem.training_rows
+        return with_answers(problem, classes, self.noun)
 
     def fit(self, problem: Problem, registry: Registry) -> Solution:
         if problem.spec._preset.gives_verdicts:
             warnings = [*problem.warnings, *_check_target(problem)]
-            return _calibrated(_held_out_as_new(replace(problem, warnings=warnings)))
+            return _calibrated(held_out_as_new(replace(problem, warnings=warnings)))
         fitted = problem.fit(problem.training_rows)
         answers = fitted.pipeline.answer(problem.features)
         return Solution(problem, fitted, answers, _cross_validated(problem, answers.masses.frame))
@@ -135,28 +128,6 @@ class Classify(RowTask):
         if result._verdicts:
             return score_verdicts(classes, result)
         return score_masses(classes, result.masses, result.labels, result.spec.status_rule)
-
-    def scores_title(self, result: RunResult) -> str:
-        if not result.spec.folds:
-            return super().scores_title(result)
-        return (
-            "Scores on held-out rows"
-            if result._verdicts
-            else "Held-out scores, by cross-validation"
-        )
-
-    def caveat(self, result: RunResult) -> str:
-        if not result.spec.folds:
-            return ""
-        if result._verdicts and result._verdicts.trials and result._verdicts.trials.period_names:
-            return (
-                "Each row was judged by models of earlier rows. The earliest, "
-                f"{result._verdicts.trials.period_names[0]}, have none, so they are ambiguous and "
-                "count in no score."
-            )
-        if result._verdicts:
-            return "Each row with a known class was judged by models that had not learnt it."
-        return "The counts are those of the model that learnt these rows. The scores are held out."
 
 
 def _folds(problem: Problem, rows: Array) -> Folds:
@@ -190,26 +161,13 @@ def _cross_validated(problem: Problem, frame: Frame) -> Evaluation:
     return score_masses(truth, masses, np.concatenate(answers), problem.spec.status_rule)
 
 
-def _held_out_as_new(problem: Problem) -> Problem:
-    assert problem.y is not None
-    found = holding_out(problem.table, problem.spec, problem.rows, problem.features, problem.y)
-    return replace(
-        problem,
-        spec=found.spec,
-        splitter=found.splitter,
-        trials=found.trials,
-        notes=[*problem.notes, *found.notes],
-        warnings=[*problem.warnings, *found.warnings],
-    )
-
-
 def _calibrated(problem: Problem) -> Solution:
     import pandas as pd
 
     spec, known = problem.spec, problem.training_rows
     assert problem.y is not None
     spec = replace(spec, costs=checked_costs(spec.costs, sorted(set(problem.y[known]))))
-    fitted = problem.fit(_not_set_aside(problem) if spec.assurance else known)
+    fitted = problem.fit(not_set_aside(problem) if spec.assurance else known)
     frame = checked_masses(fitted.pipeline.estimator, fitted.X[:1]).frame
     truth = pd.Index([*map(str, frame)]).get_indexer(problem.y)
     judge = Judge(frame=frame, status_rule=spec.status_rule, costs=spec.costs)
@@ -219,10 +177,6 @@ def _calibrated(problem: Problem) -> Solution:
         spec.risk, spec.per_class, spec.assurance, suspicion.caveats() if spec.folds else ()
     )
     pipeline, answers = problem.with_measured_promise(fitted, judge, truth, held_out, terms)
-    learnt = None
-    if not problem.dissimilarities:
-        n_distinct = problem.trials.take(fitted.rows).count(len(fitted.rows))
-        learnt = marks_of_training(pipeline, problem.features.take(fitted.rows), n_distinct)
     return Solution(
         replace(
             problem,
@@ -233,23 +187,8 @@ def _calibrated(problem: Problem) -> Solution:
         answers,
         evaluation=({}, []) if held_out is None else None,
         fields={"choices": automatic_choices(pipeline.estimator)},
-        learnt=learnt,
+        learnt=marks_of_training(problem, pipeline, fitted.rows),
     )
-
-
-def _not_set_aside(problem: Problem) -> Array:
-    """The rows that may be learnt. A guarantee is proved on the others."""
-    assert problem.y is not None
-    known = problem.training_rows
-    splitter = problem.splitter.take(known)
-    aside, units = splitter._set_aside(len(known)), splitter.units(len(known))
-    learnt = known[~np.isin(units, units[aside])]
-    if lost := sorted(set(problem.y[known]) - set(problem.y[learnt])):
-        raise InputError(
-            "An assurance sets a third of the rows aside, with their whole groups, and that leaves "
-            f"no row to learn of {listed(map(repr, lost))}."
-        )
-    return learnt
 
 
 def _held_out(problem: Problem, fitted: Fitted, judge: Judge, truth: Array) -> Array | None:
@@ -284,7 +223,7 @@ def _check_target(problem: Problem) -> Sequence[str]:
     if numbered and len(names) > FEW_CLASSES and target not in problem.spec.categories:
         found.append(
             f"Each of the {len(names):,} values of column {target!r} is taken as a class of its "
-            "own. If they are amounts, group them into bands first."
+            "own. If they are amounts, use evframe regress."
         )
     elif single := [repr(name) for name in names[sizes == 1]]:
         found.append(
@@ -292,7 +231,5 @@ def _check_target(problem: Problem) -> Sequence[str]:
         )
     for feature in () if problem.dissimilarities else problem.features.take(rows):
         if gives_away(feature.take(slice(20_000)), codes[:20_000]):
-            remedy = Remedy("Leave it out", spec={"ignore": [feature.name]})
-            text = f"Column {feature.name!r} alone tells every class, so it may give them away."
-            found.append(Message(text, remedy))
+            found.append(gives_it_away(feature, "every class", "them"))
     return found

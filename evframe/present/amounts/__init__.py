@@ -1,0 +1,1 @@
+"""Answers that are estimates, with intervals on the real line."""

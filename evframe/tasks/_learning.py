@@ -1,0 +1,98 @@
+"""What tasks share if they learn a column, and measure their promise on held-out rows."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from evframe._errors import InputError, counted, listed
+from evframe._messages import Message, Remedy
+from evframe.belief._sets import Array
+from evframe.prepare._features import Feature
+from evframe.tasks._holding_out import holding_out, is_known, weights_of
+from evframe.tasks._problem import Problem
+from evframe.tasks._result import RunResult
+from evframe.tasks._row_task import RowTask
+from evframe.tasks._spec import HOLDING_OUT
+
+
+class LearningTask(RowTask):
+    settings = RowTask.settings | {*HOLDING_OUT}
+    required = frozenset({"target"})
+    sections = ("scores",)
+    score_prefix = "held-out "
+
+    def learnt_rows(self, problem: Problem) -> Array:
+        if problem.spec.assurance:
+            return not_set_aside(held_out_as_new(problem))
+        return problem.training_rows
+
+    def scores_title(self, result: RunResult) -> str:
+        if not result.spec.folds:
+            return super().scores_title(result)
+        return (
+            "Scores on held-out rows" if result._judged else "Held-out scores, by cross-validation"
+        )
+
+    def caveat(self, result: RunResult) -> str:
+        if not result.spec.folds:
+            return ""
+        if not result._judged:
+            return (
+                "The counts are those of the model that learnt these rows. The scores are held out."
+            )
+        if (trials := result._judged.trials) and trials.period_names:
+            return (
+                "Each row was judged by models of earlier rows. The earliest, "
+                f"{trials.period_names[0]}, have none, so they are in doubt and count in no score."
+            )
+        return f"Each row with a known {self.noun} was judged by models that had not learnt it."
+
+
+def with_answers(problem: Problem, y: Array, noun: str) -> Problem:
+    """To learn ``y``, where it is known and the row has some weight."""
+    notes, fate = list(problem.notes), "not learnt from, only predicted"
+    if n_blank := int((~is_known(y)).sum()):
+        notes.append(f"{counted(n_blank, 'row')} with no {noun}: {fate}.")
+    weights = weights_of(problem.table, problem.spec, problem.rows, is_known(y))
+    if weights is not None and (n_void := int((weights == 0).sum())):
+        y = np.where(weights == 0, np.nan if y.dtype.kind == "f" else "", y)
+        notes.append(f"{counted(n_void, 'row')} of weight 0: {fate}.")
+    return replace(problem, y=y, notes=notes)
+
+
+def gives_it_away(feature: Feature, what: str, pronoun: str) -> Message:
+    text = f"Column {feature.name!r} alone tells {what}, so it may give {pronoun} away."
+    return Message(text, Remedy("Leave it out", spec={"ignore": [feature.name]}))
+
+
+def held_out_as_new(problem: Problem) -> Problem:
+    assert problem.y is not None
+    found = holding_out(problem.table, problem.spec, problem.rows, problem.features, problem.y)
+    return replace(
+        problem,
+        spec=found.spec,
+        splitter=found.splitter,
+        trials=found.trials,
+        notes=[*problem.notes, *found.notes],
+        warnings=[*problem.warnings, *found.warnings],
+    )
+
+
+def not_set_aside(problem: Problem) -> Array:
+    """The rows that may be learnt. A guarantee is proved on the others."""
+    assert problem.y is not None
+    known = problem.training_rows
+    splitter = problem.splitter.take(known)
+    aside, units = splitter._set_aside(len(known)), splitter.units(len(known))
+    learnt = known[~np.isin(units, units[aside])]
+    lost = [problem.spec.target] if len(learnt) < 2 else []
+    if problem.y.dtype.kind != "f":
+        lost = sorted(set(problem.y[known]) - set(problem.y[learnt]))
+    if lost:
+        raise InputError(
+            "An assurance sets a third of the rows aside, with their whole groups, and that leaves "
+            f"no row to learn of {listed(map(repr, lost))}."
+        )
+    return learnt
