@@ -88,7 +88,7 @@ AMOUNT_RECORDS: dict[type, Record] = {
             "trees": (None, Trees),
             "center": "number[_]",
             "knots": "number[2, _]",
-            "unit": "positive",
+            **forms("unit power", "positive"),
         },
         agrees=_gauge_agrees,
     ),

@@ -63,8 +63,8 @@ def _check_estimator(model: Model) -> None:
     except Exception:  # a plugin that is absent, old or broken is named when it is needed
         return
     sizes = {"d": len(model._preparation.columns() if model._preparation else model.features)}
-    if frame := (model._judge.frame if model._judge else model.frame):
-        sizes["c"] = len(frame)
+    if labels := (model._judge.names() if model._judge else model.frame):
+        sizes["c"] = len(labels)
     form = {
         "n_features_in_": (None, "=d"),
         "classes_": (None, "any[c]"),

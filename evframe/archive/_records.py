@@ -100,6 +100,13 @@ def _judge_agrees(judge: Judge) -> bool:
     return not judge.correction or bool(judge.promise and judge.promise.truth is not None)
 
 
+def _promise_agrees(promise: Promise) -> bool:
+    if promise.order is not None and len(set(promise.order)) < len(promise.order):
+        return False
+    cuts = promise.cuts
+    return cuts is None or bool(len(cuts) and promise.level and _rises(-cuts))
+
+
 def _result_agrees(result: RunResult) -> bool:
     if isinstance(result.masses, NestedIntervals):
         return result._intervals is not None and result._verdicts is None
@@ -302,9 +309,10 @@ _RECORDS: dict[type, Record] = {
             "level": (None, "share"),
             "cuts": (None, "share[_]"),
             "caveats": "text[_]",
+            "order": (None, "<c[c]"),
         },
-        since=forms("trials level cuts caveats", 3),
-        agrees=lambda it: it.cuts is None or (len(it.cuts) and it.level and _rises(-it.cuts)),
+        since=forms("trials level cuts caveats order", 3),
+        agrees=_promise_agrees,
     ),
     Trials: Record(
         "trials",

@@ -10,10 +10,11 @@ from evframe.belief._sets import Array
 from evframe.learning._progress import report_progress
 from evframe.learning._trees import Trees
 
-_TREES, _SHARE_PER_TREE, _MOST_ROWS_PER_TREE = 80, 0.5, 10_000
-_LEAF_ROWS, _MOST_LEAVES = 6, 200
+_TREES, _SHARE_PER_TREE, _MOST_ROWS_PER_TREE = 60, 0.5, 10_000
+_LEAF_ROWS, _MOST_LEAVES = 10, 200
 _SHARE_OF_FEATURES = 0.5
 _KNOTS = 65
+_POWERS, _RELUCTANCE = np.linspace(1, 2, 11), 0.08
 _SHRINKAGE = 0.05
 """Every scale has this share of the mean one, so that a run of luck promises no exact answer."""
 
@@ -32,6 +33,8 @@ class Gauge:
     """The quantiles of each sign, by which it becomes a rank."""
     unit: float
     """The mean size of an error."""
+    power: float = 1.0
+    """Above 1, it undoes the trees' blurring of easy rows and hard ones."""
 
     @classmethod
     def fit(cls, points: Array, signs: Array, errors: Array, units: Array) -> tuple[Gauge, Array]:
@@ -57,8 +60,10 @@ class Gauge:
             parts.append(Trees.of(model.tree_, model.tree_.value[:, 0]))
             sums[~seen] += model.predict(X[~seen], check_input=False)
             votes[~seen] += 1
+        said = sums / np.maximum(votes, 1)
         gauge = replace(gauge, trees=Trees.join(parts))
-        return gauge, gauge._as_scales(sums / np.maximum(votes, 1))
+        gauge = replace(gauge, power=_power(gauge._as_scales(said), np.abs(errors)))
+        return gauge, gauge._as_scales(said)
 
     def scales(self, points: Array, signs: Array, n_rows: int) -> Array:
         """The expected size of each row's error, for a block of a table of ``n_rows``."""
@@ -72,7 +77,7 @@ class Gauge:
         return self._inputs(self.center[None], self.knots.T[:1]).shape[1]
 
     def _as_scales(self, sizes: Array) -> Array:
-        return self.unit * ((1 - _SHRINKAGE) * sizes + _SHRINKAGE)
+        return self.unit * ((1 - _SHRINKAGE) * sizes + _SHRINKAGE) ** self.power
 
     def _inputs(self, points: Array, signs: Array) -> Array:
         shares = np.linspace(0, 1, self.knots.shape[1])
@@ -83,3 +88,10 @@ class Gauge:
         # The signs tell more than any one cell, so in a wide table they are offered more often.
         ranks *= 1 + cells.shape[1] // 8
         return Trees.on_grid(np.column_stack([cells, np.isnan(points).mean(axis=1), *ranks]))
+
+
+def _power(scales: Array, sizes: Array) -> float:
+    """That under which Laplace errors are most likely; but near 1, unless the gain is clear."""
+    relative = scales / np.exp(np.log(scales).mean())
+    surprises = np.log([np.mean(sizes / relative**power) for power in _POWERS])
+    return float(_POWERS[np.argmin(surprises + _RELUCTANCE * _POWERS)])

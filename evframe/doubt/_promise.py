@@ -72,6 +72,8 @@ class Promise:
     """For a guarantee, the confidences to try in turn. They were chosen on other rows."""
     caveats: Sequence[str] = ()
     """Why the reference rows were not as new as real ones may be."""
+    order: Array | None = None
+    """If the answers are grades: their positions, from least to most. Every set is then a run."""
 
     def __post_init__(self) -> None:
         check_risk(self.risk)
@@ -106,7 +108,9 @@ class Promise:
         start = upper_bound(reached @ (1 - confidence), reached.sum(axis=1), assurance).argmin()
         trials = Trials(scope=self._trials.scope)
         fresh = Promise.resting_on(probabilities, truth, self.risk, self.per_class, trials)
-        return replace(fresh, level=assurance, cuts=cuts[start:], caveats=self.caveats)
+        return replace(
+            fresh, level=assurance, cuts=cuts[start:], caveats=self.caveats, order=self.order
+        )
 
     @property
     def basis(self) -> Literal["measured", "estimated"]:
@@ -173,7 +177,16 @@ class Promise:
             holds |= probabilities >= self._class_cuts
         unsure = holds.sum(axis=1) > 1
         holds[unsure] |= probabilities[unsure] >= self._set_cut
-        return holds
+        return self._without_dips(holds)
+
+    def _without_dips(self, values: Array) -> Array:
+        """A grade between two others gets at least the lesser of their values."""
+        if self.order is None:
+            return values
+        graded = values[:, self.order]
+        from_below = np.maximum.accumulate(graded, axis=1)
+        from_above = np.maximum.accumulate(graded[:, ::-1], axis=1)[:, ::-1]
+        return np.minimum(from_below, from_above)[:, np.argsort(self.order)]
 
     @property
     def _trials(self) -> Trials:
@@ -259,10 +272,12 @@ class Promise:
     @cached_property
     def _set_cut(self) -> float:
         """The least probability that an unsure row's set takes in, for the sets to miss rarely."""
-        holds = self._first_answers(self.probabilities)
+        holds = self._without_dips(self._first_answers(self.probabilities))
         open_cells = ~holds & (holds.sum(axis=1, keepdims=True) > 1)
         spare = self._allowed_misses(len(holds)) - self._chances[~holds & ~open_cells].sum()
-        cut = _cut(self.probabilities[open_cells], self._chances[open_cells], spare)
+        cut = _cut(
+            self._without_dips(self.probabilities)[open_cells], self._chances[open_cells], spare
+        )
         return min(cut, _ALWAYS_LISTED)
 
     @cached_property

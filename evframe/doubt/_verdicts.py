@@ -62,6 +62,11 @@ class Verdicts:
         return np.array([len(members) for members in self.sets])[self.which]
 
     @property
+    def order(self) -> Array | None:
+        """If the answers are grades: their positions, from least to most."""
+        return self.promise.order if self.promise else None
+
+    @property
     def is_outlier(self) -> Array:
         return np.asarray(self.sizes == 0)
 

@@ -1,5 +1,6 @@
 from . import parameters as parameters
 from ._above import CalibratedClassifier as CalibratedClassifier
+from ._above import CalibratedRegressor as CalibratedRegressor
 from ._above import Splitter as Splitter
 from ._above import cross_val_masses as cross_val_masses
 from ._answers import Amounts as Amounts

@@ -3,5 +3,6 @@
 from evframe.doubt._held_out import cross_val_masses
 from evframe.doubt._splits import Splitter
 from evframe.model._calibrated import CalibratedClassifier
+from evframe.model._calibrated_regressor import CalibratedRegressor
 
-__all__ = ["CalibratedClassifier", "Splitter", "cross_val_masses"]
+__all__ = ["CalibratedClassifier", "CalibratedRegressor", "Splitter", "cross_val_masses"]

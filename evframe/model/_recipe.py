@@ -38,6 +38,7 @@ class Terms(NamedTuple):
     per_class: bool
     assurance: float | None = None
     caveats: Sequence[str] = ()
+    order: Array | None = None
     within: float | str | None = None
     above: float | None = None
 
@@ -139,7 +140,9 @@ class Recipe(ABC):
         factors = self._class_factors(learnt, truth, len(judge.frame))
         judge = pipeline.judge.measured(own, terms.risk, terms.per_class, factors)
         assert judge.promise
-        judge = replace(judge, promise=replace(judge.promise, caveats=tuple(terms.caveats)))
+        judge = replace(
+            judge, promise=replace(judge.promise, caveats=tuple(terms.caveats), order=terms.order)
+        )
         if terms.assurance:
             judge = judge.guaranteed(held.take(new[truth[new] >= 0]), terms.assurance)
         answers = judge.from_probabilities(held_out, cues)

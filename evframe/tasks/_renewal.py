@@ -110,7 +110,9 @@ def rows_to_learn(splitter: Splitter, n_rows: int, spec: RunSpec) -> Array:
 def renewed(judge: Judge, held: HeldOut, learnt: Array, spec: RunSpec) -> Judge:
     """It keeps its class factors, so that no label changes."""
     factors = judge.correction.class_factors if judge.correction else None
+    order = judge.promise.order if judge.promise else None
     judge = judge.measured(held.take(learnt), spec.risk, spec.per_class, [factors])
+    judge = replace(judge, promise=judge.promise and replace(judge.promise, order=order))
     return judge.guaranteed(held.take(~learnt), spec.assurance) if spec.assurance else judge
 
 

@@ -76,9 +76,11 @@ def score_verdicts(classes: Array, result: RunResult) -> Evaluation:
     if result.spec.costs and verdicts.probabilities is not None:
         table, actions = cost_table(result.spec.costs, frame)[1], decisions(result)[0][known]
         scores["mean cost"] = _mean(table[truth, actions], w * (truth >= 0))
+    if (order := verdicts.order) is not None:
+        scores |= _steps_off(np.argsort(order), truth, labels, w * (truth >= 0))
     plots: list[Plot | Listing] = [by_class, curve]
     if len(frame) <= _MOST_CONFUSION_CLASSES:
-        plots.insert(0, _confusion(frame, truth, labels))
+        plots.insert(0, _confusion(frame, truth, labels, order))
     if verdicts.trials and verdicts.trials.periods is not None:
         plots.append(by_period(verdicts.trials, right, sizes == 1))
     if verdicts.promise:
@@ -121,9 +123,21 @@ def _confusion_counts(width: int, truth: Array, labels: Array) -> Array:
     return np.bincount(cells, minlength=width**2).reshape(width, width)
 
 
-def _confusion(frame: Frame, truth: Array, labels: Array) -> Listing:
-    answers = zip(frame, _confusion_counts(len(frame), truth, labels).T, strict=True)
-    columns = {"true class": list(frame), **{f"called {name}": counts for name, counts in answers}}
+def _steps_off(ranks: Array, truth: Array, labels: Array, weights: Array) -> dict[str, float]:
+    steps, grades = np.abs(ranks[labels] - ranks[truth]), ranks[truth]
+    median = np.searchsorted(np.cumsum(np.bincount(grades, weights)), weights.sum() / 2)
+    return {
+        "mean grades off": _mean(steps, weights),
+        "mean grades off by always the median": _mean(np.abs(grades - median), weights),
+        "share within one grade": _mean(steps <= 1, weights),
+    }
+
+
+def _confusion(frame: Frame, truth: Array, labels: Array, order: Array | None) -> Listing:
+    order = np.arange(len(frame)) if order is None else order
+    names, table = [frame.labels[k] for k in order], _confusion_counts(len(frame), truth, labels)
+    answers = zip(names, table[np.ix_(order, order)].T, strict=True)
+    columns = {"true class": names, **{f"called {name}": counts for name, counts in answers}}
     return Listing("Confusion", columns, "Every row with a known class, by its best answer.")
 
 

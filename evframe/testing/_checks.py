@@ -25,6 +25,7 @@ from evframe.files import (
     save_project,
 )
 from evframe.learning._progress import Cancelled, listen_to_progress
+from evframe.model._amounts import said_by
 from evframe.plots import Plot, render
 from evframe.plugin import Algorithm, Registry, discover
 from evframe.runs import RunResult, RunSpec, Viewer, load_example, predict, run
@@ -61,6 +62,10 @@ class Trial:
             inputs={keyword: [(k, 9 + 2 * k)] for k, keyword in enumerate(keywords)},
             folds=0,
         )
+        if "within" in self.task.settings and isinstance(self.task, RowTask):
+            amounts = 20 + X[:, 0] - X[:, 1] + np.random.default_rng(1).normal(size=75)
+            self.table = as_table({**{f"x{k}": x for k, x in enumerate(X.T)}, "amount": amounts})
+            self.spec = RunSpec(algorithm.name, target="amount", folds=2)
         if not isinstance(self.task, RowTask):  # three sources, of which each is wrong now and then
             said = {f"source {k}": np.where(np.arange(75) % 7 == k, "a", names) for k in range(3)}
             self.table, self.spec = as_table(said), RunSpec(algorithm.name)
@@ -102,7 +107,11 @@ def check_declarations(trial: Trial) -> None:
 def check_masses(trial: Trial) -> None:
     result, fitted = trial.result, trial.fit()
     _check_valid(result.masses)
-    if isinstance(trial.task, RowTask) and hasattr(fitted.pipeline.estimator, "predict_mass"):
+    if result._intervals:
+        estimator, one = fitted.pipeline.estimator, fitted.X[:1]
+        same = np.allclose(np.ravel(estimator.predict(one)), said_by(estimator, one).estimates)
+        _require(same, "predict is not the estimate of predict_belief.")
+    elif isinstance(trial.task, RowTask) and hasattr(fitted.pipeline.estimator, "predict_mass"):
         masses = fitted.pipeline.estimator.predict_mass(fitted.X[:1])
         _require(
             isinstance(masses, MassArray) and len(masses) == 1, "predict_mass fails on one row."
@@ -111,7 +120,10 @@ def check_masses(trial: Trial) -> None:
         _check_valid(masses)
 
 
-def _check_valid(masses: MassArray) -> None:
+def _check_valid(masses: Any) -> None:
+    if not isinstance(masses, MassArray):
+        _require(np.isfinite(masses.interval(0.5)).all(), "Some intervals are not finite.")
+        return
     table = masses.masses
     valid = np.isfinite(table).all() and table.min() >= 0 and np.allclose(table.sum(axis=1), 1)
     _require(valid, "Some masses are negative or not finite, or a row does not sum to 1.")
@@ -164,7 +176,10 @@ def check_saving(trial: Trial) -> None:
         )
         return
     restored, fitted = model.estimator(trial.registry), trial.fit()
-    if model.predicts:
+    if result._intervals:
+        live, again = (said_by(each, fitted.X) for each in (fitted.pipeline.estimator, restored))
+        _require(np.allclose(live, again), "The reloaded model gives other estimates.")
+    elif model.predicts:
         gap = restored.predict_mass(fitted.X).jousselme_distance(
             fitted.pipeline.estimator.predict_mass(fitted.X)
         )
@@ -220,7 +235,9 @@ def check_example(registry: Registry, name: str) -> None:
     table, spec = load_example(name, registry=registry)
     if spec.algorithm:
         own = spec.algorithm in registry.algorithms
-        run(table, replace(spec, folds=0), registry=registry if own else discover())
+        found = registry if own else discover()
+        needs_folds = "within" in TASKS[found.algorithm(spec.algorithm).task].settings
+        run(table, replace(spec, folds=2 * needs_folds), registry=found)
 
 
 ALGORITHM_CHECKS: dict[str, tuple[Callable[[Trial], None], str]] = {
@@ -232,7 +249,8 @@ ALGORITHM_CHECKS: dict[str, tuple[Callable[[Trial], None], str]] = {
     "masses": (
         check_masses,
         "A clusterer's fit sets partition_ to a CredalPartition; a classifier's predict_mass "
-        "returns a MassArray over classes_. Both must work at the default parameters.",
+        "returns a MassArray over classes_; a regressor's predict returns a number for each row, "
+        "and its predict_belief, if it has one, a GRFN. All must work at the default parameters.",
     ),
     "seeds": (
         check_seeds,

@@ -217,7 +217,7 @@ def test_an_unusable_column_is_refused_by_its_cause(options, values, words):
 
 
 def test_a_run_that_would_ignore_a_group_refuses_it():
-    with pytest.raises(InputError, match="Only the job classify"):
+    with pytest.raises(InputError, match="Only the jobs classify and regress"):
         runs.cluster(visits(), group="patient")
 
 

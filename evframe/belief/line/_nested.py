@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -45,6 +45,11 @@ class NestedIntervals(LineBelief):
 
     def __repr__(self) -> str:
         return f"NestedIntervals(shape={self.center.shape}, {len(self.scores):,} intervals each)"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, NestedIntervals):
+            return NotImplemented
+        return all(map(np.array_equal, astuple(self), astuple(other)))
 
     def __getitem__(self, index: Any) -> Self:
         center, below, above = (

@@ -12,7 +12,7 @@ from evframe.tasks._costs import cost_table, decisions
 def answer_columns(findings: SetRows) -> dict[str, Array]:
     result, frame = findings.result, findings.result.masses.frame
     verdicts, (sets, which) = result._verdicts, findings.assignment
-    texts = ["|".join(frame._texts[k] for k in frame._positions(members)) for members in sets]
+    texts = ["|".join(frame._texts[k] for k in findings._in_order(members)) for members in sets]
     by_size = np.array(["outlier", "certain", "ambiguous"], dtype=object)
     statuses = by_size[[min(len(members), 2) for members in sets]]
     columns = {

@@ -75,3 +75,10 @@ class SetRows(Answer):
     @property
     def _rates(self) -> tuple[ErrorRate, ...]:
         return (self._seen,)
+
+    def _in_order(self, members: frozenset[Any]) -> list[int]:
+        """A set's positions: grades from least to most, and other labels as in the frame."""
+        positions, verdicts = self.result.masses.frame._positions(members), self.result._verdicts
+        if verdicts is None or verdicts.order is None:
+            return list(positions)
+        return [k for k in verdicts.order.tolist() if k in positions]

@@ -52,6 +52,7 @@ from evframe.tasks._spec import RunSpec
 from evframe.tasks._suspicion import Suspicion
 from evframe.tasks._target import FEW_CLASSES, MANY_CLASSES, check_classes_in
 from evframe.tasks._task import Evaluation, automatic_choices
+from evframe.tasks.classify._grades import declared_order, grade_order
 from evframe.tasks.classify._recalibration import recalibrated
 
 
@@ -167,20 +168,24 @@ def _calibrated(problem: Problem) -> Solution:
     spec, known = problem.spec, problem.training_rows
     assert problem.y is not None
     spec = replace(spec, costs=checked_costs(spec.costs, sorted(set(problem.y[known]))))
+    declared_order(problem.table, spec, sorted(set(problem.y[known])))  # refused before the fit
     fitted = problem.fit(not_set_aside(problem) if spec.assurance else known)
     frame = checked_masses(fitted.pipeline.estimator, fitted.X[:1]).frame
     truth = pd.Index([*map(str, frame)]).get_indexer(problem.y)
     judge = Judge(frame=frame, status_rule=spec.status_rule, costs=spec.costs)
     held_out = _held_out(problem, fitted, judge, truth) if spec.folds else None
     suspicion = Suspicion(problem)
-    terms = Terms(
-        spec.risk, spec.per_class, spec.assurance, suspicion.caveats() if spec.folds else ()
-    )
+    order, notes = None, list[str]()
+    if held_out is not None:
+        order, notes = grade_order(problem.table, spec, frame, held_out[fitted.rows])
+    caveats = suspicion.caveats() if spec.folds else ()
+    terms = Terms(spec.risk, spec.per_class, spec.assurance, caveats, order)
     pipeline, answers = problem.with_measured_promise(fitted, judge, truth, held_out, terms)
     return Solution(
         replace(
             problem,
             spec=replace(spec, folds=0) if held_out is None else spec,
+            notes=[*problem.notes, *notes],
             warnings=[*problem.warnings, *suspicion.ageing()],
         ),
         fitted._replace(pipeline=pipeline),

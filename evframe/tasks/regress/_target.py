@@ -92,7 +92,7 @@ def leaks(features: Features, amounts: Array) -> Iterator[str]:
     # Shuffled, or in a table sorted by its amounts, equal cells would seem to tell them.
     rows = np.random.default_rng(0).permutation(len(amounts))[:_ROWS_FOR_LEAKS]
     amounts = amounts[rows]
-    for feature in features.take(rows):
+    for feature in (each.take(rows) for each in features):
         values, own = feature.values[~feature.blank], amounts[~feature.blank]
         if len(values) < max(_LEAST_ROWS_FOR_LEAKS, 0.9 * len(amounts)) or not np.ptp(own):
             continue
@@ -105,7 +105,7 @@ def leaks(features: Features, amounts: Array) -> Iterator[str]:
         elif are_alike.all():
             continue
         jumps = np.sort(steps**2)[: len(steps) - len(steps) // 100]
-        if jumps.mean() / 2 < _LEAK * rankdata(own).var():
+        if (jumps.mean() - 1) / 2 < _LEAK * rankdata(own).var():
             yield gives_it_away(feature, "nearly every amount", "them")
 
 

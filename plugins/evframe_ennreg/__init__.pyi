@@ -1,0 +1,1 @@
+from .estimator import ENNreg as ENNreg
