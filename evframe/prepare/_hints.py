@@ -178,7 +178,8 @@ def _worded_scales(features: Sequence[Feature]) -> Iterator[Message]:
         if scale and len(names) > 2:
             by_scale[scale][feature.name] = [names[word] for word in scale if word in names]
     for orders in by_scale.values():
-        columns, order = listed(map(repr, orders)), " < ".join(max(orders.values(), key=len))
+        longest = max(orders.values(), key=len)
+        columns, order = listed(map(repr, orders)), " < ".join(longest)
         subject = f"Column {columns} looks" if len(orders) == 1 else f"Columns {columns} look"
         remedy = Remedy("Use that order", spec={"orders": orders})
         yield Message(f"{subject} ordered: {order}.", remedy)
