@@ -199,13 +199,13 @@ _RECORDS: dict[type, Record] = {
             "layout": {None, "wide", "long", "transposed", "counts"},
             "answers": {None, "labels", "grades", "amounts"},
             **forms("order text", Collection),
-            **forms("scale job per_class same_folds", (None, "flag")),
+            **forms("scale job per_class same_folds reasons", (None, "flag")),
             **forms("seed folds risk", "number"),
         },
         since=forms(
             "job categories orders missing_codes risk per_class same_folds costs source answer", 2
         )
-        | forms("group time weight assurance within above layout answers order text", 3),
+        | forms("group time weight assurance within above layout answers order text reasons", 3),
     ),
     RunResult: Record(
         "run_result",
@@ -219,6 +219,8 @@ _RECORDS: dict[type, Record] = {
             "dissimilarities": "flag",
             "centers": (None, "real[_, _]"),
             "scores": ["real"],
+            "_importance": ["share"],
+            "_reasons": (None, "text[n]"),
             **forms("details settings versions choices left_out", Mapping),
             "plots": [(Plot, Listing)],
             **forms("notes warnings _drift", "text[_]"),
@@ -230,7 +232,8 @@ _RECORDS: dict[type, Record] = {
             ),
             "_intervals": _inner(Intervals, estimates="real[n]"),
         },
-        since=forms("choices left_out stability _verdicts", 2) | forms("_drift _intervals", 3),
+        since=forms("choices left_out stability _verdicts", 2)
+        | forms("_drift _intervals _importance _reasons", 3),
         agrees=_result_agrees,
         restored=_with_reliabilities,
     ),
@@ -246,8 +249,9 @@ _RECORDS: dict[type, Record] = {
             "extras": ["any[n]"],
             "unmeasured": (None, "flag[n]"),
             "trials": _TRIALS,
+            "radii": (None, "nonnegative[n]"),
         },
-        since=forms("unmeasured trials", 3),
+        since=forms("unmeasured trials radii", 3),
         agrees=lambda it: it.promise is None or it.probabilities is not None,
     ),
     Model: Record(
@@ -293,8 +297,9 @@ _RECORDS: dict[type, Record] = {
             "costs": [["number"]],
             "fences": (None, Fences),
             "blank_patterns": (None, BlankPatterns),
+            "n_learnt": (None, "nonnegative"),
         },
-        since=forms("fences blank_patterns", 3),
+        since=forms("fences blank_patterns n_learnt", 3),
         attributes={"places": "cluster_positions"},
         agrees=_judge_agrees,
     ),

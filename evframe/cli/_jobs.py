@@ -48,7 +48,7 @@ def _job(task: Task, file: str, given: Mapping[str, Any]) -> None:
         result = runs.run(table, spec)
     finish(table, result, outputs, given.get("views") or [])
     if given.get("compare") and spec.target:
-        own = ("algorithm", "parameters", "target", "same_folds", "costs")
+        own = ("algorithm", "parameters", "target", "same_folds", "costs", "reasons")
         options = {name: value for name, value in vars(spec).items() if name not in own}
         with progress_bar("Comparing"):
             ranking = runs.rank_methods(table, spec.target, task=task.name, **options)  # type: ignore[arg-type]

@@ -22,6 +22,7 @@ from evframe.tasks._options import (
     ID,
     PER_CLASS,
     READING,
+    REASONS,
     RESULTS,
     SCHEDULER,
     WEIGHT,
@@ -45,6 +46,7 @@ _WITHDRAWN = 3
     PER_CLASS,
     WITHIN,
     ABOVE,
+    REASONS,
     switch("strict", "End with status 3 if the promise is withdrawn. Outputs are still written."),
     SCHEDULER,
     *READING,
@@ -57,7 +59,7 @@ def predict(
     """Apply a saved model to a table, or to a folder of parts. Columns are matched by name."""
     outputs = Outputs.checked(given, [model, file], file.is_dir())
     stored, reading = load_model(model), o.read_options(given)
-    choices = {name: given[name] for name in ("id", "target", "missing")}
+    choices = {name: given[name] for name in ("id", "target", "missing", "reasons")}
     terms = {name: given[name] for name in ("risk", "within", "above")}
     if given["per_class"] or any(value is not None for value in terms.values()):
         stored = stored.at_risk(per_class=given["per_class"] or None, **terms)

@@ -38,11 +38,15 @@ class BlankPatterns:
             return seen
         return replace(seen, usual=float(np.sort(seen._mismatch(seen.patterns))[-_ROWS_TO_MEASURE]))
 
+    def lost(self, blanks: Array) -> Array:
+        """The share of what matters that each row lacks."""
+        lost, holed = np.zeros(len(blanks)), np.flatnonzero(blanks.any(axis=1))
+        lost[holed] = blanks[holed] @ self.importance
+        return lost
+
     def unfamiliar(self, blanks: Array) -> Array:
         """The share of what matters that each row lacks, and that too few held-out rows lacked."""
-        lost, shares = np.zeros((2, len(blanks)))
-        holed = np.flatnonzero(blanks.any(axis=1))
-        lost[holed] = blanks[holed] @ self.importance
+        lost, shares = self.lost(blanks), np.zeros(len(blanks))
         if len(rows := np.flatnonzero(lost > self.usual + _SLIGHT)):
             packed = np.ascontiguousarray(np.packbits(blanks[rows], axis=1))
             keys = packed.view(f"V{packed.shape[1]}").ravel()

@@ -55,6 +55,10 @@ class IntervalPromise:
         check_risk(self.risk)
         check_terms(self.within, self.above)
 
+    @cached_property
+    def n_trials(self) -> float:
+        return self.trials.count(len(self.estimates))
+
     @property
     def basis(self) -> Literal["measured", "estimated"]:
         return "estimated" if self.truth is None else "measured"

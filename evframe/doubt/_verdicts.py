@@ -10,6 +10,7 @@ import numpy as np
 from evframe.belief import Assignment, Frame, MassArray, nested_masses
 from evframe.belief._sets import Array, SetFamily, distinct_rows
 from evframe.belief._storage import Dense, Sparse
+from evframe.doubt._ignorance import ranged_masses
 from evframe.doubt._promise import Promise
 from evframe.doubt._trials import ErrorRate, Trials
 
@@ -36,6 +37,8 @@ class Verdicts:
     """Whether each row is of a kind that the promise was not measured on."""
     trials: Trials | None = None
     """How the rows count in scores."""
+    radii: Array | None = None
+    """How far each row's true chances may be from its probabilities, if that is known."""
 
     @classmethod
     def promised(
@@ -75,7 +78,7 @@ class Verdicts:
         assert self.probabilities is not None
         outlier, scores = self.sizes == 0, self.outlier_score
         made = self.promised(promise, self.probabilities, outlier, scores, self.unmeasured)
-        return replace(made, extras=self.extras, trials=self.trials)
+        return replace(made, extras=self.extras, trials=self.trials, radii=self.radii)
 
     def seen(self, wrong: Array, known: Array) -> ErrorRate:
         """How often the certain rows whose truth is known are wrong."""
@@ -91,6 +94,7 @@ class Verdicts:
             extras={name: values[rows] for name, values in self.extras.items()},
             unmeasured=None if self.unmeasured is None else self.unmeasured[rows],
             trials=self.trials and self.trials.take(rows),
+            radii=None if self.radii is None else self.radii[rows],
         )
 
     def assignment(self, frame: Frame) -> Assignment:
@@ -101,32 +105,36 @@ class Verdicts:
         return Assignment(tuple(frame._at(self.sets[j]) for j in used), places[self.which])
 
     def masses(self, frame: Frame) -> MassArray:
-        """The least committed masses that bet as the probabilities do (Dubois, Prade and Smets).
+        """Those whose [Bel, Pl] span the radii. An outlier has most of its mass on the empty set.
 
-        With p1 >= p2 >= ..., the k best answers together get k (pk - pk+1), and after the third
-        the frame gets the rest. An ambiguous row keeps no more belief in one answer than the
-        promise could back, and an outlier has most of its mass on the empty set.
+        With no radii, the least committed masses that bet as the probabilities do. Either way, an
+        ambiguous row keeps no more belief in one answer than the promise could back.
         """
         assert self.probabilities is not None
         assert self.promise is not None
-        levels = nested_masses(self.probabilities, _NESTED_SETS)
         sizes = self.sizes
+        most = np.where(sizes > 1, min(_MOST_UNSURE_BELIEF, 1 - self.promise.risk), 1)
+        if self.radii is None:
+            levels = nested_masses(self.probabilities, _NESTED_SETS)
+        else:
+            levels = ranged_masses(self.probabilities, self.radii, most)
         values = np.column_stack([*(masses for _, _, masses in levels), np.zeros(len(sizes))])
         values[:, :-2] *= values[:, :-2] > _ROUNDING
-        if len(frame) > 1:
-            most = min(_MOST_UNSURE_BELIEF, 1 - self.promise.risk)
-            excess = np.where(sizes > 1, np.maximum(values[:, 0] - most, 0), 0)
-            values[:, :2] += excess[:, None] * [-1, 1]
+        if self.radii is None and len(frame) > 1:
+            values[:, :2] += np.maximum(values[:, 0] - most, 0)[:, None] * [-1, 1]
         strangeness = np.where(sizes == 0, self.outlier_score**2, 0)
         values /= values.sum(axis=1, keepdims=True) * (1 + strangeness[:, None])
         values[:, -1] = strangeness / (1 + strangeness)
 
         sets: list[Sequence[int]] = []
         columns = np.empty(values.shape, dtype=np.int64)
+        starts_by_size: dict[int, int] = {}
         for k, (members, which, _) in enumerate(levels):
             order = np.lexsort(members.T)  # binary order
-            columns[:, k] = len(sets) + np.argsort(order)[which]
-            sets += members[order].tolist()
+            if (size := members.shape[1]) not in starts_by_size:
+                starts_by_size[size] = len(sets)
+                sets += members[order].tolist()
+            columns[:, k] = starts_by_size[size] + np.argsort(order)[which]
         columns[:, -1] = len(sets)
         family, focal = SetFamily.of_positions(len(frame), [*sets, []]), values > 0
         starts = np.concatenate([[0], np.cumsum(focal.sum(axis=1))])

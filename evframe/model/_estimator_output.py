@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,24 @@ from evframe.belief._sets import Array
 
 def checked_masses(estimator: Any, X: Any) -> MassArray:
     masses = estimator.predict_mass(X) if hasattr(estimator, "predict_mass") else None
+    return _checked(estimator, masses, X)
+
+
+def tells_spread(estimator: Any) -> bool:
+    return "return_spread" in inspect.signature(estimator.predict_mass).parameters
+
+
+def masses_and_spread(estimator: Any, X: Any) -> tuple[MassArray, Array]:
+    masses, spread = estimator.predict_mass(X, return_spread=True)
+    if np.shape(spread) != (len(X),) or not (np.asarray(spread) >= 0).all():
+        raise PluginError(
+            f"The spread from {type(estimator).__name__}.predict_mass must be a number of 0 or "
+            "more for each row of X."
+        )
+    return _checked(estimator, masses, X), np.asarray(spread)
+
+
+def _checked(estimator: Any, masses: Any, X: Any) -> MassArray:
     if not isinstance(masses, MassArray) or len(masses) != len(X):
         raise PluginError(
             f"{type(estimator).__name__}.predict_mass must return a MassArray, with a row for "

@@ -16,6 +16,7 @@ from evframe.belief._partition import renumbered
 from evframe.belief._sets import Array, row_blocks
 from evframe.doubt._blank_patterns import BlankPatterns
 from evframe.doubt._correction import Correction
+from evframe.doubt._ignorance import radius
 from evframe.doubt._intervals import Intervals
 from evframe.doubt._novelty import Novelty
 from evframe.doubt._promise import Promise
@@ -36,6 +37,19 @@ class RowAnswers(NamedTuple):
         return self.verdicts if isinstance(self.verdicts, Intervals) else None
 
 
+class Chances(NamedTuple):
+    """An estimator's probabilities, discounted for blanks and not yet corrected."""
+
+    probabilities: Array
+    spread: Array | None = None
+    """How far the models behind them disagree on each row, if it tells."""
+
+    def put(self, rows: Array, other: Chances) -> None:
+        self.probabilities[rows] = other.probabilities
+        if self.spread is not None and other.spread is not None:
+            self.spread[rows] = other.spread
+
+
 class Cues(NamedTuple):
     """What each row's own cells say of how far to trust its answer."""
 
@@ -45,6 +59,8 @@ class Cues(NamedTuple):
     is_wild: Array
     unfamiliar: Array
     """The share of what matters that it lacks in a way that the promise was not measured on."""
+    lost: Array | float = 0.0
+    """The share of what matters that it lacks, in whatever way."""
 
     @classmethod
     def none(cls, n_rows: int) -> Cues:
@@ -104,6 +120,8 @@ class Judge(BaseJudge):
     """Where each of the estimator's clusters stands in the frame."""
     status_rule: StatusRule = "interval_dominance"
     costs: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    n_learnt: float | None = None
+    """The independent rows that were learnt. Without it, masses only repeat the probabilities."""
 
     def settings(self) -> dict[str, Any]:
         terms = (
@@ -165,15 +183,20 @@ class Judge(BaseJudge):
             masses.discount(reliability) if (reliability < 1).any() else masses, labels
         )
 
-    def from_probabilities(self, probabilities: Array, cues: Cues) -> RowAnswers:
+    def from_probabilities(
+        self, probabilities: Array, cues: Cues, spread: Array | None = None
+    ) -> RowAnswers:
         assert self.correction
         assert self.promise
         corrected, scores = self.correction(probabilities), cues.outlier_score
         unmeasured = None
         if cues.unfamiliar.any():  # after the correction, which would sharpen the rows again
-            lost, unmeasured = cues.unfamiliar[:, None], cues.unfamiliar > 0
-            corrected = (1 - lost) * corrected + lost / len(self.frame)
+            unknown, unmeasured = cues.unfamiliar[:, None], cues.unfamiliar > 0
+            corrected = (1 - unknown) * corrected + unknown / len(self.frame)
         verdicts = Verdicts.promised(self.promise, corrected, scores > 1, scores, unmeasured)
+        if self.n_learnt is not None:
+            lost = np.maximum(cues.lost, cues.unfamiliar)
+            verdicts = replace(verdicts, radii=radius(self.n_learnt, scores, spread, lost))
         labels = self.correction.weighed(probabilities).argmax(axis=1)
         return RowAnswers(verdicts.masses(self.frame), labels, verdicts)
 

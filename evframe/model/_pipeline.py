@@ -17,8 +17,13 @@ from evframe.doubt._novelty import Novelty
 from evframe.doubt._splits import Splitter
 from evframe.doubt._trials import Trials
 from evframe.learning._progress import report_progress
-from evframe.model._estimator_output import checked_masses, predicted
-from evframe.model._judge import Cues, Judge, RowAnswers, discounted
+from evframe.model._estimator_output import (
+    checked_masses,
+    masses_and_spread,
+    predicted,
+    tells_spread,
+)
+from evframe.model._judge import Chances, Cues, Judge, RowAnswers, discounted
 from evframe.prepare._encoder import RowEncoder, Rows, TableEncoder
 from evframe.prepare._features import Features
 from evframe.prepare._fences import Fences
@@ -42,7 +47,8 @@ class Pipeline:
         if self.judge is None:
             return self.own_answer(rows)
         if self.judge.correction:
-            return self.judge.from_probabilities(self.probabilities(rows), self.cues(rows))
+            probabilities, spread = self.said(rows)
+            return self.judge.from_probabilities(probabilities, self.cues(rows), spread)
         X = self.encode(rows)
         own = RowAnswers(*predicted(self.estimator, X))
         if self.judge.novelty:
@@ -64,18 +70,22 @@ class Pipeline:
 
         return pd.DataFrame(X, columns=names)
 
-    def probabilities(self, rows: Rows) -> Array:
-        """The estimator's, discounted for blanks and not yet corrected."""
+    def said(self, rows: Rows) -> Chances:
         assert self.judge
-        parts = []
+        has_spread = self.judge.n_learnt is not None and tells_spread(self.estimator)
+        parts, spreads = [], []
         for block in row_blocks(rows.n_rows, 1, _BLOCK_ROWS):
             report_progress(block.start)
             part = rows if rows.n_rows <= _BLOCK_ROWS else rows.take(block)
-            masses = self.masses_of(self.estimator, self.encode(part))
+            if has_spread:
+                masses, spread = masses_and_spread(self.estimator, self.encode(part))
+                spreads.append(spread)
+            else:
+                masses = self.masses_of(self.estimator, self.encode(part))
             if len(masses.frame) < len(self.judge.frame):
                 masses = on_frame(masses, self.judge.frame)
             parts.append(discounted(masses, self.reliability(part)))
-        return np.concatenate(parts)
+        return Chances(np.concatenate(parts), np.concatenate(spreads) if has_spread else None)
 
     def reliability(self, rows: Rows) -> Array:
         return self._reliability(self.encoder.blanks(rows), rows.n_rows)
@@ -105,10 +115,10 @@ class Pipeline:
             wildness = fences.wildness(self.encoder.measurements(rows))
             scores = np.where(wildness > 0, fences.highest_score + wildness, scores)
         blanks, patterns = self.encoder.blanks(rows), self.judge and self.judge.blank_patterns
-        unfamiliar = np.zeros(rows.n_rows)
+        unfamiliar, lost = np.zeros((2, rows.n_rows))
         if patterns and blanks is not None:
-            unfamiliar = patterns.unfamiliar(blanks)
-        return Cues(self._reliability(blanks, rows.n_rows), scores, wildness > 0, unfamiliar)
+            unfamiliar, lost = patterns.unfamiliar(blanks), patterns.lost(blanks)
+        return Cues(self._reliability(blanks, rows.n_rows), scores, wildness > 0, unfamiliar, lost)
 
     def importance(self, rows: Rows, labels: Array) -> Array | None:
         """Each column's share of what matters: by itself, and to an estimator that can tell."""

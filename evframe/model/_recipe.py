@@ -16,7 +16,8 @@ from evframe.belief._sets import Array
 from evframe.doubt._held_out import on_frame
 from evframe.doubt._splits import Folds, Splitter
 from evframe.doubt._trials import Trials
-from evframe.model._judge import HeldOut, Judge, RowAnswers, discounted
+from evframe.model._estimator_output import tells_spread
+from evframe.model._judge import Chances, HeldOut, Judge, RowAnswers, discounted
 from evframe.model._pipeline import Pipeline
 
 _EVEN_ENOUGH = 1.25
@@ -83,28 +84,32 @@ class Recipe(ABC):
         has_own = getattr(estimator, answers, None) is not None
         return has_own and (_takes_splitter(estimator) or not self.splitter.ties_rows)
 
-    def held_out(self, fitted: Fitted, judge: Judge, truth: Array, folds: Folds | None) -> Array:
-        """Each learnt row's probabilities, by ``folds``, or by the estimator's held-out masses."""
+    def held_out(self, fitted: Fitted, judge: Judge, truth: Array, folds: Folds | None) -> Chances:
+        """What is said of each learnt row, by ``folds``, or by the estimator's held-out masses."""
         probabilities = np.full((len(truth), len(judge.frame)), 1 / len(judge.frame))
+        estimator = fitted.pipeline.estimator
+        has_spread = judge.n_learnt is not None and tells_spread(estimator)
+        said = Chances(probabilities, np.zeros(len(truth)) if has_spread else None)
         if folds is None:
             pipeline = self._discounting(fitted, judge, truth)
-            masses = on_frame(pipeline.estimator.held_out_masses_, judge.frame)
+            masses = on_frame(estimator.held_out_masses_, judge.frame)
             reliability = pipeline.reliability(self.features.take(fitted.rows))
-            probabilities[fitted.rows] = discounted(masses, reliability)
-            return probabilities
+            spread = getattr(estimator, "held_out_spread_", None)
+            said.put(fitted.rows, Chances(discounted(masses, reliability), spread))
+            return said
         for learnt, held in folds:
             rows, classes = fitted.rows[held], np.unique(truth[fitted.rows[learnt]])
             if len(classes) == 1 and self.splitter.ties_rows:
                 probabilities[rows] = np.arange(len(judge.frame)) == classes[0]
                 continue
             pipeline = self._discounting(self.refit(fitted.rows[learnt]), judge, truth)
-            probabilities[rows] = pipeline.probabilities(self.features.take(rows))
-        return probabilities
+            said.put(rows, pipeline.said(self.features.take(rows)))
+        return said
 
     def with_measured_promise(
-        self, fitted: Fitted, judge: Judge, truth: Array, held_out: Array | None, terms: Terms
+        self, fitted: Fitted, judge: Judge, truth: Array, said: Chances | None, terms: Terms
     ) -> tuple[Pipeline, RowAnswers]:
-        """A classifier's pipeline, and each row's answer. No ``held_out`` gives no promise."""
+        """A classifier's pipeline, and each row's answer. With nothing ``said``, no promise."""
         learnt, scores = fitted.rows, np.zeros(len(truth))
         rows, splitter = self.features.take(learnt), self.splitter.take(learnt)
         pipeline, scores[learnt] = self._discounting(fitted, judge, truth).knowing_outliers(
@@ -112,12 +117,13 @@ class Recipe(ABC):
         )
         if len(new := np.setdiff1d(np.arange(len(truth)), learnt, assume_unique=True)):
             scores[new] = pipeline.novelty(self.features.take(new))
-        if held_out is None:
+        if said is None:
             assert pipeline.judge
             cues = pipeline.cues(self.features, scores)
             return pipeline, pipeline.judge.answer(pipeline.own_answer(self.features), cues)
         if len(new):
-            held_out[new] = pipeline.probabilities(self.features.take(new))
+            said.put(new, pipeline.said(self.features.take(new)))
+        held_out = said.probabilities
         pipeline = pipeline.knowing_blanks(rows, truth[learnt])
         cues, is_judged = pipeline.cues(self.features, scores), splitter._judged(len(learnt))
         if not is_judged.any():
@@ -145,7 +151,7 @@ class Recipe(ABC):
         )
         if terms.assurance:
             judge = judge.guaranteed(held.take(new[truth[new] >= 0]), terms.assurance)
-        answers = judge.from_probabilities(held_out, cues)
+        answers = judge.from_probabilities(held_out, cues, said.spread)
         assert answers.verdicts
         verdicts = replace(answers.verdicts, trials=trials)
         return replace(pipeline, judge=judge), answers._replace(verdicts=verdicts)

@@ -13,6 +13,7 @@ import numpy as np
 from evframe.belief._sets import Array
 from evframe.doubt._trials import ErrorRate, Trials
 from evframe.plots import Listing
+from evframe.present._why import Why, blank_to_fill, has_few_like_it, of_row, why
 from evframe.present.sets._groups import Portraits
 from evframe.tables._reader import TableLike, as_table
 from evframe.tasks import TASKS
@@ -46,6 +47,19 @@ class Answer(ABC):
     @abstractmethod
     def _evidence_columns(self) -> dict[str, Array]:
         """The belief functions behind them, as further columns."""
+
+    @property
+    @abstractmethod
+    def _in_doubt(self) -> Array:
+        """Whether each row is ambiguous."""
+
+    @property
+    def _is_ignorant(self) -> Array:
+        """Whether each row's doubt comes more from a lack of evidence than from chance."""
+        judged = self.result._judged
+        assert judged
+        assert judged.promise
+        return has_few_like_it(judged.promise.n_trials, judged.outlier_score)
 
     @abstractmethod
     def _cautions(self) -> Iterator[str]:
@@ -84,6 +98,23 @@ class Answer(ABC):
         """Whether each row counts in the scores. By time, the earliest rows cannot be judged."""
         trials = self.result._judged and self.result._judged.trials
         return (trials or Trials()).weights_of(len(self.result.rows)) > 0
+
+    @cached_property
+    def _why(self) -> Why:
+        result = self.result
+        to_fill = blank_to_fill(self.subject.columns, result._importance, len(result.rows))
+        return why(self._in_doubt, self._is_outlier, self._is_ignorant, to_fill, self.task)
+
+    def _later_columns(self) -> dict[str, Array]:
+        """Those of a job's table that follow the belief functions."""
+        columns = {"why": self._why.cause, "would_help": self._why.would_help}
+        reasons = self.result._reasons
+        return columns if reasons is None else columns | {"reasons": reasons}
+
+    def _why_of(self, row: int) -> list[str]:
+        if not self.result._judged:
+            return []
+        return [*of_row(self._why.cause[row], self._why.would_help[row])]
 
     def warnings(self) -> list[str]:
         """``result.warnings``, with any that an earlier release did not store there."""

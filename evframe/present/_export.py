@@ -26,7 +26,13 @@ def result_columns(data: Any, result: RunResult) -> dict[str, Array]:
 
 
 def write_result(
-    path: PathLike, data: Any, result: RunResult, *, rows: Any = None, for_excel: bool = False
+    path: PathLike,
+    data: Any,
+    result: RunResult,
+    *,
+    rows: Any = None,
+    for_excel: bool = False,
+    masses: bool = True,
 ) -> None:
     """Write :func:`result_columns` as CSV, TSV or xlsx, atomically, and never over the input.
 
@@ -40,15 +46,17 @@ def write_result(
         The only positions in the result to write.
     for_excel
         As in :func:`~evframe.files.write_table`.
+    masses
+        Whether a job's table has its beliefs, plausibilities and masses.
     """
     findings = Findings(data, result)
     refuse_overwriting(path, findings.table.path)
     if not result.spec._preset.keeps_own_columns:
         sheets = {"evframe": _method_columns(findings)}
     elif check_writable(path, TABLE_SUFFIXES).suffix.lower() == ".xlsx":
-        sheets = job_sheets(findings)
+        sheets = job_sheets(findings, with_masses=masses)
     else:
-        sheets = {"Result": job_columns(findings, as_written=True)}
+        sheets = {"Result": job_columns(findings, as_written=True, with_masses=masses)}
     if rows is not None:
         lines = np.searchsorted(
             findings.task.own_columns(findings.table, result)[1], result.rows[rows]

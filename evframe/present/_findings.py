@@ -14,7 +14,7 @@ from evframe.doubt._trials import ErrorRate
 from evframe.plots import Listing, Plane, Plot, partition_plot, profile_plot
 from evframe.present.amounts._findings import AmountFindings
 from evframe.present.sets import _promise_words, _row_lists, _story
-from evframe.present.sets._answer_columns import answer_columns
+from evframe.present.sets._answer_columns import answer_columns, chance_columns
 from evframe.present.sets._groups import Group, Portraits, described
 from evframe.present.sets._mass_columns import mass_columns
 from evframe.present.sets._rows import SetRows
@@ -74,8 +74,8 @@ class Findings(SetRows):
         return _story.row_sentence(self, row)
 
     def row_story(self, row: int) -> list[str]:
-        """That sentence; and what makes an outlier one, who dissents, and what the truth is."""
-        sentences = [self.sentence(row)]
+        """That sentence; and why it is in doubt, who dissents, and what the truth is."""
+        sentences = [self.sentence(row), *self._why_of(row)]
         if self.has_columns and self._is_outlier[row]:
             oddities = filter(None, self._oddities(np.array([row])))
             sentences += [f"What makes it one: {text}." for text in oddities]
@@ -153,6 +153,13 @@ class Findings(SetRows):
         """The given labels that held-out models found least likely."""
         return _row_lists.suspects(self, count)
 
+    def to_label(self, count: int = 15) -> Listing | None:
+        """The rows with no class whose labels would teach a classifier most.
+
+        They are torn between classes, and unlike each other, so label all of them at once.
+        """
+        return _row_lists.to_label(self, count)
+
     # The columns, and plots of them
 
     @cached_property
@@ -196,6 +203,9 @@ class Findings(SetRows):
     def _evidence_columns(self) -> dict[str, Array]:
         return mass_columns(self)
 
+    def _later_columns(self) -> dict[str, Array]:
+        return chance_columns(self) | super()._later_columns()
+
     @staticmethod
     def _broken(promise: Any, rates: Sequence[ErrorRate], task: Task) -> Iterator[str]:
         return _promise_words.broken(promise, rates[0], task)
@@ -205,4 +215,4 @@ class Findings(SetRows):
 
     def _to_check(self, count: int = 15) -> list[Listing]:
         found = (self.disputed(count), self.outliers(count), self.suspects(count))
-        return [listing for listing in found if listing]
+        return [listing for listing in (*found, self.to_label(count)) if listing]

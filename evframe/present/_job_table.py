@@ -1,10 +1,10 @@
-"""A job's result table: the user's own columns, then the answers, then the masses."""
+"""A job's result table: the user's own columns, the answers, the masses, and later additions."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,14 @@ MEANINGS = {
     "conflict": "How much the sources contradict each other, from 0 to 1.",
     "answers": "How many answers the case has.",
     "dissenting": "The sources that prefer another answer, with | between them.",
+    "why": "Why it is not certain. close call: the answers are about as likely. little evidence: "
+    "too little is known of such cases. blanks: it lacks values that matter. unlike the rest: it "
+    "is an outlier.",
+    "would_help": "What could settle it.",
+    "action_may_change": "Whether another action would cost less, were the true chances elsewhere "
+    "between belief and plausibility.",
+    "reasons": "The cells that weighed most, and the answers that they speak for.",
+    "p": "The chance of this answer.",
     TRUTH: "The true answer, where it was given.",
 }
 _OF_AMOUNTS = {
@@ -53,25 +61,36 @@ _MASS_MEANINGS = {
 }
 
 
-def job_columns(findings: Answer, *, as_written: bool = False) -> dict[str, Array]:
-    own, answers, masses = _parts(findings, as_written)
-    return own | answers | masses
+class _Parts(NamedTuple):
+    own: dict[str, Array]
+    answers: dict[str, Array]
+    masses: dict[str, Array]
+    later: dict[str, Array]
+    """They give way to a column of the user's that has their name."""
+
+
+def job_columns(
+    findings: Answer, *, as_written: bool = False, with_masses: bool = True
+) -> dict[str, Array]:
+    own, answers, masses, later = _parts(findings, as_written)
+    return own | answers | (masses if with_masses else {}) | later
 
 
 def job_frame(findings: Answer, source: Any = None) -> Any:
     import pandas as pd
 
-    own, answers, masses = _parts(findings, as_written=False)
+    own, answers, masses, later = _parts(findings, as_written=False)
     if source is None or len(source) != len(answers["status"]):
-        return pd.DataFrame(own | answers | masses)
-    ours = pd.DataFrame(answers | masses, index=source.index)
+        return pd.DataFrame(own | answers | masses | later)
+    ours = pd.DataFrame(answers | masses | later, index=source.index)
     clashes = {name: _free_name(name, {*ours, *source}) for name in source if name in ours}
     return pd.concat([source.rename(columns=clashes), ours], axis=1)
 
 
-def job_sheets(findings: Answer) -> dict[str, dict[str, Array]]:
+def job_sheets(findings: Answer, *, with_masses: bool = True) -> dict[str, dict[str, Array]]:
     """A workbook that can go to a colleague as it is."""
-    own, answers, masses = _parts(findings, as_written=False)
+    own, answers, masses, later = _parts(findings, as_written=False)
+    answers, masses = answers | later, masses if with_masses else {}
     spec, key = findings.result.spec, findings.result.spec.id
     names = {key: own[key]} if key in own else {"row": np.arange(1, len(answers["status"]) + 1)}
     used = dict.fromkeys(spec.features or (), "Used.")
@@ -87,7 +106,7 @@ def job_sheets(findings: Answer) -> dict[str, dict[str, Array]]:
     used |= {name: meaning for name, meaning in roles.items() if name}
     meanings = {name: f"Your own column. {used.get(name, 'Not used.')}" for name in own}
     known = MEANINGS | (_OF_AMOUNTS if findings.result._intervals else {})
-    meanings |= {name: known[name] for name in answers}
+    meanings |= {name: known.get(name) or known[name.split("(")[0].strip()] for name in answers}
     meanings["status"] += f" {' '.join([*findings._first_words(), findings.promise()])}"
     meanings |= {name: _MASS_MEANINGS[name.replace("_", "(").split("(")[0]] for name in masses}
     sheets = ["Result"] * (len(own) + len(answers)) + ["Masses"] * len(masses)
@@ -99,26 +118,30 @@ def job_sheets(findings: Answer) -> dict[str, dict[str, Array]]:
     }
 
 
-def _parts(findings: Answer, as_written: bool) -> tuple[dict[str, Array], ...]:
+def _parts(findings: Answer, as_written: bool) -> _Parts:
     table, result = findings.table, findings.result
     names, rows = findings.task.own_columns(table, result)
     answers, masses = dict(findings._answer_columns()), findings._evidence_columns()
     if result.spec.target in names:
         answers.pop(TRUTH, None)
+    later = findings._later_columns() if result._judged else {}
+    later = {_free_name(name, names, "result"): cells for name, cells in later.items()}
     if len(rows) > len(result.rows):
-        answers, masses = (spread(columns, result.rows, len(rows)) for columns in (answers, masses))
+        answers, masses, later = (
+            spread(c, result.rows, len(rows)) for c in (answers, masses, later)
+        )
     exact = as_written and table.options.decimal != ","
     taken, own = {*answers, *masses}, {}
     for name in names:
         free = _free_name(name, {*taken, *names}) if name in taken else name
         are_codes = name in (*result.spec.categories, result.spec.target, result.spec.labels)
         own[free] = _own_cells(table[name], exact, are_codes)[rows]
-    return own, answers, masses
+    return _Parts(own, answers, masses, later)
 
 
-def _free_name(name: str, taken: Collection[str]) -> str:
+def _free_name(name: str, taken: Collection[str], suffix: str = "input") -> str:
     while name in taken:
-        name = f"{name} (input)"
+        name = f"{name} ({suffix})"
     return name
 
 

@@ -74,6 +74,16 @@ class JobResult(RunResult):
         """What contradicts the promise for these rows. With any, "certain" cannot be relied on."""
         return self.findings.objections()
 
+    def rows_to_label(self, count: int = 10) -> Array:
+        """The table's rows with no class whose labels would teach most, counted from 0.
+
+        They are chosen as a batch, so ask for as many as will be labelled before the next fit.
+        """
+        listing = None if self._intervals else self.findings.to_label(count)
+        if listing is None:
+            raise InputError("Only a fit of classify, with held-out folds, suggests rows to label.")
+        return self.rows[listing.rows]
+
     def to_pandas(self) -> Any:
         """The user's own columns, the answers, and the masses. A DataFrame keeps its index."""
         return job_frame(self.findings, self._source)

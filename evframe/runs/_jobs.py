@@ -92,6 +92,7 @@ def classify(
     time: str | None = None,
     weight: str | None = None,
     assurance: float | None = None,
+    reasons: bool = False,
     id: str | None = None,
     ignore: Sequence[str] = (),
     features: Sequence[str] | None = None,
@@ -126,6 +127,8 @@ def classify(
     assurance
         Such as 0.95: the chance with which the risk is guaranteed for this very model. A third of
         the rows is set aside for the proof.
+    reasons
+        Whether the table gets the cells that weighed most in each row's answer.
     folds
         For the held-out answers. With 0 there are none, and nothing is promised.
     data, method, parameters, risk, id, ignore, features, categories, orders, missing, missing_codes
@@ -147,6 +150,7 @@ def regress(
     time: str | None = None,
     weight: str | None = None,
     assurance: float | None = None,
+    reasons: bool = False,
     id: str | None = None,
     ignore: Sequence[str] = (),
     features: Sequence[str] | None = None,
@@ -175,7 +179,7 @@ def regress(
         The share of the intervals that may miss.
     data, method, parameters, group, time, weight, assurance, id, ignore, features, categories
         As in :func:`classify`; and so are ``orders``, ``missing``, ``missing_codes``, ``folds``,
-        ``text``, ``seed``, ``registry`` and ``options``.
+        ``reasons``, ``text``, ``seed``, ``registry`` and ``options``.
     """
     return _job(Regress.name, **locals())
 

@@ -115,13 +115,12 @@ def run_parts(
     rows_per_byte = SAMPLE_ROWS / sum(part.path.stat().st_size for part in parts)
     samples = _each(client, [partial(part.sample, rows_per_byte, spec) for part in parts])
     table = joined(folder, samples, spec)
-    fitted = run(table, spec)
+    fitted = run(table, replace(spec, reasons=False))
     if not (fitted.model and fitted.model.predicts):
         raise InputError(f"{spec.algorithm} cannot judge new rows, so it cannot run on parts.")
     on_fitted(fitted.model)
-    found = predict_parts(
-        client, fitted.model, folder, options, out, target=spec.target, missing=spec.missing
-    )
+    choices = {name: getattr(spec, name) for name in ("target", "missing", "reasons")}
+    found = predict_parts(client, fitted.model, folder, options, out, **choices)
     return replace(found, sample=Findings(table, fitted))
 
 

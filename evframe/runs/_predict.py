@@ -31,6 +31,7 @@ def predict(
     target: str | None = None,
     missing: Any = "refuse",
     strict: bool = False,
+    reasons: bool = False,
     registry: Registry | None = None,
 ) -> RunResult:
     """Apply a model to new rows. A job's model gives a :class:`JobResult`, and watches for change.
@@ -45,6 +46,8 @@ def predict(
         ``"drop"`` leaves out rows with blanks. Otherwise they are treated as in training.
     strict
         Raise :class:`BrokenPromiseError` if the result has ``objections``.
+    reasons
+        As in :func:`classify`.
     """
     if strict:
         check_has_promise(model)
@@ -52,7 +55,7 @@ def predict(
         data = dict(data)  # one row of a DataFrame
     table = as_table(data)
     result, survey = surveyed(
-        model, table, id=id, target=target, missing=missing, registry=registry
+        model, table, id=id, target=target, missing=missing, reasons=reasons, registry=registry
     )
     if not result._judged:
         return result
@@ -122,6 +125,7 @@ def surveyed(
     id: str | None = None,
     target: str | None = None,
     missing: Any = "refuse",
+    reasons: bool = False,
     registry: Registry | None = None,
 ) -> tuple[RunResult, Survey | None]:
     """The answers, which no other row of the file changes; and the counts that its watch needs."""
@@ -133,6 +137,8 @@ def surveyed(
         spec = _spec_for(model, table, id, target, missing)
         task.check_target(table, spec)
         result, columns[:] = task.apply(model, table, spec, found)
+        if reasons:
+            result = task.with_reasons(table, result, model, found)
         return replace(task.scored(table, result), settings=model.parameters, no_model=no_model)
 
     try:

@@ -39,9 +39,8 @@ def run(data: Any, spec: RunSpec, *, registry: Registry | None = None) -> RunRes
     algorithm = found.algorithm(spec.algorithm)
     task = TASKS[algorithm.task]
     is_job = spec._preset.gives_verdicts or "job" not in task.settings
-    for name in (
-        name for name in (*HOLDING_OUT, "within", "above") if getattr(spec, name) is not None
-    ):
+    given = [name for name in (*HOLDING_OUT, "within", "above") if getattr(spec, name) is not None]
+    for name in [*given, "reasons"] if spec.reasons else given:
         if name not in task.settings or not is_job:
             jobs = [each.command for each in TASKS.values() if name in each.settings]
             takes = f"job {jobs[0]} takes" if len(jobs) == 1 else f"jobs {' and '.join(jobs)} take"

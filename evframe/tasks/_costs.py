@@ -10,6 +10,7 @@ import numpy as np
 
 from evframe._errors import InputError, listed
 from evframe.belief._sets import Array
+from evframe.belief.operations._decisions import Expectations
 from evframe.tables._numbers import cell_text
 from evframe.tables._reader import as_table, read_table
 from evframe.tables._spelling import positions_among
@@ -18,6 +19,7 @@ from evframe.tasks._result import RunResult
 Costs: TypeAlias = Mapping[str, Mapping[str, float]]
 
 ASK = "ask"
+_ROUNDING = 1e-9
 _TRUTH = ("truth", "true class", "actual", "class")
 _ASKING = (ASK, "ask a person", "person", "human", "review", "refer", "reject", "abstain", "defer")
 
@@ -113,3 +115,13 @@ def decisions(result: RunResult) -> tuple[Array, Array]:
     if len(actions) > len(frame):
         best[verdicts.sizes == 0] = len(frame)
     return best, expected[np.arange(len(best)), best]
+
+
+def may_change(result: RunResult, best: Array) -> Array:
+    """Whether another action would cost less than the ``best``, for some chances in the ranges."""
+    table, found = cost_table(result.spec.costs, result.masses.frame)[1], np.zeros(len(best), bool)
+    for action in np.unique(best):
+        rows = np.flatnonzero(best == action)
+        regrets = Expectations(result.masses[rows]._storage).upper(table[:, [action]] - table)
+        found[rows] = regrets.max(axis=1) > _ROUNDING * np.ptp(table)
+    return found

@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from evframe._errors import InputError, counted, listed
 from evframe._messages import Message, Remedy
 from evframe.belief._sets import Array
-from evframe.prepare._features import Feature
+from evframe.model._model import Model
+from evframe.model._reasons import weighing_most
+from evframe.plugin import Algorithm, Registry
+from evframe.prepare._features import Feature, Features
+from evframe.tables._table import Table
 from evframe.tasks._holding_out import holding_out, is_known, weights_of
 from evframe.tasks._problem import Problem
 from evframe.tasks._result import RunResult
 from evframe.tasks._row_task import RowTask
-from evframe.tasks._spec import HOLDING_OUT
+from evframe.tasks._spec import HOLDING_OUT, RunSpec
 
 
 class LearningTask(RowTask):
-    settings = RowTask.settings | {*HOLDING_OUT}
+    settings = RowTask.settings | {*HOLDING_OUT, "reasons"}
     required = frozenset({"target"})
     sections = ("scores",)
     score_prefix = "held-out "
@@ -27,6 +33,50 @@ class LearningTask(RowTask):
         if problem.spec.assurance:
             return not_set_aside(held_out_as_new(problem))
         return problem.training_rows
+
+    def solve(
+        self, table: Table, spec: RunSpec, algorithm: Algorithm, registry: Registry
+    ) -> RunResult:
+        result = super().solve(table, spec, algorithm, registry)
+        if not (spec.reasons and result.model):
+            return result
+        return self.with_reasons(table, result, result.model, registry)
+
+    def with_reasons(
+        self,
+        table: Table,
+        result: RunResult,
+        model: Model,
+        registry: Registry | None = None,
+        rows: Array | None = None,
+    ) -> RunResult:
+        """With the column of reasons, which is empty but for these positions, if any are given."""
+        if not (model._watching and model._watching.profiles and model._preparation):
+            raise InputError("Reasons take a job's model of columns, with its promise measured.")
+        rows = np.arange(len(result.rows)) if rows is None else np.unique(rows)
+        features = Features(model._preparation.in_order(model._read(table).take(result.rows[rows])))
+        pipeline, labels = model._pipeline(registry), result.labels[rows]
+        found = weighing_most(
+            features,
+            model._watching.profiles,
+            lambda altered, origins: self.leaning(pipeline, altered, labels[origins]),
+        )
+        reasons = np.full(len(result.rows), "", dtype=object)
+        for row, own in zip(rows, found, strict=True):
+            towards, against = self.directions(result, row)
+            sides: dict[str, list[str]] = {}
+            for cell, effect in own:
+                sides.setdefault(towards if effect > 0 else against, []).append(cell)
+            reasons[row] = "; ".join(f"{side}: {', '.join(sides[side])}" for side in sides)
+        return replace(result, _reasons=reasons)
+
+    @abstractmethod
+    def leaning(self, pipeline: Any, rows: Features, labels: Array) -> Array:
+        """How far the model leans to each of these answers."""
+
+    @abstractmethod
+    def directions(self, result: RunResult, row: int) -> tuple[str, str]:
+        """The words for a cell that adds to a row's leaning, and for one that takes from it."""
 
     def scores_title(self, result: RunResult) -> str:
         if not result.spec.folds:

@@ -62,6 +62,9 @@ class RunResult:
     """In place of the verdicts, if the answers are amounts."""
     _reliabilities: Mapping[str, float] = field(default_factory=dict)
     """Of a fusion's sources, the most reliable first."""
+    _importance: Mapping[str, float] = field(default_factory=dict)
+    """Each column's share of what matters to a job's answers."""
+    _reasons: Array | None = None
     _drift: Sequence[str] = ()
     """How these rows differ from those of a model's promise, so much as to withdraw it."""
 

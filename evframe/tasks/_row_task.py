@@ -74,6 +74,7 @@ class RowTask(Task):
             **about_fit(fitted.pipeline.estimator, partial(_model, solution, registry)),
             **fields,
         )
+        result = replace(result, _importance=_importance(table, result.model))
         if evaluation is None:
             result = self.scored(table, result)
         else:
@@ -96,6 +97,7 @@ class RowTask(Task):
             answers = answers._replace(verdicts=replace(answers.verdicts, trials=trials))
         spec = replace(spec, features=tuple(feature.name for feature in features))
         result = self.result(spec, registry, rows, answers, notes=tuple(notes))
+        result = replace(result, _importance=_importance(table, model))
         return Applied(result, model._preparation.in_order(features) if model._preparation else ())
 
     def subject(self, table: Table, result: RunResult) -> Subject:
@@ -120,6 +122,11 @@ def label_names(result: RunResult) -> list[str]:
     if not judge or judge.cluster_positions is None:
         return names
     return [names[k] for k in judge.cluster_positions]
+
+
+def _importance(table: Table, model: Model | None) -> dict[str, float]:
+    profiles = model._watching.profiles if model and model._watching else ()
+    return {table[profile.name].name: profile.importance for profile in profiles}
 
 
 def _model(solution: Solution, registry: Registry) -> Model:

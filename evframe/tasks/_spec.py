@@ -81,6 +81,8 @@ class RunSpec:
     """Its grades, from least to most."""
     text: Sequence[str] = ()
     """Columns that a job reads for their words, whatever they look like."""
+    reasons: bool = False
+    """Give each row the cells that weighed most in its answer."""
 
     def __post_init__(self) -> None:
         check_choice("policy for missing cells", self.missing, self._preset.policies_for_blanks)

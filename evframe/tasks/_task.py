@@ -65,6 +65,8 @@ class Task(ABC):
     score_prefix = ""
     ambiguity_advice: str
     sweep_advice = "Scores on held-out rows."
+    more_evidence = "more rows like it"
+    """What would help a row with little evidence."""
     how_to_measure = ""
     """What would turn an estimated promise into a measured one."""
     how_to_mend = "Mend the file; or, given answers for rows like these, run evframe recalibrate."
@@ -91,6 +93,16 @@ class Task(ABC):
     ) -> tuple[Model, list[str]]:
         """With a promise that rests on this table's known answers; and notes on them."""
         raise InputError(f"A model of {self.nouns} has no true answers to recalibrate by.")
+
+    def with_reasons(
+        self,
+        table: Table,
+        result: RunResult,
+        model: Model,
+        registry: Registry | None = None,
+        rows: Array | None = None,
+    ) -> RunResult:
+        raise InputError("Only a model from classify or regress gives reasons.")
 
     @abstractmethod
     def scores(self, classes: Array | None, result: RunResult) -> Evaluation:

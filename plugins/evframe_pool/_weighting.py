@@ -74,6 +74,12 @@ class Weighting:
         ignorance = 1 - trust + trust * chances.shape[1] * least[:, 0]
         return np.column_stack([trust[:, None] * (chances - least), ignorance])
 
+    def spread(self, evidence: list[Array] | Array) -> Array:
+        """How far the trusted members' square roots of probabilities lie from their mean."""
+        says = self.reliabilities[self.reliabilities > 0] / self.reliabilities.sum()
+        roots = np.sqrt(softmax(evidence, axis=2))
+        return np.sqrt(says @ ((roots - np.tensordot(says, roots, 1)) ** 2).sum(axis=2))
+
 
 def _reliabilities(evidence: Array, codes: Array) -> Array:
     """The non-negative factors of least log loss, drawn towards equal ones that sum to 1."""

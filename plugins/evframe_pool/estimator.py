@@ -69,6 +69,8 @@ class EvidentialPool(EvidentialClassifier):
 
     held_out_masses_: MassArray
     """Each training row's masses, from members and reliabilities that did not learn that row."""
+    held_out_spread_: Array
+    """How far those members disagreed on each training row. A saved model does not keep it."""
     reliabilities_: dict[str, float]
     """The factor on each member's weights of evidence."""
     feature_importances_: Array
@@ -131,11 +133,18 @@ class EvidentialPool(EvidentialClassifier):
         evidence = np.array([each.member.evidence(each.held_out) for each in trained])
         with single_threaded():
             self._weighting, held_out = _fuse(evidence, codes, self._gaps(table), rng, splitter)
+        self.held_out_spread_ = self._weighting.spread(evidence[self._weighting.reliabilities > 0])
         return self._adopt(classes, held_out)
 
-    def predict_mass(self, X: Any) -> MassArray:
-        """Each row's masses, on the single classes and on the set of them all."""
-        return self._as_masses(self._judge(check_mixed(self, X, reset=False)))
+    def predict_mass(self, X: Any, return_spread: bool = False) -> Any:
+        """Each row's masses, on the single classes and on the set of them all.
+
+        With ``return_spread``, a pair: those, and how far the members disagree on each row.
+        """
+        found = self._judge(check_mixed(self, X, reset=False), return_spread)
+        if return_spread:
+            return self._as_masses(found[:, :-1]), found[:, -1]
+        return self._as_masses(found)
 
     def to_state(self) -> dict[str, Any]:
         """The fitted model, as arrays and plain values."""
@@ -196,8 +205,8 @@ class EvidentialPool(EvidentialClassifier):
     def _gaps(self, table: Array) -> Gaps:
         return Gaps.of(table, self.feature_importances_, self._blanks_seen)
 
-    def _judge(self, table: Array) -> Array:
-        """The masses of the classes and of the frame, for a checked table."""
+    def _judge(self, table: Array, with_spread: bool = False) -> Array:
+        """The masses of the classes and of the frame, for a checked table; and last the spread."""
         trusted = [each for name, each in self._members.items() if self.reliabilities_[name] > 0]
 
         def judge(block: Array) -> Array:
@@ -205,12 +214,15 @@ class EvidentialPool(EvidentialClassifier):
             X = self._encoding(block)
             with listen_to_progress(lambda *_: None):
                 said = [each.evidence(each.probabilities(X, len(table))) for each in trusted]
-            return self._weighting.masses(said, self._gaps(block))
+            masses = self._weighting.masses(said, self._gaps(block))
+            return (
+                np.column_stack([masses, self._weighting.spread(said)]) if with_spread else masses
+            )
 
         width = max(512, len(self._encoding.columns), len(self._members) * len(self.classes_))
         rows = RowBlocks(table, n_jobs=self.n_jobs, block_rows=max(1, _CELLS_PER_BLOCK // width))
         with single_threaded():
-            return np.asarray(rows.stack(judge, width=len(self.classes_) + 1))
+            return np.asarray(rows.stack(judge, width=len(self.classes_) + 1 + with_spread))
 
 
 def _check(state: Mapping[str, Any]) -> dict[str, int]:

@@ -16,6 +16,7 @@ from evframe.doubt._trials import ErrorRate
 from evframe.plots import Listing, Plot
 from evframe.prepare._features import amount_text
 from evframe.present._answer import Answer
+from evframe.present._why import in_words
 from evframe.present.amounts import _promise_words
 from evframe.present.amounts._plots import against_truths, by_estimate
 from evframe.present.amounts._tally import AmountTally
@@ -65,6 +66,7 @@ class AmountFindings(Answer):
 
     def story(self) -> list[str]:
         sentences = [*self._first_words(), *self.task.headline(self.result), self._counts()]
+        sentences += in_words(self._why.cause[self.judged], None)
         return [*sentences, *self._of_the_limit(), self.promise()]
 
     def promise(self) -> str:
@@ -87,7 +89,7 @@ class AmountFindings(Answer):
         return f"{'Certain' if self._intervals.is_certain[row] else 'In doubt'}: {chance}. {text}"
 
     def row_story(self, row: int) -> list[str]:
-        sentences = [self.sentence(row)]
+        sentences = [self.sentence(row), *self._why_of(row)]
         if self.has_columns and self._is_outlier[row]:
             sentences += [f"What makes it one: {t}." for t in self._oddities(np.array([row])) if t]
         if not np.isnan(self.truth[row]):
@@ -133,8 +135,9 @@ class AmountFindings(Answer):
         rows = np.flatnonzero(~intervals.is_certain & ~self._is_outlier & self.judged)
         sureness = intervals.confidence if intervals.promise.tolerance else -intervals.scales
         rows = rows[np.argsort(sureness[rows], kind="stable")][:count]
-        more = {"confidence": sureness[rows]} if intervals.promise.tolerance else {}
-        return self._listing(title, rows, self._shown(rows) | more)
+        more = {"confidence": sureness[rows], "why": self._why.cause[rows]}
+        columns = self._shown(rows) | (more if intervals.promise.tolerance else {})
+        return self._listing(title, rows, columns)
 
     def outliers(self, count: int = 15) -> Listing | None:
         if not self.has_columns:
@@ -184,6 +187,10 @@ class AmountFindings(Answer):
         ]
 
     # As any answer
+
+    @property
+    def _in_doubt(self) -> Array:
+        return self._intervals.status() == "ambiguous"
 
     @property
     def _kinds(self) -> Array:

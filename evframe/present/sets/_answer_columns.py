@@ -6,7 +6,7 @@ import numpy as np
 
 from evframe.belief._sets import Array
 from evframe.present.sets._rows import SetRows
-from evframe.tasks._costs import cost_table, decisions
+from evframe.tasks._costs import cost_table, decisions, may_change
 
 
 def answer_columns(findings: SetRows) -> dict[str, Array]:
@@ -28,3 +28,22 @@ def answer_columns(findings: SetRows) -> dict[str, Array]:
         actions = np.array(cost_table(result.spec.costs, frame)[0], dtype=object)
         columns |= {"action": actions[best], "expected_cost": expected}
     return columns | findings._unusual_in() | dict(verdicts.extras)
+
+
+def chance_columns(findings: SetRows) -> dict[str, Array]:
+    """If the user's own classes were learnt: the chance of each, and how firm a decision is."""
+    result, frame, verdicts = (
+        findings.result,
+        findings.result.masses.frame,
+        findings.result._verdicts,
+    )
+    if verdicts is None or "target" not in findings.task.required:
+        return {}
+    chances = verdicts.probabilities
+    if chances is None:
+        chances = result.masses.pignistic(on_undefined="vacuous")
+    columns = dict(zip((f"p({frame.format([k])})" for k in frame), chances.T, strict=True))
+    if result.spec.costs and findings._has_ranges:
+        answers = np.array(["no", "yes"], dtype=object)
+        columns["action_may_change"] = answers[may_change(result, decisions(result)[0]).astype(int)]
+    return columns

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from evframe._errors import InputError
 from evframe.belief._sets import Array
+from evframe.doubt._next_labels import worth_labelling
 from evframe.plots import Listing
 from evframe.present.sets._rows import SetRows
 
@@ -18,7 +20,7 @@ def doubtful(findings: SetRows, count: int) -> Listing:
     else:
         rows = np.flatnonzero((verdicts.sizes > 1) & findings.judged)
         rows = rows[np.argsort(verdicts.confidence[rows], kind="stable")][:count]
-        more = {"confidence": verdicts.confidence[rows]}
+        more = {"confidence": verdicts.confidence[rows], "why": findings._why.cause[rows]}
         more |= {
             name: verdicts.extras[name][rows]
             for name in ("conflict", "dissenting")
@@ -72,6 +74,27 @@ def suspects(findings: SetRows, count: int) -> Listing | None:
     }
     caption = "Judged by models that had not learnt these rows. They are worth checking first."
     return findings._listing("Labels that look wrong", rows[order], columns, caption)
+
+
+def to_label(findings: SetRows, count: int) -> Listing | None:
+    result, verdicts = findings.result, findings.result._verdicts
+    if count < 0:
+        raise InputError(f"count must be at least 0, not {count}.")
+    is_fit = result.model and "target" in findings.task.required and findings.has_columns
+    if not (is_fit and verdicts and verdicts.probabilities is not None):
+        return None
+    assert findings.classes is not None
+    assert result.model
+    features, encoder = findings.subject.features, result.model._encoder
+    rows = worth_labelling(
+        verdicts.probabilities,
+        np.flatnonzero(findings.classes == ""),
+        lambda rows: encoder.matrix(features.take(rows)),
+        count,
+    )
+    columns = {"leans to": _labels(findings, rows), "confidence": verdicts.confidence[rows]}
+    caption = "They are torn between classes, and unlike each other, so a label teaches most there."
+    return findings._listing("Rows to label next", rows, columns, caption)
 
 
 def _labels(findings: SetRows, rows: Array) -> list[str]:

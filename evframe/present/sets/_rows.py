@@ -12,6 +12,7 @@ from evframe.belief import Assignment
 from evframe.belief._sets import Array, row_blocks
 from evframe.doubt._trials import ErrorRate
 from evframe.present._answer import Answer
+from evframe.present._why import is_mostly_ignorance
 from evframe.present.sets._tally import Tally
 from evframe.tasks.cluster._agreement import pair_counts
 
@@ -64,6 +65,21 @@ class SetRows(Answer):
     def _is_outlier(self) -> Array:
         sets, which = self.assignment
         return np.array([not members for members in sets])[which]
+
+    @property
+    def _in_doubt(self) -> Array:
+        sets, which = self.assignment
+        return np.array([len(members) > 1 for members in sets])[which]
+
+    @property
+    def _has_ranges(self) -> bool:
+        """Masses that were made from measured probabilities alone only repeat them."""
+        verdicts = self.result._verdicts
+        return self.result.promise != "measured" or bool(verdicts and verdicts.radii is not None)
+
+    @property
+    def _is_ignorant(self) -> Array:
+        return is_mostly_ignorance(*self.intervals.T) if self._has_ranges else super()._is_ignorant
 
     @property
     def _kinds(self) -> Array:

@@ -8,8 +8,9 @@ import numpy as np
 
 from evframe._errors import counted, listed
 from evframe._messages import Message, Remedy
+from evframe.present._why import in_words
 from evframe.present.sets._rows import SetRows
-from evframe.tasks._costs import ASK, cost_table, decisions
+from evframe.tasks._costs import ASK, cost_table, decisions, may_change
 from evframe.tasks._periods import decay
 
 _FEW_MISSES, _MUCH_MORE = 5, 1.5
@@ -25,12 +26,26 @@ def story(findings: SetRows) -> Iterator[str]:
     parts += [f"{ambiguous:,} could be two or more {task.nouns}"] if ambiguous else []
     parts += [f"{outliers:,} {_be(outliers)} unlike the rest"] if outliers else []
     yield f"Of {counted(len(result.rows), task.unit)}, {'; '.join(parts)}."
+    if result._verdicts:
+        yield from in_words(findings._why.cause[findings.judged], _removable(findings))
     yield findings.promise()
     if result.spec.costs:
         actions, best = cost_table(result.spec.costs, result.masses.frame)[0], decisions(result)[0]
         sizes = zip(actions, np.bincount(best, minlength=len(actions)), strict=True)
         plan = (f"{'ask a person' if a == ASK else f'answer {a}'} for {n:,}" for a, n in sizes if n)
-        yield f"By your costs: {listed(plan)}."
+        shaky = np.count_nonzero(may_change(result, best)) if findings._has_ranges else 0
+        rest = f" For {shaky:,}, more evidence could change that." if shaky else ""
+        yield f"By your costs: {listed(plan)}.{rest}"
+
+
+def _removable(findings: SetRows) -> float | None:
+    """How far the doubtful rows' chances of an error would fall, at the best ends of the ranges."""
+    assert findings.result._verdicts
+    rows = findings._in_doubt & findings.judged
+    confidence, best = findings.result._verdicts.confidence[rows], findings.intervals[rows, 1]
+    if not findings._has_ranges or (confidence >= 1).all():
+        return None
+    return float(np.maximum(best - confidence, 0).sum() / (1 - confidence).sum())
 
 
 def cautions(findings: SetRows) -> Iterator[str]:

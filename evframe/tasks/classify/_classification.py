@@ -16,11 +16,12 @@ from evframe.belief._sets import Array
 from evframe.doubt._held_out import on_frame
 from evframe.doubt._splits import Folds
 from evframe.model._estimator_output import checked_masses
-from evframe.model._judge import Judge
+from evframe.model._judge import Chances, Judge
 from evframe.model._model import Model
 from evframe.model._recipe import Fitted, Terms
 from evframe.plugin import Algorithm, Registry
 from evframe.prepare._association import gives_away
+from evframe.prepare._features import Features
 from evframe.tables._table import Table
 from evframe.tasks._costs import checked_costs, read_costs
 from evframe.tasks._inputs import as_named_in, class_names
@@ -37,6 +38,7 @@ from evframe.tasks._options import (
     KINDS_OF_COLUMN,
     METHOD_AND_RISK,
     PER_CLASS,
+    REASONS,
     ROLES,
     SEED,
     VIEWS,
@@ -55,6 +57,9 @@ from evframe.tasks._task import Evaluation, automatic_choices
 from evframe.tasks.classify._grades import declared_order, grade_order
 from evframe.tasks.classify._recalibration import recalibrated
 
+_FLOOR = 0.005
+"""So that a cell is no great reason for making a sure answer surer."""
+
 
 class Classify(LearningTask):
     name = "classification"
@@ -71,6 +76,7 @@ class Classify(LearningTask):
         *METHOD_AND_RISK,
         PER_CLASS,
         *HOLDING_OUT,
+        REASONS,
         switch("compare", "Rank every method on the same folds."),
         *ROLES,
         *KINDS_OF_COLUMN,
@@ -113,6 +119,15 @@ class Classify(LearningTask):
         truth = self.truth(classes, model._judge.frame)
         assert truth is not None
         return recalibrated(model, table, spec, classes, truth, registry)
+
+    def leaning(self, pipeline: Any, rows: Features, labels: Array) -> Array:
+        chances = pipeline.said(rows).probabilities[np.arange(len(labels)), labels]
+        return np.log((chances + _FLOOR) / (1 - chances + _FLOOR))
+
+    def directions(self, result: RunResult, row: int) -> tuple[str, str]:
+        names, k = result.masses.frame.labels, result.labels[row]
+        against = f"for {names[1 - k]}" if len(names) == 2 else f"against {names[k]}"
+        return f"for {names[k]}", against
 
     def grouped_by(self, truth: Array | None) -> tuple[Array | None, str]:
         if truth is None or (truth < 0).all():
@@ -172,12 +187,13 @@ def _calibrated(problem: Problem) -> Solution:
     fitted = problem.fit(not_set_aside(problem) if spec.assurance else known)
     frame = checked_masses(fitted.pipeline.estimator, fitted.X[:1]).frame
     truth = pd.Index([*map(str, frame)]).get_indexer(problem.y)
-    judge = Judge(frame=frame, status_rule=spec.status_rule, costs=spec.costs)
+    n_learnt = problem.trials.take(fitted.rows).count(len(fitted.rows))
+    judge = Judge(frame=frame, status_rule=spec.status_rule, costs=spec.costs, n_learnt=n_learnt)
     held_out = _held_out(problem, fitted, judge, truth) if spec.folds else None
     suspicion = Suspicion(problem)
     order, notes = None, list[str]()
     if held_out is not None:
-        order, notes = grade_order(problem.table, spec, frame, held_out[fitted.rows])
+        order, notes = grade_order(problem.table, spec, frame, held_out.probabilities[fitted.rows])
     caveats = suspicion.caveats() if spec.folds else ()
     terms = Terms(spec.risk, spec.per_class, spec.assurance, caveats, order)
     pipeline, answers = problem.with_measured_promise(fitted, judge, truth, held_out, terms)
@@ -196,7 +212,7 @@ def _calibrated(problem: Problem) -> Solution:
     )
 
 
-def _held_out(problem: Problem, fitted: Fitted, judge: Judge, truth: Array) -> Array | None:
+def _held_out(problem: Problem, fitted: Fitted, judge: Judge, truth: Array) -> Chances | None:
     if problem.can_trust_own_folds(fitted.pipeline.estimator) and not problem.spec.same_folds:
         return problem.held_out(fitted, judge, truth, None)
     try:

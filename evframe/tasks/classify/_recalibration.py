@@ -18,7 +18,7 @@ def recalibrated(
     fresh = FreshRows.of(model, table, spec, rows, classes, truth, registry)
     pipeline, features = fresh.pipeline, fresh.features
     assert pipeline.judge
-    probabilities, cues = pipeline.probabilities(features), pipeline.cues(features)
+    (probabilities, spread), cues = pipeline.said(features), pipeline.cues(features)
     held = HeldOut(probabilities, truth[fresh.rows], cues.is_usual, fresh.trials)
     judge = renewed(pipeline.judge, held, fresh.learnt, fresh.spec)
-    return fresh.renewing(model, judge, judge.from_probabilities(probabilities, cues))
+    return fresh.renewing(model, judge, judge.from_probabilities(probabilities, cues, spread))

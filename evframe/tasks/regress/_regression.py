@@ -15,11 +15,11 @@ from evframe.belief import Frame
 from evframe.belief._sets import Array
 from evframe.doubt._splits import Folds
 from evframe.model._amount_recipe import held_out_amounts, promise_on, with_measured_intervals
-from evframe.model._amounts import answers_of
+from evframe.model._amounts import answers_of, said_by
 from evframe.model._model import Model
 from evframe.model._recipe import Fitted, Terms
 from evframe.plugin import Algorithm, Registry
-from evframe.prepare._features import amount_text
+from evframe.prepare._features import Features, amount_text
 from evframe.tables._table import Table
 from evframe.tasks._amount_scores import score_amounts, scores_of_sums
 from evframe.tasks._learning import LearningTask, held_out_as_new, not_set_aside, with_answers
@@ -29,6 +29,7 @@ from evframe.tasks._options import (
     HOLDING_OUT,
     KINDS_OF_COLUMN,
     METHOD_AND_RISK,
+    REASONS,
     ROLES,
     SEED,
     VIEWS,
@@ -64,6 +65,7 @@ class Regress(LearningTask):
         *METHOD_AND_RISK[:-1],
         _RISK,
         *HOLDING_OUT,
+        REASONS,
         switch("compare", "Rank every method on the same folds."),
         *ROLES,
         *KINDS_OF_COLUMN,
@@ -154,6 +156,12 @@ class Regress(LearningTask):
         self, table: Table, result: RunResult, n_resamples: int, registry: Registry
     ) -> dict[str, float]:
         return {name: result.scores[name] for name in ("RMSE", "MAE") if name in result.scores}
+
+    def leaning(self, pipeline: Any, rows: Features, labels: Array) -> Array:
+        return said_by(pipeline.estimator, pipeline.encode(rows)).estimates
+
+    def directions(self, result: RunResult, row: int) -> tuple[str, str]:
+        return "higher", "lower"
 
     def has_maps(self, result: RunResult) -> bool:
         return False
