@@ -5,23 +5,29 @@ The rest it asks of the objects that it holds: a result's findings, and their ta
 
 from evframe._errors import counted, listed, percent
 from evframe.archive._container import archive_kind
-from evframe.disk._atomic import refuse_overwriting, write_text
+from evframe.disk._atomic import refuse_overwriting, replacing, write_text
 from evframe.disk._scratch import tidy_when_ended
 from evframe.learning._progress import describe_progress
 from evframe.plots._theme import DARK, LIGHT, Theme, shade_of
 from evframe.present._column_profiles import ColumnProfile, column_profiles, likely_target
 from evframe.present._combination import Combination
+from evframe.present._drivers import drivers
 from evframe.present._failure import describe_failure
-from evframe.present._report import format_cell, format_score
-from evframe.runs._job_result import at_risk, handled_at, with_costs
+from evframe.present._report import URGENT_ROWS, format_cell, format_score, report_html
+from evframe.present._review import Review
+from evframe.runs._job_result import at_risk, with_costs
 from evframe.runs._sweep import parse_values
+from evframe.tables._numbers import read_number
 from evframe.tables._text_guard import as_text
 from evframe.tasks import TASKS
 from evframe.tasks._task import Task
+from evframe.tasks.regress._target import typed_amount
 
 __all__ = [  # noqa: RUF022
-    "ColumnProfile", "Combination", "DARK", "LIGHT", "TASKS", "Task", "Theme", "archive_kind",
-    "as_text", "at_risk", "column_profiles", "counted", "describe_failure", "describe_progress",
-    "format_cell", "format_score", "handled_at", "likely_target", "listed", "parse_values",
-    "percent", "refuse_overwriting", "shade_of", "tidy_when_ended", "with_costs", "write_text",
+    "ColumnProfile", "Combination", "DARK", "LIGHT", "Review", "TASKS", "Task", "Theme",
+    "URGENT_ROWS", "archive_kind", "as_text", "at_risk", "column_profiles", "counted",
+    "describe_failure", "describe_progress", "drivers", "format_cell", "format_score",
+    "likely_target", "listed", "parse_values", "percent", "read_number", "refuse_overwriting",
+    "replacing", "report_html", "shade_of", "tidy_when_ended", "typed_amount", "with_costs",
+    "write_text",
 ]  # fmt: skip

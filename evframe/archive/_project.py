@@ -27,8 +27,12 @@ class Project:
     """The sources that are being fused."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Plain values that the app restores, such as the chosen method and rule."""
+    decisions: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
+    """For each column that was predicted: the answers that a person gave, by row position."""
 
     def __post_init__(self) -> None:
         n_rows = len(self.table) if self.table else 0
         if any(run.rows.max(initial=-1) >= n_rows for run in self.runs):
             raise InputError("A run refers to rows that the project's table does not have.")
+        if any(row not in range(n_rows) for rows in self.decisions.values() for row in rows):
+            raise InputError("A decision refers to a row that the project's table does not have.")

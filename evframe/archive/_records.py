@@ -145,7 +145,9 @@ _RECORDS: dict[type, Record] = {
             "runs": [RunResult],
             "sources": (None, SourceTable),
             **forms("inputs settings", Mapping),
+            "decisions": [[str]],
         },
+        since={"decisions": 3},
     ),
     Table: Record(
         "table",
@@ -224,7 +226,7 @@ _RECORDS: dict[type, Record] = {
             **forms("details settings versions choices left_out", Mapping),
             "plots": [(Plot, Listing)],
             **forms("notes warnings _drift", "text[_]"),
-            "model": (None, Model),
+            **forms("model _applied", (None, Model)),
             "seconds": "number",
             "stability": (None, "real[c]"),
             "_verdicts": _inner(
@@ -233,7 +235,7 @@ _RECORDS: dict[type, Record] = {
             "_intervals": _inner(Intervals, estimates="real[n]"),
         },
         since=forms("choices left_out stability _verdicts", 2)
-        | forms("_drift _intervals _importance _reasons", 3),
+        | forms("_drift _intervals _importance _reasons _applied", 3),
         agrees=_result_agrees,
         restored=_with_reliabilities,
     ),
@@ -263,7 +265,7 @@ _RECORDS: dict[type, Record] = {
             "features": "text[d]",
             "scaling": {"__class__": {Scaling}, **forms("center fill", (None, "real[d]"))},
             "frame": (None, "frame[c]"),
-            "id": _WORD,
+            **forms("id _target", _WORD),
             "predicts": "flag",
             "_preparation": _inner(Preparation, codings="any[d]"),
             "_judge": (
@@ -273,7 +275,7 @@ _RECORDS: dict[type, Record] = {
             "_watch": _inner(Watch, answers="real[c]"),
             "_learnt": (None, "count[_]"),
         },
-        since=forms("_preparation _judge _roles", 2) | forms("_watch _learnt", 3),
+        since=forms("_preparation _judge _roles", 2) | forms("_watch _learnt _target", 3),
         agrees=_model_agrees,
     ),
     Scaling: Record(

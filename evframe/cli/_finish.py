@@ -18,6 +18,7 @@ from evframe.files import Model, Project, Table, save_model, save_project
 from evframe.plots import Listing, Plot
 from evframe.plugin import discover
 from evframe.present._export import PICTURE_SUFFIXES
+from evframe.present._report import check_report_path
 from evframe.runs import Findings, RunResult, RunSpec, Viewer
 from evframe.runs._parts import connected, run_parts
 from evframe.tables._writer import TABLE_SUFFIXES
@@ -44,6 +45,8 @@ class Outputs:
         self = cls([*filter(None, inputs)], **paths)
         if in_parts and paths.keys() - {"out", "save_model"}:
             raise InputError("A run on parts writes only --out, a folder, and --save-model.")
+        if self.report:
+            check_report_path(self.report)
         check_outputs(
             self.inputs,
             (None if in_parts else self.out, TABLE_SUFFIXES),

@@ -35,6 +35,8 @@ class Gauge:
     """The mean size of an error."""
     power: float = 1.0
     """Above 1, it undoes the trees' blurring of easy rows and hard ones."""
+    drift: float = 0.0
+    """The mean size of an error that a whole stretch of time shares. No row's cells foretell it."""
 
     @classmethod
     def fit(cls, points: Array, signs: Array, errors: Array, units: Array) -> tuple[Gauge, Array]:
@@ -65,12 +67,25 @@ class Gauge:
         gauge = replace(gauge, power=_power(gauge._as_scales(said), np.abs(errors)))
         return gauge, gauge._as_scales(said)
 
+    @classmethod
+    def in_time(
+        cls, points: Array, signs: Array, errors: Array, units: Array, stretches: Array
+    ) -> tuple[Gauge, Array]:
+        """As ``fit``, but the trees learn only what a row adds to the error of its stretch."""
+        sizes = np.bincount(stretches)
+        shared = (np.bincount(stretches, errors) / np.maximum(sizes, 1))[stretches]
+        own = errors - shared
+        by_chance = np.mean(own**2) * np.count_nonzero(sizes) / len(errors)
+        drift = float(np.sqrt(2 / np.pi * max(np.mean(shared**2) - by_chance, 0)))
+        gauge, scales = cls.fit(points, signs, own, units)
+        return replace(gauge, drift=drift), np.hypot(scales, drift)
+
     def scales(self, points: Array, signs: Array, n_rows: int) -> Array:
         """The expected size of each row's error, for a block of a table of ``n_rows``."""
         if self.trees is None:
-            return np.full(len(points), self.unit)
+            return np.full(len(points), np.hypot(self.unit, self.drift))
         total = self.trees.total(self._inputs(points, signs), n_rows)[:, 0]
-        return self._as_scales(total / len(self.trees.roots))
+        return np.hypot(self._as_scales(total / len(self.trees.roots)), self.drift)
 
     @property
     def n_inputs(self) -> int:

@@ -196,9 +196,12 @@ class IntervalPromise:
 
     @cached_property
     def _skew(self) -> tuple[float, float]:
-        """How far the errors reach below and above, against each other."""
+        """How far the errors reach below and above, against each other.
+
+        In time they are taken to be alike, since what drifted down may drift up next.
+        """
         errors, shares = (self.pilot or self)._errors
-        if len(errors) < _ROWS_FOR_SKEW:
+        if len(errors) < _ROWS_FOR_SKEW or (self.pilot or self).trials.periods is not None:
             return 1.0, 1.0
         low, high = np.interp([_TAIL, 1 - _TAIL], np.cumsum(shares) - shares / 2, errors)
         below = np.clip(-low / (high - low), 0.1, 0.9) if high > low else 0.5

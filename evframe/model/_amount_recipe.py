@@ -18,7 +18,7 @@ from evframe.model._amounts import AmountJudge, AmountPipeline, Said, said_by, s
 from evframe.model._judge import Cues
 from evframe.model._recipe import Fitted, Recipe, Terms
 
-_BLOCKS_IN_TIME = 20
+_MOST_STRETCHES, _ROWS_PER_STRETCH = 20, 10
 
 
 def held_out_amounts(recipe: Recipe, fitted: Fitted, folds: Folds | None) -> Said:
@@ -55,8 +55,8 @@ def with_measured_intervals(
             pipeline.points(recipe.features.take(judged)),
         )
         estimates[judged] = signs[:, 0]
-        units = _units(splitter.take(is_judged), len(judged))
-        gauge, scales[judged] = Gauge.fit(points, signs, truth[judged] - estimates[judged], units)
+        errors = truth[judged] - estimates[judged]
+        gauge, scales[judged] = _gauge(points, signs, errors, splitter.take(is_judged))
         pipeline = replace(pipeline, judge=replace(pipeline.judge, gauge=gauge))
     if len(new):
         estimates[new], scales[new] = pipeline.gauged(recipe.features.take(new))
@@ -123,9 +123,12 @@ def _knowing_rows(
     return pipeline, pipeline.cues(recipe.features, scores)
 
 
-def _units(splitter: Splitter, n_rows: int) -> Array:
-    """Rows that may err together: a group's, or else those of a stretch of time."""
-    units = splitter.units(n_rows)
-    if splitter.times is None or units.max() < n_rows / 2:
-        return units
-    return np.argsort(np.argsort(splitter.times, kind="stable")) * _BLOCKS_IN_TIME // n_rows
+def _gauge(points: Array, signs: Array, errors: Array, splitter: Splitter) -> tuple[Gauge, Array]:
+    """Rows that may err together are kept together: a group's, or else a stretch of time's."""
+    n_rows, units = len(errors), splitter.units(len(errors))
+    if splitter.times is None:
+        return Gauge.fit(points, signs, errors, units)
+    n_stretches = int(np.clip(n_rows // _ROWS_PER_STRETCH, 2, _MOST_STRETCHES))
+    stretches = np.argsort(np.argsort(splitter.times, kind="stable")) * n_stretches // n_rows
+    has_groups = units.max() < n_rows / 2
+    return Gauge.in_time(points, signs, errors, units if has_groups else stretches, stretches)

@@ -120,5 +120,6 @@ class CalibratedRegressor(Calibrating, RegressorMixin, BaseEstimator):
 
     def _intervals(self, X: Any) -> Intervals:
         rows = self._rows(X)
-        found: Intervals = self._pipeline.answer(rows).verdicts
+        found = self._pipeline.answer(rows).intervals
+        assert found
         return found.under(replace(found.promise, risk=self.risk, within=self.within))

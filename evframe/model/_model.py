@@ -58,6 +58,8 @@ class Model:
     _watch: Watch | None = field(default=None, repr=False)
     _learnt: Array | None = field(default=None, repr=False)
     """Fingerprints of rows that it learnt, which must not pass for new ones."""
+    _target: str | None = field(default=None, repr=False)
+    """The column that a job's model predicts."""
 
     @classmethod
     def from_estimator(

@@ -127,6 +127,8 @@ def _missing_codes(feature: Feature) -> Iterator[tuple[int, Message]]:
         others = values[values != code]
         if len(np.unique(others[:: len(others) // _SAMPLE + 1])) < 10:
             continue
+        if code == 0 and 2 * len(others) < len(values):  # most houses do have no pool
+            continue
         gap = max(others[0] - code, code - others[-1])
         if gap > others[3 * len(others) // 4] - others[len(others) // 4]:
             yield _likely_code(feature, cell_text(float(code)), others, "unknown")

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +15,18 @@ from evframe.prepare._features import Feature
 from evframe.prepare._hints import hints
 from evframe.prepare._kinds import read_feature
 from evframe.prepare._policies import EveryKind
+from evframe.tables._spelling import truth_of
 from evframe.tables._table import Table
 from evframe.tasks._roles import is_class_name, spelt_as_in
 from evframe.tasks._spec import RunSpec
+from evframe.tasks._target import check_classes_in
 
 _BARS = 16
-_MOST_CLASSES = 20
+_MOST_CLASSES, _MOST_NUMBERED_CLASSES = 20, 10
+_OUTCOME = re.compile(
+    r"(?i)(is[\W_]?)?(y|outcome|result|response|status|diagnosis|churn(ed)?|attrition|exited|fraud"
+    r"|default(ed)?|survived|(sale[\W_]?)?price)"
+)
 _MOST_NAMES = 200
 
 
@@ -36,6 +44,8 @@ class ColumnProfile(NamedTuple):
     """A histogram, or the commonest categories, with 1 for the tallest."""
     summary: str = ""
     categories: Sequence[str] = ()
+    holds_amounts: bool = False
+    """Whether to predict it is a regression."""
 
 
 def column_profiles(table: Table, spec: RunSpec) -> tuple[dict[str, ColumnProfile], list[str]]:
@@ -55,15 +65,45 @@ def column_profiles(table: Table, spec: RunSpec) -> tuple[dict[str, ColumnProfil
             profiles[column.name] = shown._replace(left_out=reason)
         except InputError as error:
             profiles[column.name] = ColumnProfile(column.kind, problem=sentence_of(error))
+    if spec.target:
+        holds_amounts = _holds_amounts(table, spec.target, spec)
+        profiles[spec.target] = profiles[spec.target]._replace(holds_amounts=holds_amounts)
     return profiles, [*hints(table, used, spec.id)]
 
 
 def likely_target(profiles: dict[str, ColumnProfile]) -> str | None:
-    """A column that is called a class; or else the last that has a few values."""
-    names = [
-        name for name, p in profiles.items() if not p.left_out and 2 <= p.n_values <= _MOST_CLASSES
-    ]
-    return next(filter(is_class_name, names), names[-1] if names else None)
+    """One that is named as an outcome, or the last if it has few values, or the first yes or no."""
+    usable = {
+        name: profile
+        for name, profile in profiles.items()
+        if not profile.left_out and profile.n_values >= 2 and profile.kind not in ("date", "text")
+    }
+    few = [name for name, profile in usable.items() if profile.n_values <= _MOST_CLASSES]
+    last = [*usable][-1:]
+    candidates = (
+        *filter(is_class_name, few),
+        *(name for name in reversed(usable) if _OUTCOME.fullmatch(name)),
+        *(name for name in last if name in few and not _is_a_count(usable[name])),
+        *(name for name in few if _is_yes_or_no(usable[name])),
+        *last,
+    )
+    return next(iter(candidates), None)
+
+
+def _is_a_count(profile: ColumnProfile) -> bool:
+    return profile.kind == "number" and profile.n_values > _MOST_NUMBERED_CLASSES
+
+
+def _is_yes_or_no(profile: ColumnProfile) -> bool:
+    return profile.n_values == 2 and {*map(truth_of, profile.categories)} == {True, False}
+
+
+def _holds_amounts(table: Table, name: str, spec: RunSpec) -> bool:
+    try:
+        check_classes_in(table, replace(spec, target=name, labels=None), learnt=True)
+    except InputError:
+        return name not in spec.orders
+    return False
 
 
 def _profile(feature: Feature) -> ColumnProfile:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,7 @@ def write_result(
     rows: Any = None,
     for_excel: bool = False,
     masses: bool = True,
+    decisions: Mapping[int, str] | None = None,
 ) -> None:
     """Write :func:`result_columns` as CSV, TSV or xlsx, atomically, and never over the input.
 
@@ -48,15 +50,19 @@ def write_result(
         As in :func:`~evframe.files.write_table`.
     masses
         Whether a job's table has its beliefs, plausibilities and masses.
+    decisions
+        A person's answers, by the table's rows. They add ``final_answer`` and ``decided_by``.
     """
     findings = Findings(data, result)
     refuse_overwriting(path, findings.table.path)
     if not result.spec._preset.keeps_own_columns:
         sheets = {"evframe": _method_columns(findings)}
     elif check_writable(path, TABLE_SUFFIXES).suffix.lower() == ".xlsx":
-        sheets = job_sheets(findings, with_masses=masses)
+        sheets = job_sheets(findings, with_masses=masses, decided=decisions)
     else:
-        sheets = {"Result": job_columns(findings, as_written=True, with_masses=masses)}
+        sheets = {
+            "Result": job_columns(findings, as_written=True, with_masses=masses, decided=decisions)
+        }
     if rows is not None:
         lines = np.searchsorted(
             findings.task.own_columns(findings.table, result)[1], result.rows[rows]

@@ -11,8 +11,11 @@ import numpy as np
 from evframe.belief._sets import Array
 from evframe.prepare._features import distinct_cells
 from evframe.present._answer import Answer
+from evframe.present._review import Review
 from evframe.tables._table import Column
 from evframe.tasks.fuse._fusion import TRUTH
+
+Decided = Mapping[int, str] | None
 
 _MORE_THAN_A_NUMBER = re.compile(r"[<>≤≥]|0\d|.*\d:\d")
 MEANINGS = {
@@ -35,6 +38,8 @@ MEANINGS = {
     "action_may_change": "Whether another action would cost less, were the true chances elsewhere "
     "between belief and plausibility.",
     "reasons": "The cells that weighed most, and the answers that they speak for.",
+    "final_answer": "A person's decision, or else the model's answer if that needs no person.",
+    "decided_by": "person or model; blank if the row is still open.",
     "p": "The chance of this answer.",
     TRUTH: "The true answer, where it was given.",
 }
@@ -70,9 +75,9 @@ class _Parts(NamedTuple):
 
 
 def job_columns(
-    findings: Answer, *, as_written: bool = False, with_masses: bool = True
+    findings: Answer, *, as_written: bool = False, with_masses: bool = True, decided: Decided = None
 ) -> dict[str, Array]:
-    own, answers, masses, later = _parts(findings, as_written)
+    own, answers, masses, later = _parts(findings, as_written, decided)
     return own | answers | (masses if with_masses else {}) | later
 
 
@@ -87,9 +92,11 @@ def job_frame(findings: Answer, source: Any = None) -> Any:
     return pd.concat([source.rename(columns=clashes), ours], axis=1)
 
 
-def job_sheets(findings: Answer, *, with_masses: bool = True) -> dict[str, dict[str, Array]]:
+def job_sheets(
+    findings: Answer, *, with_masses: bool = True, decided: Decided = None
+) -> dict[str, dict[str, Array]]:
     """A workbook that can go to a colleague as it is."""
-    own, answers, masses, later = _parts(findings, as_written=False)
+    own, answers, masses, later = _parts(findings, False, decided)
     answers, masses = answers | later, masses if with_masses else {}
     spec, key = findings.result.spec, findings.result.spec.id
     names = {key: own[key]} if key in own else {"row": np.arange(1, len(answers["status"]) + 1)}
@@ -118,13 +125,15 @@ def job_sheets(findings: Answer, *, with_masses: bool = True) -> dict[str, dict[
     }
 
 
-def _parts(findings: Answer, as_written: bool) -> _Parts:
+def _parts(findings: Answer, as_written: bool, decided: Decided = None) -> _Parts:
     table, result = findings.table, findings.result
     names, rows = findings.task.own_columns(table, result)
     answers, masses = dict(findings._answer_columns()), findings._evidence_columns()
     if result.spec.target in names:
         answers.pop(TRUTH, None)
     later = findings._later_columns() if result._judged else {}
+    if result._judged and decided is not None:
+        later |= Review(findings).final_columns(decided)
     later = {_free_name(name, names, "result"): cells for name, cells in later.items()}
     if len(rows) > len(result.rows):
         answers, masses, later = (

@@ -6,15 +6,21 @@ import base64
 import math
 import numbers
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from evframe._errors import listed
+from evframe._errors import EvframeError, InputError, listed
 from evframe.disk._atomic import PathLike, refuse_overwriting, write_text
 from evframe.plots import Listing, Plot, render
 from evframe.plots._theme import LIGHT
 from evframe.prepare._features import amount_text
+from evframe.present._drivers import drivers
 from evframe.present._findings import Findings
+from evframe.present._review import Review
 from evframe.tasks._result import RunResult
+
+URGENT_ROWS = 15
 
 
 def write_report(
@@ -26,7 +32,7 @@ def write_report(
     title: str = "",
     notes: str = "",
 ) -> None:
-    """Write the findings, plots, scores, rows to check, columns and method, in that order.
+    """Write the findings, what drives them, who needs attention, the details and the method.
 
     Parameters
     ----------
@@ -38,16 +44,44 @@ def write_report(
         The user's own heading, and words below it.
     """
     findings = Findings(data, result)
+    check_report_path(path)
     refuse_overwriting(path, findings.table.path)
-    shown = [findings.scatter(), findings.profiles()]
-    page = _template("report.html").render(
+    review = Review(findings)
+    if review.has_reasons and review.model and review.reasons is None:
+        with suppress(EvframeError):  # its plugin may be gone, and the report is whole without
+            rows = review.urgent(URGENT_ROWS)
+            result = findings.task.with_reasons(findings.table, result, review.model, rows=rows)
+    write_text(
+        path, report_html(Findings(findings.table, result), extras, title=title, notes=notes)
+    )
+
+
+def check_report_path(path: PathLike) -> None:
+    if Path(path).suffix.lower() == ".pdf":
+        raise InputError("This report is a web page: name it .html. The app saves one as PDF.")
+
+
+def report_html(
+    findings: Findings,
+    extras: Iterable[Plot | Listing] = (),
+    *,
+    title: str = "",
+    notes: str = "",
+    paged: bool = False,
+) -> str:
+    """It runs no plugin. A ``paged`` one keeps to the little HTML that Qt can print."""
+    result = findings.result
+    return _template("report.html").render(
         findings=findings,
-        title=title or f"{findings.task.purpose}: {findings.table.name}",
+        title=title or findings.task.title(findings.table, result),
         notes=notes,
-        plots=[item for item in shown if item],
+        paged=paged,
+        review=Review(findings),
+        drivers=drivers(findings),
+        attention=Review(findings).attention(URGENT_ROWS),
+        plots=[item for item in (findings.scatter(), findings.profiles()) if item],
         exhibits=[*result.plots, *extras],
     )
-    write_text(path, page)
 
 
 def summary_html(findings: Findings) -> str:
@@ -94,8 +128,9 @@ def format_cell(value: Any, digits: int = 3) -> str:
     return f"{number:,.{digits}f}" if fixed else f"{number:.1e}"
 
 
-def _picture(plot: Plot) -> str:
+def _picture(plot: Plot, paged: bool = False) -> str:
     ticks = len(plot.y_ticks)
     size = 7.2, max(2.4, 1.2 + 0.28 * ticks) if ticks else 4.4
+    kind, mime = ("png", "png") if paged else ("svg", "svg+xml")
     # As an image, not inline: nothing in a picture can run, or clash with the page.
-    return "data:image/svg+xml;base64," + base64.b64encode(render(plot, "svg", size)).decode()
+    return f"data:image/{mime};base64," + base64.b64encode(render(plot, kind, size)).decode()

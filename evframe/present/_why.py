@@ -71,7 +71,7 @@ def blank_to_fill(
 
 def in_words(causes: Array, removable: float | None) -> Iterator[str]:
     """The causes of the doubt that is not an outlier's, and the share that data could remove."""
-    counts = {cause: np.count_nonzero(causes == cause) for cause in REASONS[:3]}
+    counts = {cause: int((causes == cause).sum()) for cause in REASONS[:3]}
     if not any(counts.values()):
         return
     parts = {

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from evframe._errors import InputError
 from evframe.belief._sets import Array
 from evframe.doubt._verdicts import Verdicts
-from evframe.model._model import Model
 from evframe.present._findings import Findings
 from evframe.present._job_table import job_frame
 from evframe.present._report import summary_html
@@ -32,19 +32,11 @@ class JobResult(RunResult):
 
     table: Table
     _source: Any = field(default=None, repr=False)
-    _applied: Model | None = field(default=None, repr=False)
 
     @classmethod
-    def _of(
-        cls, result: RunResult, table: Table, source: Any = None, applied: Model | None = None
-    ) -> JobResult:
+    def _of(cls, result: RunResult, table: Table, source: Any = None) -> JobResult:
         values = {each.name: getattr(result, each.name) for each in fields(RunResult)}
-        frame = source if hasattr(source, "iloc") else None
-        return cls(**values, table=table, _source=frame, _applied=applied)
-
-    @property
-    def _answering_model(self) -> Model | None:
-        return self.model or self._applied
+        return cls(**values, table=table, _source=source if hasattr(source, "iloc") else None)
 
     @property
     def findings(self) -> Findings:
@@ -99,7 +91,7 @@ class JobResult(RunResult):
         """The same fit under another promise, with no refit. ``None`` keeps what it has."""
         terms = {k: v for k, v in {"within": within, "above": above}.items() if v is not None}
         changed = at_risk(self.table, self, risk, per_class, **terms)
-        return JobResult._of(changed, self.table, self._source, self._applied)
+        return JobResult._of(changed, self.table, self._source)
 
     def summary(self) -> str:
         """The findings in plain words."""
@@ -139,28 +131,31 @@ def _verdicts_under(result: RunResult, risk: float, per_class: bool | None) -> R
         result,
         spec=replace(result.spec, risk=risk, per_class=per_class),
         masses=verdicts.masses(result.masses.frame) if is_measured else result.masses,
-        model=result.model and result.model.at_risk(risk, per_class=per_class),
         _verdicts=verdicts,
+        **_judged_anew(result, lambda judge: judge.at_risk(risk, per_class)),
     )
 
 
 def _intervals_under(result: RunResult, terms: dict[str, Any]) -> RunResult:
     assert result._intervals
-    model: Any = result.model
     return replace(
         result,
         spec=replace(result.spec, **terms),
-        model=model and replace(model, _judge=model._judge.on_terms(**terms)),
         _intervals=result._intervals.under(replace(result._intervals.promise, **terms)),
+        **_judged_anew(result, lambda judge: judge.on_terms(**terms)),
     )
+
+
+def _judged_anew(result: RunResult, change: Callable[[Any], Any]) -> dict[str, Any]:
+    """The result's fields that hold a job's model, each with its judge so changed."""
+    models = {"model": result.model, "_applied": result._applied}
+    return {k: replace(m, _judge=change(m._judge)) for k, m in models.items() if m and m._judge}
 
 
 def with_costs(table: Table, result: RunResult, costs: Any) -> RunResult:
     costs = checked_costs(read_costs(costs), [*map(str, result.masses.frame)])
-    model = result.model
-    if model and model._judge:
-        model = replace(model, _judge=replace(model._judge, costs=costs))
-    changed = replace(result, spec=replace(result.spec, costs=costs), model=model)
+    models = _judged_anew(result, lambda judge: replace(judge, costs=costs))
+    changed = replace(result, spec=replace(result.spec, costs=costs), **models)
     return TASKS[result.task].scored(table, changed) if result.scores else changed
 
 
@@ -168,16 +163,3 @@ def _verdicts_of(result: RunResult) -> Verdicts:
     if result._verdicts is None:
         raise InputError("Only labels from cluster, classify or fuse have this.")
     return result._verdicts
-
-
-def handled_at(findings: Findings, risk: float, per_class: bool) -> tuple[int, int | None]:
-    """How many rows would be certain, and how many of those are known to be wrong."""
-    verdicts = findings.result._verdicts
-    assert verdicts
-    assert verdicts.promise
-    certain = verdicts.under(replace(verdicts.promise, risk=risk, per_class=per_class)).sizes == 1
-    if (truth := findings.truth) is None:
-        return int(certain.sum()), None
-    return int(certain.sum()), int(
-        (certain & (truth >= 0) & (truth != findings.result.labels)).sum()
-    )

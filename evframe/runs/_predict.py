@@ -57,11 +57,12 @@ def predict(
     result, survey = surveyed(
         model, table, id=id, target=target, missing=missing, reasons=reasons, registry=registry
     )
+    result = replace(result, _applied=model)
     if not result._judged:
         return result
     drift, notes = drift_of(model, survey)
     result = replace(result, _drift=tuple(drift), notes=(*result.notes, *notes))
-    found = JobResult._of(result, table, data, model)
+    found = JobResult._of(result, table, data)
     objections = found.objections
     found = replace(found, warnings=tuple(dict.fromkeys([*objections, *found.warnings])))
     if strict and objections:

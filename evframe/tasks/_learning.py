@@ -62,7 +62,7 @@ class LearningTask(RowTask):
             lambda altered, origins: self.leaning(pipeline, altered, labels[origins]),
         )
         reasons = np.full(len(result.rows), "", dtype=object)
-        for row, own in zip(rows, found, strict=True):
+        for row, own in zip(rows.tolist(), found, strict=True):
             towards, against = self.directions(result, row)
             sides: dict[str, list[str]] = {}
             for cell, effect in own:
@@ -77,6 +77,9 @@ class LearningTask(RowTask):
     @abstractmethod
     def directions(self, result: RunResult, row: int) -> tuple[str, str]:
         """The words for a cell that adds to a row's leaning, and for one that takes from it."""
+
+    def title(self, table: Table, result: RunResult) -> str:
+        return f"Predicting {result._predicted or self.nouns} in {table.name}"
 
     def scores_title(self, result: RunResult) -> str:
         if not result.spec.folds:
@@ -98,6 +101,16 @@ class LearningTask(RowTask):
                 f"{trials.period_names[0]}, have none, so they are in doubt and count in no score."
             )
         return f"Each row with a known {self.noun} was judged by models that had not learnt it."
+
+
+def decided(table: Table, spec: RunSpec) -> dict[int, str]:
+    """The rows to which a person has given one answer. It overrules the target's cell."""
+    given = {
+        row: [each] if isinstance(each, str) else each for row, each in spec.row_labels.items()
+    }
+    if strays := [row for row in given if not 0 <= row < len(table)]:
+        raise InputError(f"There is a label for row {strays[0]}, but {table.name} has no such row.")
+    return {row: str(names[0]) for row, names in given.items() if len(names) == 1}
 
 
 def with_answers(problem: Problem, y: Array, noun: str) -> Problem:

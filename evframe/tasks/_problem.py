@@ -218,7 +218,8 @@ def _read_inputs(
     entries = [entry for entry in declared if entry.kind in KINDS]
     if unknown := spec.inputs.keys() - {entry.keyword for entry in entries}:
         raise unknown_name(f"{algorithm.name} input", min(unknown), [e.keyword for e in entries])
-    labelled = spec.labels or any(spec.row_labels.values())
+    are_decisions = spec.target and algorithm.task in ("classification", "regression")
+    labelled = spec.labels or (any(spec.row_labels.values()) and not are_decisions)
     if labelled and not any("labels" in entry.kind for entry in entries):
         remedy = Remedy("Make it the true class", spec={"target": spec.labels})
         raise InputError(Message(f"{algorithm.title} takes no partial labels.", remedy))

@@ -65,6 +65,8 @@ class RunResult:
     _importance: Mapping[str, float] = field(default_factory=dict)
     """Each column's share of what matters to a job's answers."""
     _reasons: Array | None = None
+    _applied: Model | None = None
+    """The model that answered for these rows, if they were not those of its fit."""
     _drift: Sequence[str] = ()
     """How these rows differ from those of a model's promise, so much as to withdraw it."""
 
@@ -94,7 +96,12 @@ class RunResult:
     @property
     def _answering_model(self) -> Model | None:
         """The model that gave these answers, where it is at hand."""
-        return self.model
+        return self.model or self._applied
+
+    @property
+    def _predicted(self) -> str:
+        """The name of the column that it answers for, if that is known."""
+        return self.spec.target or (self._applied and self._applied._target) or ""
 
     def assignment(self) -> Assignment:
         """Each row's set. Every status, tally, score and export comes from this."""

@@ -147,6 +147,7 @@ def _model(solution: Solution, registry: Registry) -> Model:
         roles = {name: getattr(spec, name) for name in ("categories", "orders", "missing_codes")}
         roles |= {name: value for name in ("group", "weight") if (value := getattr(spec, name))}
         model = replace(model, _preparation=pipeline.encoder, _roles=roles, _learnt=solution.learnt)
+        model = model if problem.y is None else replace(model, _target=spec.target)
         return replace(model, _watch=_watch(solution)) if solution.answers.verdicts else model
     assert isinstance(pipeline.encoder, ScaledNumbers)
     codes = {"missing_codes": spec.missing_codes} if spec.missing_codes else {}

@@ -65,6 +65,8 @@ class Task(ABC):
     score_prefix = ""
     ambiguity_advice: str
     sweep_advice = "Scores on held-out rows."
+    asks_a_person = True
+    """Whether a person could settle a row that is in doubt."""
     more_evidence = "more rows like it"
     """What would help a row with little evidence."""
     how_to_measure = ""
@@ -156,6 +158,10 @@ class Task(ABC):
     def brief_listings(self, result: RunResult) -> list[Listing]:
         """Those of its tables that suit a terminal."""
         return [item for item in result.plots if isinstance(item, Listing)]
+
+    def title(self, table: Table, result: RunResult) -> str:
+        """What a report is about."""
+        return f"{self.purpose}: {table.name}"
 
     def headline(self, result: RunResult) -> Iterator[str]:
         """Its first findings, as sentences."""

@@ -177,8 +177,8 @@ def check_saving(trial: Trial) -> None:
         return
     restored, fitted = model.estimator(trial.registry), trial.fit()
     if result._intervals:
-        live, again = (said_by(each, fitted.X) for each in (fitted.pipeline.estimator, restored))
-        _require(np.allclose(live, again), "The reloaded model gives other estimates.")
+        live, loaded = (said_by(each, fitted.X) for each in (fitted.pipeline.estimator, restored))
+        _require(np.allclose(live, loaded), "The reloaded model gives other estimates.")
     elif model.predicts:
         gap = restored.predict_mass(fitted.X).jousselme_distance(
             fitted.pipeline.estimator.predict_mass(fitted.X)

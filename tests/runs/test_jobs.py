@@ -291,7 +291,7 @@ def test_another_spelling_of_a_category_is_named_and_can_be_merged(tmp_path, typ
 )
 def test_amounts_are_refused_before_any_fit(draw, monkeypatch):
     monkeypatch.setattr(Problem, "fit", lambda *_: pytest.fail("It began to fit."))
-    with pytest.raises(InputError, match=r"'it' is continuous.*amounts.*--category it"):
+    with pytest.raises(InputError, match=r"'it' is continuous.*evframe regress.*--category it"):
         runs.classify(shoppers().assign(it=draw(np.random.default_rng(0))), "it")
 
 

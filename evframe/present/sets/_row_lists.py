@@ -12,8 +12,7 @@ from evframe.present.sets._rows import SetRows
 
 
 def doubtful(findings: SetRows, count: int) -> Listing:
-    result, (sets, which) = findings.result, findings.assignment
-    verdicts, title = result._verdicts, f"The most doubtful {findings.task.unit}s"
+    verdicts, title = findings.result._verdicts, f"The most doubtful {findings.task.unit}s"
     if verdicts is None:
         rows = np.argsort(findings.intervals[:, 0], kind="stable")[:count]
         more = {"belief": findings.intervals[rows, 0], "plausibility": findings.intervals[rows, 1]}
@@ -26,10 +25,7 @@ def doubtful(findings: SetRows, count: int) -> Listing:
             for name in ("conflict", "dissenting")
             if name in verdicts.extras
         }
-    could_be = [findings.tally.name(sets[j]) or "an outlier" for j in which[rows]]
-    return findings._listing(
-        title, rows, {"leans to": _labels(findings, rows), "could be": could_be, **more}
-    )
+    return findings._listing(title, rows, findings._shown(rows) | more)
 
 
 def disputed(findings: SetRows, count: int) -> Listing | None:

@@ -92,6 +92,14 @@ class SetRows(Answer):
     def _rates(self) -> tuple[ErrorRate, ...]:
         return (self._seen,)
 
+    def _shown(self, rows: Array) -> dict[str, Any]:
+        """These rows' answers, for a listing."""
+        (sets, which), labels = self.assignment, self.result.masses.frame.labels
+        return {
+            "leans to": [str(labels[k]) for k in self.result.labels[rows]],
+            "could be": [self.tally.name(sets[j]) or "an outlier" for j in which[rows]],
+        }
+
     def _in_order(self, members: frozenset[Any]) -> list[int]:
         """A set's positions: grades from least to most, and other labels as in the frame."""
         positions, verdicts = self.result.masses.frame._positions(members), self.result._verdicts

@@ -27,6 +27,7 @@ from evframe.tasks._costs import checked_costs, read_costs
 from evframe.tasks._inputs import as_named_in, class_names
 from evframe.tasks._learning import (
     LearningTask,
+    decided,
     gives_it_away,
     held_out_as_new,
     not_set_aside,
@@ -93,7 +94,7 @@ class Classify(LearningTask):
 
     def problem(self, table: Table, spec: RunSpec, algorithm: Algorithm) -> Problem:
         problem = Problem.of(table, spec, algorithm)
-        classes = problem.classes
+        classes = None if problem.classes is None else _classes(table, problem.spec)[problem.rows]
         for soft in (value for entry, value in problem.inputs if entry.kind == "soft_labels"):
             names = np.array([*map(str, soft.frame)], dtype=object)
             classes = np.where(soft.is_vacuous(), "", names[soft.decide(on_undefined="vacuous")])
@@ -135,8 +136,9 @@ class Classify(LearningTask):
         return truth, ", by true class"
 
     def true_classes(self, table: Table, result: RunResult) -> Array | None:
-        classes = super().true_classes(table, result)
-        return None if classes is None else as_named_in(result.masses.frame, classes)
+        if result.spec.target is None:
+            return None
+        return as_named_in(result.masses.frame, _classes(table, result.spec)[result.rows])
 
     def scores(self, classes: Array | None, result: RunResult) -> Evaluation:
         if classes is None:
@@ -144,6 +146,13 @@ class Classify(LearningTask):
         if result._verdicts:
             return score_verdicts(classes, result)
         return score_masses(classes, result.masses, result.labels, result.spec.status_rule)
+
+
+def _classes(table: Table, spec: RunSpec) -> Array:
+    assert spec.target
+    classes, given = class_names(table, spec.target), decided(table, spec)
+    classes[[*given]] = [*given.values()]
+    return classes
 
 
 def _folds(problem: Problem, rows: Array) -> Folds:

@@ -52,6 +52,7 @@ class Cluster(RowTask):
     name = "clustering"
     command = "cluster"
     purpose = "Find groups"
+    asks_a_person = False
     noun, nouns, label_title = "cluster", "clusters", "Cluster"
     help = """Find groups of rows, and say which rows are certain, in between or outliers.
 

@@ -52,7 +52,7 @@ _RISK = METHOD_AND_RISK[-1]._replace(help="The share of the intervals that may m
 class Regress(LearningTask):
     name = "regression"
     command = "regress"
-    purpose = "Predict an amount"
+    purpose = "Predict a column"
     noun, nouns, label_title = "amount", "amounts", "Estimate"
     help = """Predict an amount, with an interval that holds it at your risk.
 
@@ -73,6 +73,7 @@ class Regress(LearningTask):
         FOLDS._replace(help="Folds for held-out estimates (5)."),
         VIEWS,
     )
+    sections = ("amounts",)
     settings = LearningTask.settings - {"job"} | {"within", "above"}
     estimator_methods = ("predict",)
     compared_by = ("RMSE", "MAE", "coverage", "median width")

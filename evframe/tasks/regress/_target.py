@@ -11,8 +11,9 @@ from evframe._errors import InputError, counted, listed
 from evframe.belief._sets import Array
 from evframe.prepare._features import Feature, Features, amount_text
 from evframe.prepare._fences import Fence
+from evframe.tables._numbers import read_number
 from evframe.tables._table import Column, Table
-from evframe.tasks._learning import gives_it_away
+from evframe.tasks._learning import decided, gives_it_away
 from evframe.tasks._spec import RunSpec
 
 _BOUNDS = ("<", ">", "≤", "≥")
@@ -40,6 +41,8 @@ def amounts_in(table: Table, spec: RunSpec) -> tuple[Array, list[str]]:
     numbers[np.union1d(column.bad, unread).astype(int)] = np.nan
     readable = replace(table, columns=(replace(column, numbers=numbers, bad=column.bad[:0]),))
     amounts = Feature.of_numbers(readable, column.name, codes).values
+    for row, text in decided(table, spec).items():
+        amounts[row] = typed_amount(text)
     if len(huge := np.flatnonzero(np.abs(amounts) > _LARGEST)):
         raise InputError(
             f"Column {column.name!r} is too large to work with: {_cells(table, column, huge)}."
@@ -51,6 +54,14 @@ def amounts_in(table: Table, spec: RunSpec) -> tuple[Array, list[str]]:
         f"{_cells(table, column, unread)}. Such a row is predicted, but neither learnt nor scored. "
         "If these are the lowest or highest amounts, the intervals do not allow for them."
     ]
+
+
+def typed_amount(text: str) -> float:
+    """As a person types one, with a point or a comma, as long as that leaves no doubt."""
+    readings = {each for each in read_number(text) if not np.isnan(each)}
+    if len(readings) != 1 or abs(amount := readings.pop()) > _LARGEST:
+        raise InputError(f"{text!r} is not one amount. Write it as 1234.5 or 1234,5.")
+    return float(amount)
 
 
 def without_wild_values(table: Table, spec: RunSpec, amounts: Array) -> tuple[Array, list[str]]:

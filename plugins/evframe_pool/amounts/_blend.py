@@ -25,13 +25,20 @@ class Blend:
     offset: float
 
     @classmethod
-    def fit(cls, estimates: Array, y: Array, rng: np.random.RandomState) -> Blend:
-        """Non-negative least squares on held-out estimates, averaged over resamples."""
+    def fit(
+        cls, estimates: Array, y: Array, rng: np.random.RandomState, in_time: bool = False
+    ) -> Blend:
+        """Non-negative least squares on held-out estimates, averaged over resamples.
+
+        ``in_time``, a bias is the drift of some months, which need not go on. So it is not learnt.
+        """
         if len(y) < 2 or np.ptp(y) == 0:
             return cls(np.full(estimates.shape[1], 1 / estimates.shape[1]), 0.0)
         draws = rng.randint(len(y), size=(_RESAMPLES, min(len(y), _MOST_ROWS)))
         weights = np.mean([_solved(estimates[rows], y[rows]) for rows in draws], axis=0)
         kept = np.where(weights >= min(_LEAST_SAY * weights.sum(), weights.max()), weights, 0)
+        if in_time and kept.any():
+            return cls(kept / kept.sum(), 0.0)
         kept *= weights.sum() / (kept.sum() or 1)
         return cls(kept, float(np.mean(y - estimates @ kept)))
 

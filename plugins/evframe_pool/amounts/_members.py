@@ -54,7 +54,7 @@ class Member:
         center, scale = float(values.mean()), float(values.std()) or 1.0
         model, held_out = MODELS[name].train(replace(lesson, y=(values - center) / scale))
         member = cls(name, model, center, scale, shift, 1.0, float(values.max()))
-        if shift is not None and len(judged):
+        if shift is not None and len(judged) and not lesson.in_time:  # it would learn the drift
             said = member._as_amounts(held_out[judged]) + shift
             member = replace(member, smearing=float((lesson.y[judged] + shift).sum() / said.sum()))
         return member, member._as_amounts(held_out)

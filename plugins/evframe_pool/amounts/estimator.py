@@ -128,7 +128,7 @@ class RegressionPool(RegressorMixin, BaseEstimator):
         members, estimates = _train(lesson, judged, self.n_jobs)
 
         self._floor = 0.0 if y.min() >= 0 else None
-        self._blend = Blend.fit(estimates[judged], y[judged], rng)
+        self._blend = Blend.fit(estimates[judged], y[judged], rng, lesson.in_time)
         self._members = [members[k] for k in np.flatnonzero(self._blend.reliabilities)]
         self._titles = [member.title for member in members]
         self._held_out = _held_out(estimates, y, judged, splitter, rng)
@@ -252,7 +252,7 @@ def _held_out(
     for learnt, held in splitter.banded(y, _BLEND_FOLDS, rng):
         report_progress(0)
         learnt, held = np.intersect1d(learnt, judged), np.intersect1d(held, judged)
-        blend = Blend.fit(estimates[learnt], y[learnt], rng)
+        blend = Blend.fit(estimates[learnt], y[learnt], rng, splitter.times is not None)
         moments[:, held] = blend.estimate(estimates[held]), blend.disagreement(estimates[held])
     return moments
 

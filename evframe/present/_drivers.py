@@ -1,0 +1,113 @@
+"""Which columns drive a predicted answer, and in which direction."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evframe.belief._sets import Array
+from evframe.plots import Listing
+from evframe.prepare._features import Feature, amount_text
+
+_MOST_COLUMNS, _MOST_CLASSES = 8, 30
+_LEAST_ROWS, _LEAST_SHARE = 10, 0.02
+"""Of a band of a column, for its mean to be quoted."""
+_FEW_VALUES = 6
+
+
+class _Outcome(NamedTuple):
+    rows: Array
+    values: Array
+    """A column for the amount, or for each class that may be quoted."""
+    names: list[str]
+    text: Callable[[float], str]
+    source: str
+
+
+def class_of_interest(findings: Any) -> int:
+    """The rarest class, which is usually the one that is looked for."""
+    verdicts = findings.result._verdicts
+    chances = (
+        verdicts.promise.probabilities if verdicts.promise else findings.result.masses.pignistic()
+    )
+    return int(chances.sum(axis=0).argmin())
+
+
+def drivers(findings: Any) -> Listing | None:
+    """The columns that the model relies on most, each with where the answer is highest and lowest."""
+    result = findings.result
+    if not (result._importance and "target" in findings.task.required):
+        return None
+    outcome, features = _outcome(findings), {f.name: f for f in findings.subject.columns}
+    lines = []
+    for name in sorted(result._importance, key=lambda name: -result._importance[name]):
+        if len(lines) < _MOST_COLUMNS and (ends := _ends(features[name], outcome)):
+            lines.append((name, f"{result._importance[name]:.0%}", *ends))
+    if not lines:
+        return None
+    names, weights, classes, highest, lowest = zip(*lines, strict=True)
+    columns = {"column": names, "weight": weights, "class": classes}
+    columns |= {"highest where it is": highest, "lowest where it is": lowest}
+    what = "the share of that class"
+    if len(outcome.names) == 1:
+        del columns["class"]
+        what = "the mean" if result._intervals else f"the share of {outcome.names[0]}"
+    caption = (
+        f"In brackets is {what}, by {outcome.source}. The weight is how far the model relies on "
+        "the column. None of this shows a cause."
+    )
+    return Listing(f"What drives {result._predicted or 'the answer'}", columns, caption)
+
+
+def _outcome(findings: Any) -> _Outcome:
+    result, truth = findings.result, findings.truth
+    if result._intervals:
+        known, said, names = ~np.isnan(truth), result.labels[:, None], [""]
+        true, text = truth[:, None], lambda mean: amount_text(mean, 3)
+    else:
+        frame, sizes = (
+            result.masses.frame,
+            np.bincount(result.labels, minlength=len(result.masses.frame)),
+        )
+        common = np.argsort(-sizes, kind="stable")[:_MOST_CLASSES]
+        quoted = np.array([class_of_interest(findings)]) if len(frame) == 2 else common
+        truth = np.full(len(result.rows), -1) if truth is None else truth
+        known, true = truth >= 0, truth[:, None] == quoted
+        said = result.masses.pignistic(on_undefined="vacuous")[:, quoted]
+        if result._verdicts.probabilities is not None:
+            said = result._verdicts.probabilities[:, quoted]
+        names, text = [str(frame.labels[k]) for k in quoted], lambda mean: f"{mean:.0%}"
+    if known.mean() > 0.5 or (result.model and known.any()):
+        return _Outcome(np.flatnonzero(known), true[known], names, text, "the known answers")
+    return _Outcome(np.arange(len(said)), said, names, text, "the model's answers")
+
+
+def _ends(feature: Feature, outcome: _Outcome) -> tuple[str, str, str] | None:
+    """The class that the column moves most, and its highest and lowest bands."""
+    codes, bands = _bands(feature.take(outcome.rows))
+    sizes = np.bincount(codes[codes >= 0], minlength=len(bands))
+    large = np.flatnonzero(sizes >= max(_LEAST_ROWS, _LEAST_SHARE * len(codes)))
+    if len(large) < 2:
+        return None
+    means = np.array([outcome.values[codes == band].mean(axis=0) for band in large])
+    k = int(np.ptp(means, axis=0).argmax())
+    highest, lowest = (
+        f"{bands[large[end]]} ({outcome.text(means[end, k])})"
+        for end in (means[:, k].argmax(), means[:, k].argmin())
+    )
+    return outcome.names[k], highest, lowest
+
+
+def _bands(feature: Feature) -> tuple[Array, list[str]]:
+    """Its categories or its few values; or else its quarters. A blank is in none."""
+    if feature.is_categorical:
+        return feature.values, [*feature.categories]
+    present = feature.values[~feature.blank]
+    tops = np.unique(present)
+    if len(tops) > _FEW_VALUES:
+        tops = np.unique(np.quantile(present, [0.25, 0.5, 0.75, 1], method="lower"))
+    codes = np.where(feature.blank, -1, np.searchsorted(tops, feature.values))
+    spans = ((feature.values[codes == k].min(), top) for k, top in enumerate(tops))
+    return codes, [" to ".join(dict.fromkeys(map(feature.text, span))) for span in spans]
