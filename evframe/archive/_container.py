@@ -22,6 +22,8 @@ from evframe.disk._limits import MAX_ARCHIVE_BYTES, MAX_JSON_BYTES, check_bytes,
 
 FORMAT = 3
 _HEADER, _CONTENT = "evframe.json", "content.json"
+_QUICK_TO_PACK = 2**20
+"""In bytes. A larger array of measurements takes long, and hardly shrinks."""
 
 
 def write_archive(path: PathLike, kind: str, value: Any) -> None:
@@ -40,11 +42,13 @@ def write_archive(path: PathLike, kind: str, value: Any) -> None:
     size = len(content) + sum(array.nbytes for array in encoder.arrays)
     check_bytes(f"This {kind}", size, MAX_ARCHIVE_BYTES)  # never write what cannot be read back
     check_bytes(f"The text of this {kind}", len(content), MAX_JSON_BYTES)
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with replacing(path) as file, zipfile.ZipFile(file, "w", compresslevel=1) as archive:
         header = {"kind": kind, "format": encoder.format, "by": __version__}
         archive.writestr(_HEADER, json.dumps(header))
         archive.writestr(_CONTENT, content, zipfile.ZIP_DEFLATED, compresslevel=1)
         for place, array in enumerate(encoder.arrays):
+            packs = array.dtype.kind in "iub" or array.nbytes <= _QUICK_TO_PACK
+            archive.compression = zipfile.ZIP_DEFLATED if packs else zipfile.ZIP_STORED
             with archive.open(f"arrays/{place}.npy", "w", force_zip64=True) as entry:
                 np.lib.format.write_array(entry, array, allow_pickle=False)
 

@@ -42,7 +42,7 @@ def check_mixed(estimator: Any, X: Any, *, reset: bool, min_rows: int = 1) -> Ar
             f"X has {len(frame)} sample(s) and {frame.shape[1]} feature(s), but "
             f"{type(estimator).__name__} needs at least {min_rows} and 1."
         )
-    columns = [frame.iloc[:, k] for k in range(frame.shape[1])]
+    columns = [column for _, column in frame.items()]
     if reset:
         estimator.categories_ = [_categories(column) for column in columns]
     table = np.empty(frame.shape, order="F")
@@ -82,6 +82,9 @@ def _numbers(column: pd.Series) -> Array:
 
 
 def _codes(column: pd.Series, known: Array) -> Array:
-    codes, found = pd.factorize(column)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, found = column.array.codes, column.dtype.categories
+    else:
+        codes, found = pd.factorize(column)
     places = {name: place for place, name in enumerate(known.tolist())}
     return np.array([*(places.get(name, np.nan) for name in found.tolist()), np.nan])[codes]

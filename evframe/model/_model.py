@@ -5,9 +5,10 @@ from __future__ import annotations
 import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import metadata
 from typing import Any, Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -30,6 +31,9 @@ from evframe.prepare._preparation import Preparation, require_columns
 from evframe.prepare._scaling import ScaledNumbers, Scaling
 from evframe.tables._reader import as_table
 from evframe.tables._table import Table
+
+_RESTORED: WeakKeyDictionary[Model, tuple[Algorithm, Any]] = WeakKeyDictionary()
+"""Checking a state takes far longer than one row's answer. Kept apart, so a model pickles small."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -186,7 +190,11 @@ class Model:
 
     def _pipeline(self, registry: Registry | None = None) -> Pipeline:
         kind: Any = AmountPipeline if isinstance(self._judge, AmountJudge) else Pipeline
-        return kind(self._encoder, self.estimator(registry), self._judge)
+        declared = (registry or discover()).algorithm(self.algorithm)
+        restored = _RESTORED.get(self)
+        if restored is None or restored[0] is not declared:
+            restored = _RESTORED[self] = declared, self.estimator(registry)
+        return kind(self._encoder, restored[1], self._judge)
 
     def _answer(self, features: Features, registry: Registry | None) -> RowAnswers:
         answers = self._pipeline(registry).answer(features)
@@ -211,8 +219,11 @@ class Model:
 
 def versions(registry: Registry, algorithm: str) -> dict[str, str]:
     plugin = registry.provider(algorithm)
-    libraries = {"numpy": np.__version__, "scikit-learn": metadata.version("scikit-learn")}
+    libraries = {"numpy": np.__version__, "scikit-learn": _installed("scikit-learn")}
     return {plugin.package: plugin.version, "evframe": __version__, **libraries}
+
+
+_installed = cache(metadata.version)
 
 
 def _without_lazy_rows(value: Any) -> Any:

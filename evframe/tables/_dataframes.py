@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from evframe._errors import InputError, InputTypeError
+from evframe.belief._sets import row_blocks
 from evframe.disk._limits import check_shape
 from evframe.tables._cells import Cells
 from evframe.tables._columns import build_table
@@ -32,7 +33,7 @@ def table_from_data(name: str, data: Any, options: ReadOptions) -> Table:
     unnamed = not hasattr(data, "keys") and frame.columns.equals(pd.RangeIndex(frame.shape[1]))
     names = [f"x{k + 1}" for k in range(frame.shape[1])] if unnamed else list(frame.columns)
     names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in names]
-    columns = [_cells(frame.iloc[:, k]) for k in range(frame.shape[1])]
+    columns = [_cells(column) for _, column in frame.items()]
     if (index := frame.index).name is not None or index.dtype.kind not in "iu":
         if index.nlevels > 1:
             index = pd.Index([" ".join(map(cell_text, key)) for key in index])
@@ -56,14 +57,14 @@ def _as_pandas(data: Any) -> Any:
 
 
 def factorized(column: Any, **about: Any) -> Cells:
-    """Cells of one type, of which only the distinct ones then need to be looked at."""
+    """An array of cells of one type, of which only the distinct ones then need to be looked at."""
     import pandas as pd
 
     which = np.empty(len(column), np.intp)
     places: dict[Any, int] = {}
-    for rows in np.array_split(np.arange(len(column)), len(column) // _BLOCK_ROWS + 1):
-        codes, distinct = pd.factorize(column.take(rows))
-        known = [places.setdefault(cell, len(places)) for cell in distinct.tolist()]
+    for rows in row_blocks(len(column), 1, _BLOCK_ROWS):
+        codes, distinct = pd.factorize(column[rows])
+        known = [places.setdefault(cell, len(places)) for cell in distinct.astype(object)]
         which[rows] = np.array([*known, -1])[codes]
     cells = np.fromiter([*places, ""], object)
     return Cells(cells, which=np.where(which < 0, len(places), which), **about)
@@ -75,11 +76,13 @@ def _cells(column: Any) -> Cells:
     kind = column.dtype.kind
     if isinstance(column.dtype, pd.CategoricalDtype):
         order = column.cat.categories.tolist() if column.cat.ordered else ()
-        return factorized(column, nominal=True, order=tuple(map(cell_text, order)))
-    if kind == "f" or (kind in "iu" and not (column.abs() >= 10**15).any()):
-        return Cells(column.to_numpy(dtype=float, na_value=np.nan, copy=True))
+        return factorized(column.array, nominal=True, order=tuple(map(cell_text, order)))
+    if kind in "fiu":
+        numbers = column.to_numpy(dtype=float, na_value=np.nan, copy=True)
+        if kind == "f" or not (np.abs(numbers) >= 10**15).any():
+            return Cells(numbers)
     if not pd.api.types.infer_dtype(column).startswith(("mixed", "unknown")):
-        return factorized(column)
+        return factorized(column.array)
     cells = column.astype(object).where(column.notna(), "")
     if all(map(pd.api.types.is_scalar, cells)):
         return Cells(cells.to_numpy())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -47,9 +48,12 @@ class Linear(Refitted):
         return cls(state["coef"], state["intercept"], state["met"])
 
     def probabilities(self, X: Array, n_rows: int) -> Array:
-        layer = DSLogit.from_coefficients(self.coef, self.intercept, np.zeros(X.shape[1]))
-        chances = layer.set_params(n_jobs=1).predict_proba(X)
-        return among_all(chances, np.flatnonzero(self.met), len(self.met))
+        return among_all(self._layer.predict_proba(X), np.flatnonzero(self.met), len(self.met))
+
+    @cached_property
+    def _layer(self) -> DSLogit:
+        center = np.zeros(self.coef.shape[1])
+        return DSLogit.from_coefficients(self.coef, self.intercept, center).set_params(n_jobs=1)
 
 
 @dataclass(frozen=True, eq=False)
