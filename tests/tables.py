@@ -60,3 +60,33 @@ def machines(n_rows=600, seed=0, turn=0.0):
             "state": np.where(is_faulty, "faulty", "sound"),
         }
     )
+
+
+TOPICS = {
+    "billing": ["invoice", "refund", "charged", "payment"],
+    "delivery": ["parcel", "courier", "late", "tracking"],
+    "login": ["password", "locked", "account", "reset"],
+}
+FILLERS = ["my", "the", "please", "help", "is", "again", "today", "with", "still", "about"]
+
+
+def tickets(n_rows=150, seed=0):
+    """The words tell the team. The hour, a ticked box and one word tell the minutes."""
+    rng = np.random.default_rng(seed)
+    teams = rng.choice([*TOPICS], n_rows)
+    words = [[*rng.choice(TOPICS[team], 3), *rng.choice(FILLERS, 4)] for team in teams]
+    boxes = [rng.permutation(["mail", "phone", "chat"])[: rng.integers(1, 4)] for _ in teams]
+    opened = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(90 * 24, size=n_rows), "h")
+    minutes = 30 + 20 * (opened.hour.to_numpy() < 8) + rng.normal(size=n_rows)
+    minutes += [
+        15 * ("phone" in b) + 25 * ("refund" in w) for b, w in zip(boxes, words, strict=True)
+    ]
+    return pd.DataFrame(
+        {
+            "message": [" ".join(rng.permutation(own)) for own in words],
+            "opened": opened,
+            "reach by": ["; ".join(own) for own in boxes],
+            "minutes": minutes.round(1),
+            "team": teams,
+        }
+    )

@@ -81,7 +81,8 @@ class Profile:
             mean = counts.total / max(counts.bins[:-1].sum(), 1e-9)
             return replace(profile, bins=counts.bins, mean=mean)
         sizes = np.bincount(present, minlength=len(feature.categories))
-        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+        n_known = len(sizes) if feature.kind == "ordered" else np.count_nonzero(sizes)
+        order = np.argsort(-sizes, kind="stable")[:n_known]
         profile = replace(profile, categories=tuple(feature.categories[k] for k in order))
         bins = profile.counts(sample, weights).bins
         # Good and Turing: new categories turn up as often as those that were seen just once.

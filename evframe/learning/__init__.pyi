@@ -39,3 +39,4 @@ from ._simplex import PairwiseProblem as PairwiseProblem
 from ._simplex import minimize_on_simplex as minimize_on_simplex
 from ._thread_limits import single_threaded as single_threaded
 from ._trees import Trees as Trees
+from ._words import Words as Words

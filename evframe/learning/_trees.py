@@ -68,9 +68,26 @@ class Trees:
         values = np.concatenate([part.values for part in parts])
         return cls(np.concatenate(roots), np.concatenate(nodes), values)
 
+    def to_state(self) -> dict[str, Array]:
+        """Its arrays, in a form that compresses well: a child is counted from its parent."""
+        features, steps = self.nodes[:, 0], self.nodes[:, 2:] - _places(self.nodes)
+        return {
+            "roots": self.roots,
+            "features": features.astype(np.min_scalar_type(features.max())),
+            "thresholds": self.nodes[:, 1].copy(),
+            "steps": steps.astype(np.min_scalar_type(steps.max())),
+            "values": self.values,
+        }
+
     @classmethod
     def from_state(cls, state: Mapping[str, Any], n_features: int, n_values: int) -> Trees:
         """Trees in which every walk ends, and reads nothing outside the arrays."""
+        if "steps" in state:
+            form = {"features": "count[n]", "thresholds": "whole[n]", "steps": "count[n, 2]"}
+            check_state(state, form)
+            nodes = np.column_stack([state[name] for name in form]).astype(np.int32)
+            nodes[:, 2:] += _places(nodes)
+            state = {**state, "nodes": nodes}
         form = {"nodes": "whole[n, 4]", "values": "number[v, c]", "roots": "<n[_]"}
         sizes = check_state(state, form, d=n_features, c=n_values)
         roots, nodes, values = state["roots"], state["nodes"], state["values"]
@@ -82,7 +99,7 @@ class Trees:
 
     def _is_sound(self) -> bool:
         children, leaf = self.nodes[:, 2:], _leaves(self.nodes)
-        own = np.arange(len(self.nodes))[:, None]
+        own = _places(self.nodes)
         reached = np.bincount(np.append(self.roots, children[~leaf]), minlength=len(self.nodes))
         return bool(
             self.nodes.dtype == np.int32
@@ -114,6 +131,10 @@ class Trees:
         for lines in self.nodes[at, 1].reshape(len(self.roots), -1):
             sums += self.values[lines]
         return sums
+
+
+def _places(nodes: Array) -> Array:
+    return np.arange(len(nodes), dtype=nodes.dtype)[:, None]
 
 
 def _leaves(nodes: Array) -> Array:

@@ -133,7 +133,8 @@ class _GivenRecipe(Recipe):
     def unfitted(self, rows: Array) -> Pipeline:
         estimator, learnt = clone(self.owner.estimator), self.features.take(rows)
         if self.owner.prepare:
-            return Pipeline(Preparation.fit_for(estimator, learnt), estimator, masses_of=masses_of)
+            preparation = Preparation.fit_for(estimator, learnt, target=self.y[rows])
+            return Pipeline(preparation, estimator, masses_of=masses_of)
         encoder = _AsGiven.fit(learnt.table, self.owner.categories_)
         return Pipeline(encoder, estimator, masses_of=masses_of)
 

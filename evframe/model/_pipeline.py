@@ -143,7 +143,7 @@ class Pipeline:
         shares = self.importance(rows, labels)
         columns = []
         if shares is not None and isinstance(self.encoder, Preparation):
-            columns = list(zip(self.encoder.in_order(rows), shares.tolist(), strict=True))
+            columns = list(zip(self.encoder.watched(rows), shares.tolist(), strict=True))
         is_outlier, width = answers.verdicts.is_outlier, len(self.judge.names())
         return Watch.fit(columns, labels, is_outlier, width, trials or Trials())
 

@@ -1,6 +1,7 @@
 """The cells that weigh most in a row's answer, for any estimator.
 
 A cell weighs as much as the answer moves when values that were usual in training take its place.
+A word of a text, or a choice in a list, is struck out instead.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from evframe.belief._sets import Array, row_blocks
 from evframe.doubt._profile import Profile
 from evframe.learning._progress import listen_to_progress, report_progress
 from evframe.prepare._features import Feature, Features
+from evframe.prepare._parts import has_parts, parts_of, without
 
 Score = Callable[[Features, Array], Array]
 """Of altered rows, each made from the row at that position."""
@@ -22,6 +24,7 @@ Score = Callable[[Features, Array], Array]
 _MOST_COLUMNS, _LEAST_IMPORTANCE = 20, 0.005
 _STAND_IN_SHARES = np.array([1, 3, 5, 7]) / 8
 _ROWS_AT_ONCE = 500
+_MOST_PARTS = 100
 _MOST_REASONS = 4
 _LEAST_SHARE = 0.2
 """Of the largest effect in the row."""
@@ -52,7 +55,9 @@ def weighing_most(
     for block in row_blocks(features.n_rows, 1, _ROWS_AT_ONCE):
         report_progress(block.start)
         own = Features(_compact(feature.take(block)) for feature in features)
-        trials = [_swaps(own, k, profiles[k]) for k in tried]
+        trials = [
+            _strikes(own, k) if has_parts(own[k]) else _swaps(own, k, profiles[k]) for k in tried
+        ]
         rows = np.concatenate([np.arange(own.n_rows), *(trial.rows for trial in trials)])
         with listen_to_progress(lambda *_: None):
             scores = score(_altered(own, rows, trials), block.start + rows)
@@ -86,6 +91,18 @@ def _swaps(features: Features, column: int, profile: Profile) -> _Trial:
     count = len(usual.values)
     stand_ins = usual.take(np.tile(np.arange(count), len(present)))
     return _Trial(column, present.repeat(count), stand_ins, np.array(cells, object).repeat(count))
+
+
+def _strikes(features: Features, column: int) -> _Trial:
+    feature, rows, cells, causes = features[column], [], [], []
+    for row in np.flatnonzero(~feature.blank).tolist():
+        parts = parts_of(feature, feature.text(feature.values[row]))
+        for part in [*dict.fromkeys(parts)][:_MOST_PARTS]:
+            rows.append(row)
+            cells.append(without(feature, parts, part))
+            causes.append(f"“{part}” in {feature.name}")
+    stand_ins = replace(feature, values=np.arange(len(cells)), categories=cells)
+    return _Trial(column, np.array(rows, int), stand_ins, np.array(causes, object))
 
 
 def _usual(feature: Feature, profile: Profile) -> Feature:

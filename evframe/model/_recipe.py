@@ -71,7 +71,7 @@ class Recipe(ABC):
         y = [arguments.pop("y")] if "y" in arguments else []
         if _takes_splitter(estimator):
             arguments.setdefault("splitter", self.splitter.take(rows))
-        estimator.fit(X, *y, **arguments)
+        estimator.fit(X, *y, **(pipeline.encoder.arguments() | arguments))
         return Fitted(pipeline, rows, X)
 
     def refit(self, rows: Array) -> Fitted:

@@ -24,6 +24,14 @@ class RowEncoder(ABC):
     @abstractmethod
     def encode(self, rows: Any) -> Any: ...
 
+    def arguments(self) -> dict[str, Any]:
+        """What the estimator's ``fit`` must be told of the encoded columns."""
+        return {}
+
+    def remarks(self) -> list[str]:
+        """What to point out about how the columns were learnt."""
+        return []
+
     def points(self, rows: Any) -> Array | None:
         """The rows as a matrix in which distances mean something, with NaN for blanks."""
         return None

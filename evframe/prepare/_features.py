@@ -1,4 +1,4 @@
-"""A column as a job sees it: numbers, dates or categories, with its blanks."""
+"""A column as a job sees it: numbers, dates, categories or texts, with its blanks."""
 
 from __future__ import annotations
 
@@ -28,13 +28,16 @@ class Feature:
 
     name: str
     kind: str
-    """``number``, ``date``, ``category`` or ``ordered``."""
+    """``number``, ``date``, ``category``, ``ordered``, ``choices`` or ``text``."""
     values: Array
     categories: Sequence[str] = ()
+    """For lists of choices and for texts, the distinct cells."""
     missing_codes: Sequence[str] = ()
     dates: DateStyle | None = None
     notes: Sequence[str] = ()
     """What was guessed in reading it."""
+    separator: str = ""
+    """What parts the choices in a cell."""
 
     @classmethod
     def of_numbers(
@@ -82,7 +85,8 @@ class Feature:
 
     @property
     def is_categorical(self) -> bool:
-        return self.kind in ("category", "ordered")
+        """Whether its values are positions among ``categories``."""
+        return self.kind in ("category", "ordered", "choices", "text")
 
     @property
     def blank(self) -> Array:
@@ -90,6 +94,12 @@ class Feature:
 
     def take(self, rows: Array | slice) -> Feature:
         return replace(self, values=self.values[rows])
+
+    def distinct(self) -> tuple[list[str], Array]:
+        """The categories that these rows have, and each row's position among them, or -1."""
+        used, which = np.unique(self.values, return_inverse=True)
+        texts = [self.categories[k] for k in used[used >= 0].tolist()]
+        return texts, which - (len(used) - len(texts))
 
     def text(self, value: float) -> str:
         """A value as the user would write it."""

@@ -22,7 +22,7 @@ def read_feature(table: Table, name: str, declared: Declared) -> Feature:
 
 def usable(table: Table, name: str, declared: Declared) -> tuple[Feature | None, str]:
     """The feature, or else why a job leaves the column out."""
-    column, named = table[name], name in (*declared.categories, *declared.orders)
+    column, named = table[name], name in (*declared.categories, *declared.orders, *declared.text)
     if column.remark not in ("", "text", "dates") and not named:
         return None, column.remark
     if looks_serial(column) and not named:

@@ -6,6 +6,7 @@ from typing import Any
 
 from evframe._errors import InputError, listed
 from evframe._messages import Message, Remedy
+from evframe.belief._sets import Array
 from evframe.prepare._encoder import TableEncoder
 from evframe.prepare._features import Feature, Features, matrix_of
 from evframe.prepare._hints import hints, wild_cells
@@ -24,12 +25,23 @@ class EveryKind:
 
     def offer(self, table: Table, name: str, declared: Declared) -> tuple[Feature | None, str]:
         """The column as a feature, or else why it is none."""
-        if table[name].role == "id" and name not in declared.categories:
-            return None, "it names the rows"
-        return usable(table, name, declared)
+        if table[name].role != "id" or name in (*declared.categories, *declared.text):
+            return usable(table, name, declared)
+        if table[name].kind == "text":  # sentences never repeat either
+            feature, _ = usable(table, name, declared)
+            if feature and feature.kind == "text":
+                return feature, ""
+        return None, "it names the rows"
 
-    def fit(self, estimator: Any, features: Features, scale: bool, impute: bool) -> TableEncoder:
-        return Preparation.fit_for(estimator, features, scale=scale, impute=impute)
+    def fit(
+        self,
+        estimator: Any,
+        features: Features,
+        scale: bool,
+        impute: bool,
+        target: Array | None = None,
+    ) -> TableEncoder:
+        return Preparation.fit_for(estimator, features, scale=scale, impute=impute, target=target)
 
     def nothing_to_use(self, table: Table, reasons: str) -> InputError:
         why = f"Left out: {reasons}." if reasons else "Every column has another role."
@@ -49,7 +61,14 @@ class NumbersOnly:
             return None, table[name].remark
         return self.read(table, name, declared), ""
 
-    def fit(self, estimator: Any, features: Features, scale: bool, impute: bool) -> TableEncoder:
+    def fit(
+        self,
+        estimator: Any,
+        features: Features,
+        scale: bool,
+        impute: bool,
+        target: Array | None = None,
+    ) -> TableEncoder:
         if void := [feature.name for feature in features if feature.blank.all()]:
             raise InputError(f"Column {void[0]!r} has no values at all. Ignore it.")
         return ScaledNumbers(Scaling.fit(matrix_of(features), scale=scale, impute=impute))

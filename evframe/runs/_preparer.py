@@ -29,8 +29,8 @@ class Preparer(TransformerMixin, BaseEstimator):
         ``"encode"`` gives a matrix with categories one-hot, and ``"keep"`` a DataFrame.
     blanks
         ``"fill"`` gives them a neutral value, and ``"keep"`` leaves them NaN.
-    as_categories, orders, missing_codes
-        As ``categories``, ``orders`` and ``missing_codes`` in :func:`cluster`.
+    as_categories, orders, missing_codes, text
+        As ``categories``, ``orders``, ``missing_codes`` and ``text`` in :func:`cluster`.
 
     Examples
     --------
@@ -53,21 +53,26 @@ class Preparer(TransformerMixin, BaseEstimator):
         as_categories: Sequence[str] = (),
         orders: Mapping[str, Sequence[str]] | None = None,
         missing_codes: Mapping[str, Sequence[Any]] | None = None,
+        text: Sequence[str] = (),
     ) -> None:
         self.categories = categories
         self.blanks = blanks
         self.as_categories = as_categories
         self.orders = orders
         self.missing_codes = missing_codes
+        self.text = text
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn each column's kind and coding. ``X`` is a DataFrame, array, table or path."""
-        self._fit(X)
+        """Learn each column's kind and coding. ``X`` is a DataFrame, array, table or path.
+
+        ``y`` only chooses which of a date's hour, weekday and season to give.
+        """
+        self._fit(X, y)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """``fit`` and ``transform``, reading the table once."""
-        features = self._fit(X)
+        features = self._fit(X, y)
         return self.preparation_.encode(features)
 
     def transform(self, X: Any) -> Any:
@@ -89,13 +94,14 @@ class Preparer(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return np.array([name for name, _ in self.preparation_.columns()], dtype=object)
 
-    def _fit(self, X: Any) -> Sequence[Feature]:
+    def _fit(self, X: Any, y: Any) -> Sequence[Feature]:
         check_choice("policy for categories", self.categories, ("encode", "keep"))
         check_choice("policy for blanks", self.blanks, ("fill", "keep"))
         spec = RunSpec(
             "",
             job=True,
             categories=self.as_categories,
+            text=self.text,
             orders=self.orders or {},
             missing_codes=self.missing_codes or {},
         )
@@ -103,6 +109,7 @@ class Preparer(TransformerMixin, BaseEstimator):
         self.left_out_ = columns.left_out
         self.preparation_ = Preparation.fit(
             columns.features,
+            target=np.asarray(y) if np.shape(y) == (columns.features.n_rows,) else None,
             form="names" if self.categories == "keep" else "matrix",
             keeps_blanks=self.blanks == "keep",
         )

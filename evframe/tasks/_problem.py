@@ -109,7 +109,8 @@ class Problem(Recipe):
         if self.dissimilarities:
             return ScaledNumbers(picked=rows)
         spec, learnt = self.spec, self.features.take(rows)
-        return spec._preset.columns.fit(estimator, learnt, spec.scale, spec.missing == "impute")
+        imputes, target = spec.missing == "impute", None if self.y is None else self.y[rows]
+        return spec._preset.columns.fit(estimator, learnt, spec.scale, imputes, target)
 
     def arguments(self, rows: Array) -> dict[str, Any]:
         inputs = {e.keyword: KINDS[e.kind].take(value, rows) for e, value in self.inputs}

@@ -68,7 +68,7 @@ class RowTask(Task):
             problem.rows,
             answers,
             dissimilarities=problem.dissimilarities,
-            notes=tuple(problem.notes),
+            notes=(*problem.notes, *fitted.pipeline.encoder.remarks()),
             warnings=tuple(problem.warnings),
             left_out=problem.left_out if answers.verdicts else {},
             **about_fit(fitted.pipeline.estimator, partial(_model, solution, registry)),
@@ -98,7 +98,7 @@ class RowTask(Task):
         spec = replace(spec, features=tuple(feature.name for feature in features))
         result = self.result(spec, registry, rows, answers, notes=tuple(notes))
         result = replace(result, _importance=_importance(table, model))
-        return Applied(result, model._preparation.in_order(features) if model._preparation else ())
+        return Applied(result, model._preparation.watched(features) if model._preparation else ())
 
     def subject(self, table: Table, result: RunResult) -> Subject:
         kind = Dissimilarities if result.dissimilarities else RowsOfColumns

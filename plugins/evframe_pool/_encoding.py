@@ -32,13 +32,16 @@ class Encoding:
     scales: Array
 
     @classmethod
-    def fit(cls, table: Array, categories: Sequence[Array | None]) -> Encoding:
+    def fit(
+        cls, table: Array, categories: Sequence[Array | None], n_flags: Mapping[int, Any]
+    ) -> Encoding:
+        """``n_flags`` says, for a wide column, how many of its first codes get a flag."""
         features = []
         for column, (cells, names) in enumerate(zip(table.T, categories, strict=True)):
             known = cells[~np.isnan(cells)]
             if len(known) and known.min() < known.max():
                 found = [(NUMBER, *_center_and_scale(known))] if names is None else _flags(known)
-                features += [(column, *feature) for feature in found]
+                features += [(column, *feature) for feature in found[: n_flags.get(column)]]
             if len(known) and len(cells) - len(known) >= _LEAST_BLANKS:
                 features.append((column, BLANK, 1 - len(known) / len(cells), 1.0))
         return cls(*map(np.array, zip(*(features or [(0, BLANK, 0.0, 1.0)]), strict=True)))

@@ -6,15 +6,19 @@ import numpy as np
 
 from evframe.plots import Bars, Listing, Plot
 from evframe.plugin import Dataset
+from evframe_pool._encoding import Array
+from evframe_pool._quoting import telling_words
+from evframe_pool._reading import Cells
 from evframe_pool._showing import (
     MOST_BARS,
-    STAND_INS,
     cells_of,
     percent,
     says,
-    with_cell,
-    with_stand_ins,
+    seen_in,
+    weighing_most,
+    words_listing,
 )
+from evframe_pool._sparse._tuning import of_each_class
 from evframe_pool.estimator import EvidentialPool
 
 
@@ -26,8 +30,8 @@ def members_on_row(estimator: EvidentialPool, dataset: Dataset, row: int) -> Lis
         answers, chances = estimator._answers[:, own[0]], estimator._chances[:, own[0]]
         caption += " Here each judges the row without having learnt it."
     else:
-        X = estimator._encoding(cells_of(estimator, dataset, np.array([row])))
-        said = np.concatenate([each.probabilities(X, 1) for each in estimator._members.values()])
+        seen = seen_in(estimator, dataset, row)
+        said = np.concatenate([each.answer(seen, 1) for each in estimator._members.values()])
         answers, chances = said.argmax(axis=1), said.max(axis=1)
     names = _class_names(estimator, dataset)
     columns = {
@@ -40,25 +44,29 @@ def members_on_row(estimator: EvidentialPool, dataset: Dataset, row: int) -> Lis
 
 
 def columns_on_row(estimator: EvidentialPool, dataset: Dataset, row: int) -> Plot:
-    """How the odds of the row's class fall when a cell is swapped for those of other rows."""
-    tried, table = with_stand_ins(estimator, dataset, row)
-    chances = estimator._as_masses(estimator._judge(table)).pignistic()
-
+    """How the odds of the row's class fall when a cell is swapped, or a word is struck out."""
     own = np.flatnonzero(dataset.training_rows == row)
-    best = (estimator.held_out_masses_[own].pignistic() if len(own) else chances)[0].argmax()
-    odds = np.log(chances[:, best] + 1e-9) - np.log(1 - chances[:, best] + 1e-9)
-    effects = odds[0] - odds[1:].reshape(len(tried), STAND_INS).mean(axis=1)
-    shown = np.argsort(-np.abs(effects), kind="stable")[:MOST_BARS][::-1]
+    if len(own):
+        masses = estimator.held_out_masses_[own]
+    else:
+        masses = estimator._as_masses(
+            estimator._judge(cells_of(estimator, dataset, np.array([row])))
+        )
+    best = masses.pignistic()[0].argmax()
+
+    def odds(cells: Cells) -> Array:
+        chances = estimator._as_masses(estimator._judge(cells)).pignistic()[:, best]
+        return np.log(chances + 1e-9) - np.log(1 - chances + 1e-9)
+
+    names, effects, blanks = weighing_most(estimator, dataset, row, odds)
     name = _class_names(estimator, dataset)[best]
     caption = f"Bars to the right speak for {name}, and bars to the left against it."
-    if n_blank := int(np.isnan(table[0]).sum()):
-        caption += f" Blank or unknown cells, which are not shown: {n_blank}."
     return Plot(
         f"What matters in row {dataset.row_names[row]}",
-        [Bars(np.arange(len(shown)), effects[shown], color=int(best), horizontal=True)],
+        [Bars(np.arange(len(names)), effects, color=int(best), horizontal=True)],
         x_label=f"evidence for {name}",
-        y_ticks=[with_cell(dataset, row, column) for column in tried[shown]],
-        caption=caption,
+        y_ticks=names,
+        caption=caption + blanks,
     )
 
 
@@ -84,9 +92,13 @@ def columns(estimator: EvidentialPool, dataset: Dataset) -> Listing:
     if len(shown) < len(shares):
         caption += f" These are the first {len(shown)} of {len(shares):,}."
     names = [dataset.feature_names[column] for column in shown]
-    return Listing(
-        "Columns that matter", {"Column": names, "Share": percent(shares[shown])}, caption
-    )
+    listed = {"Column": names, "Share": percent(shares[shown]), **telling_words(estimator, shown)}
+    return Listing("Columns that matter", listed, caption)
+
+
+def words(estimator: EvidentialPool, dataset: Dataset) -> Listing:
+    """The words that speak most for each class."""
+    return words_listing(estimator, dataset, _class_names(estimator, dataset), of_each_class)
 
 
 def _class_names(estimator: EvidentialPool, dataset: Dataset) -> list[str]:

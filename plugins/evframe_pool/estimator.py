@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Annotated, Any, Self
 
@@ -19,7 +19,6 @@ from evframe.learning import (
     RowBlocks,
     Splitter,
     check_classes,
-    check_mixed,
     check_parameters,
     check_state,
     listen_to_progress,
@@ -28,10 +27,12 @@ from evframe.learning import (
     restore_state,
     single_threaded,
 )
-from evframe_pool._encoding import Array, Encoding
+from evframe_pool._encoding import Array
 from evframe_pool._members import MEMBERS
 from evframe_pool._members._base import Lesson, Member, Trained
+from evframe_pool._reading import Cells, Goal, Reading, Seen, training_cells
 from evframe_pool._sample import sample
+from evframe_pool._storing import stored
 from evframe_pool._weighting import Gaps, Weighting
 
 _THREADS_FROM = 2**16
@@ -91,40 +92,76 @@ class EvidentialPool(EvidentialClassifier):
             ),
         ] = 100,
         *,
+        all_categories: Annotated[
+            bool,
+            Parameter(
+                "Learn what each category tells, however many a column has. Otherwise only its 100 "
+                "commonest count.",
+                label="All categories",
+                advanced=True,
+            ),
+        ] = False,
+        most_boosted_classes: Annotated[
+            int | None,
+            Parameter(
+                "With more classes than this, boosting is left out. Its time and size grow with "
+                "their square.",
+                label="Most classes to boost",
+                ge=2,
+                advanced=True,
+            ),
+        ] = None,
         random_state: parameters.RandomState = None,
         n_jobs: parameters.NJobs = None,
     ) -> None:
         self.n_trees = n_trees
+        self.all_categories = all_categories
+        self.most_boosted_classes = most_boosted_classes
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, *, groups: Any = None, splitter: Splitter | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        text: Sequence[str | int] = (),
+        groups: Any = None,
+        splitter: Splitter | None = None,
+    ) -> Self:
         """Train the members, and learn their reliabilities from their held-out answers.
 
         Parameters
         ----------
         X, y
             A table of numbers, categories and blanks, and each row's class.
+        text
+            The columns to read for their words, by name or position.
         groups
             Each row's group, such as its patient. A group's rows are held out together.
         splitter
             Draws every fold and bag. By default, each class is dealt out at random.
         """
         check_parameters(self)
-        table = check_mixed(self, X, reset=True)
+        cells = training_cells(self, X, text)
+        table = cells.table
         classes, codes = check_classes(self, table, y)
         rng = check_random_state(self.random_state)
         splitter = (splitter or Splitter()).grouped(groups, len(codes))
-        encoding = Encoding.fit(table, self.categories_)
-        rows = RowBlocks(table, n_jobs=self.n_jobs)
-        cells = rows.stack(encoding, width=len(encoding.columns))
-        lesson = Lesson(cells, codes, len(classes), encoding.columns, self.n_trees, rng, splitter)
-        trained = _train(lesson, self.n_jobs)
+        signs = np.where(codes[:, None] == np.arange(len(classes)), np.float32(1), np.float32(-1))
+        goal = Goal(signs[:, 1:] if len(classes) == 2 else signs, True, codes, splitter)
+        self._reading, seen = Reading.fit(self, cells, goal, self.all_categories)
+        columns = self._reading.columns
+        lesson = Lesson(seen.X, codes, len(classes), columns, self.n_trees, rng, splitter)
+        kinds = {name: kind for name, kind in MEMBERS.items() if kind.features(seen) is not None}
+        if len(classes) > (self.most_boosted_classes or np.inf):
+            del kinds["boosting"]
+        by_name = _train(kinds, lesson, seen, self.n_jobs)
+        trained = [*by_name.values()]
 
-        self._encoding = encoding
-        self._members = {name: each.member for name, each in zip(MEMBERS, trained, strict=True)}
+        self._members = {name: each.member for name, each in by_name.items()}
         self._blanks_seen = np.isnan(table).sum(axis=0)
-        self.feature_importances_ = _importances(trained, encoding.columns, table.shape[1])
+        self.feature_importances_ = _importances(trained, self._reading, table.shape[1])
         # What each member said of each training row, for the views.
         self._answers = np.array([each.held_out.argmax(axis=1) for each in trained], np.int32)
         self._chances = np.array([each.held_out.max(axis=1) for each in trained], np.float32)
@@ -141,7 +178,8 @@ class EvidentialPool(EvidentialClassifier):
 
         With ``return_spread``, a pair: those, and how far the members disagree on each row.
         """
-        found = self._judge(check_mixed(self, X, reset=False), return_spread)
+        check_is_fitted(self)
+        found = self._judge(self._reading.read(self, X), return_spread)
         if return_spread:
             return self._as_masses(found[:, :-1]), found[:, -1]
         return self._as_masses(found)
@@ -153,8 +191,8 @@ class EvidentialPool(EvidentialClassifier):
             "classes": self.classes_,
             "feature_names": getattr(self, "feature_names_in_", None),
             "categories": self.categories_,
-            "encoding": asdict(self._encoding),
-            "members": {name: asdict(member) for name, member in self._members.items()},  # type: ignore[call-overload]
+            **self._reading.to_state(),
+            "members": {name: stored(member) for name, member in self._members.items()},
             **asdict(self._weighting),
             "importances": self.feature_importances_,
             "blanks_seen": self._blanks_seen,
@@ -171,10 +209,12 @@ class EvidentialPool(EvidentialClassifier):
         if state["feature_names"] is not None:
             columns["feature_names_in_"] = np.asarray(state["feature_names"], dtype=object)
         restore_state(self, columns, {})
-        self._encoding = Encoding.from_state(state["encoding"], self.categories_)
+        self._reading = Reading.from_state(state, self.categories_)
+        sparse = self._reading.sparse
+        widths = {False: len(self._reading.columns), True: len(sparse.intercept) if sparse else 0}
         self._members = {
-            name: MEMBERS[name].from_state(stored, len(self._encoding.columns), sizes["c"])
-            for name, stored in state["members"].items()
+            name: MEMBERS[name].from_state(own, widths[MEMBERS[name].reads_margins], sizes["c"])
+            for name, own in state["members"].items()
         }
         self._weighting = Weighting(state["reliabilities"], state["caution"])
         self.feature_importances_, self._blanks_seen = state["importances"], state["blanks_seen"]
@@ -205,21 +245,22 @@ class EvidentialPool(EvidentialClassifier):
     def _gaps(self, table: Array) -> Gaps:
         return Gaps.of(table, self.feature_importances_, self._blanks_seen)
 
-    def _judge(self, table: Array, with_spread: bool = False) -> Array:
-        """The masses of the classes and of the frame, for a checked table; and last the spread."""
+    def _judge(self, cells: Cells, with_spread: bool = False) -> Array:
+        """The masses of the classes and of the frame; and last the spread."""
+        table = cells.table
         trusted = [each for name, each in self._members.items() if self.reliabilities_[name] > 0]
 
         def judge(block: Array) -> Array:
             report_progress(0)
-            X = self._encoding(block)
+            seen = self._reading.see(cells, block)
             with listen_to_progress(lambda *_: None):
-                said = [each.evidence(each.probabilities(X, len(table))) for each in trusted]
+                said = [each.evidence(each.answer(seen, len(table))) for each in trusted]
             masses = self._weighting.masses(said, self._gaps(block))
             return (
                 np.column_stack([masses, self._weighting.spread(said)]) if with_spread else masses
             )
 
-        width = max(512, len(self._encoding.columns), len(self._members) * len(self.classes_))
+        width = max(512, len(self._reading.columns), len(self._members) * len(self.classes_))
         rows = RowBlocks(table, n_jobs=self.n_jobs, block_rows=max(1, _CELLS_PER_BLOCK // width))
         with single_threaded():
             return np.asarray(rows.stack(judge, width=len(self.classes_) + 1 + with_spread))
@@ -242,19 +283,23 @@ def _check(state: Mapping[str, Any]) -> dict[str, int]:
     return check_state(state, agreement, **sizes)
 
 
-def _train(lesson: Lesson, n_jobs: int | None) -> list[Trained]:
+def _train(
+    kinds: Mapping[str, type[Member]], lesson: Lesson, seen: Seen, n_jobs: int | None
+) -> dict[str, Trained]:
     def train(kind: type[Member], seed: int) -> Trained:
+        own = replace(lesson, X=kind.features(seen), rng=np.random.RandomState(seed))
         with single_threaded(), config_context(skip_parameter_validation=True):
-            return kind.train(replace(lesson, rng=np.random.RandomState(seed)))
+            return kind.train(own)
 
-    seeds = lesson.rng.randint(2**31 - 1, size=len(MEMBERS))
+    seeds = lesson.rng.randint(2**31 - 1, size=len(kinds))
     n_jobs = (n_jobs or -1) if lesson.X.size >= _THREADS_FROM else 1
-    return list(Parallel(n_jobs, require="sharedmem")(map(delayed(train), MEMBERS.values(), seeds)))
+    trained = Parallel(n_jobs, require="sharedmem")(map(delayed(train), kinds.values(), seeds))
+    return dict(zip(kinds, trained, strict=True))
 
 
-def _importances(trained: list[Trained], columns: Array, n_columns: int) -> Array:
+def _importances(trained: list[Trained], reading: Reading, n_columns: int) -> Array:
     gains = sum(each.gains for each in trained if each.gains is not None)
-    by_column = np.maximum(np.bincount(columns, gains, n_columns), 0)
+    by_column = np.maximum(np.bincount(reading.columns, gains, n_columns), 0)
     return by_column / by_column.sum() if by_column.any() else np.full(n_columns, 1 / n_columns)
 
 
@@ -266,7 +311,7 @@ def _fuse(
     def fit(rows: Array) -> Weighting:
         report_progress(0)
         rows = rows[sample(codes[rows], max(2000, _CELLS_FOR_WEIGHTING // evidence.shape[2]), rng)]
-        return Weighting.fit(evidence[:, rows], codes[rows], gaps.take(rows))
+        return Weighting.fit(evidence.take(rows, axis=1), codes[rows], gaps.take(rows))
 
     held_out = np.zeros((len(codes), evidence.shape[2] + 1))
     held_out[:, -1] = 1  # for a row that no fold holds out

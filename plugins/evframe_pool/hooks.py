@@ -9,6 +9,7 @@ def _views(module: str) -> list[View]:
         View("explanation", "What matters in this row", f"{module}:columns_on_row", takes="row"),
         View("opinions", "What each model says", f"{module}:members_on_row", takes="row"),
         View("columns", "Columns that matter", f"{module}:columns", in_summary=True),
+        View("words", "Words that matter", f"{module}:words"),
         View("members", "The models in the pool", f"{module}:members", in_summary=True),
     ]
 
@@ -27,6 +28,8 @@ def evframe_algorithms() -> list[Algorithm]:
                 "nothing to tune."
             ),
             views=_views("evframe_pool._views"),
+            recommended={"all_categories": True, "most_boosted_classes": 50},
+            state_version=2,
             probabilistic=True,
             order=2,
         ),

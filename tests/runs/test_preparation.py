@@ -89,7 +89,7 @@ def test_every_kind_of_column_is_used_or_named():
         }
     )
     preparer = Preparer(orders={"size": ["small", "medium", "large"]}).fit(frame)
-    assert set(preparer.left_out_) == {"remark", "always"}
+    assert set(preparer.left_out_) == {"always"}
     X = pd.DataFrame(preparer.transform(frame), columns=preparer.get_feature_names_out())
     assert X["joined"].corr(frame["joined"].astype("int64")) == approx(1)
     assert X["size"][0] < X["size"][2] < X["size"][1]

@@ -1,8 +1,10 @@
 """One coding for each kind of column. The first that takes a column reads it."""
 
 from evframe.prepare.codings._categories import CategoryCoding
+from evframe.prepare.codings._choices import ChoiceCoding
 from evframe.prepare.codings._coding import Coding
 from evframe.prepare.codings._dates import DateCoding
 from evframe.prepare.codings._numbers import NumberCoding
+from evframe.prepare.codings._text import TextCoding
 
-CODINGS: list[type[Coding]] = [CategoryCoding, DateCoding, NumberCoding]
+CODINGS: list[type[Coding]] = [ChoiceCoding, TextCoding, CategoryCoding, DateCoding, NumberCoding]

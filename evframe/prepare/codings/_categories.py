@@ -10,12 +10,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from evframe._errors import InputError, listed
+from evframe._errors import InputError, counted, listed
 from evframe._messages import Message, Remedy
 from evframe.belief._sets import Array
 from evframe.disk._codec import Record, forms
 from evframe.prepare._features import Feature
-from evframe.prepare.codings._coding import Coding, Declared, Form
+from evframe.prepare._prose import personal
+from evframe.prepare.codings._coding import Coding, Declared, Form, Use
 from evframe.tables._spelling import positions_among, truth_of
 from evframe.tables._table import Column, Table
 
@@ -38,6 +39,8 @@ class CategoryCoding(Coding):
     shares: Array
     """Of each level, among the training rows that were not blank."""
     ordered: bool = False
+    whole: bool = False
+    """Whether the estimator gets the pooled ones by name. Distances still take them as one."""
 
     kinds = ("category", "ordered")
     record = Record(
@@ -47,8 +50,9 @@ class CategoryCoding(Coding):
             "missing_codes": Collection,
             **forms("categories pooled", "text[_]"),
             "shares": "distribution[_]",
-            "ordered": "flag",
+            **forms("ordered whole", "flag"),
         },
+        since={"whole": 3},
         agrees=lambda it: len(it.shares) == max(len(it.levels), 1),
     )
 
@@ -70,7 +74,7 @@ class CategoryCoding(Coding):
         distinct, n_present = len(feature.categories), np.count_nonzero(~feature.blank)
         words = np.mean([len(text.split()) for text in feature.categories[:1000]])
         if words >= _WORDS_IN_A_SENTENCE and distinct > max(_FEW_VALUES, n_present / 10):
-            return "free text"
+            return personal(feature.name, feature.categories) or "free text"
         if distinct == n_present > 2 or distinct > max(_FEW_VALUES, n_present / 2):
             return "nearly every row has its own value"
         return ""
@@ -101,6 +105,11 @@ class CategoryCoding(Coding):
             shares=sizes / len(codes) if len(codes) else np.ones(max(n_kept, 1)) / max(n_kept, 1),
             ordered=feature.kind == "ordered",
         )
+
+    @classmethod
+    def fit_for(cls, feature: Feature, use: Use) -> Self:
+        coding = cls.fit(feature, use.scale)
+        return replace(coding, whole=True) if use.whole and coding.pooled else coding
 
     def read(self, table: Table) -> Feature:
         column = table[self.name]
@@ -134,11 +143,10 @@ class CategoryCoding(Coding):
     def series(self, feature: Feature, form: Form, keeps_blanks: bool) -> Iterable[Any]:
         import pandas as pd
 
-        codes = self._codes(feature)
+        codes = self._places(feature)[feature.values] if self.whole else self._codes(feature)
         if not keeps_blanks:
-            codes[codes < 0] = self.shares.argmax()
-        levels = self.levels if form == "names" else range(len(self.levels))
-        return [pd.Categorical.from_codes(codes, levels, self.ordered)]
+            codes[codes < 0] = 0 if self.whole else self.shares.argmax()
+        return [pd.Categorical.from_codes(codes, dtype=self._dtypes[form], validate=False)]
 
     def blanks(self, feature: Feature) -> Array:
         return self._codes(feature) < 0
@@ -151,6 +159,14 @@ class CategoryCoding(Coding):
             f"blanks: {listed(map(repr, unseen))}."
         ]
 
+    def remarks(self) -> Sequence[str]:
+        if self.whole or not self.pooled:
+            return []
+        return [
+            f"In column {self.name!r}, {counted(len(self.pooled), 'rare value')} with "
+            f"{self.shares[-1]:.1%} of the rows count as one: {listed(map(repr, self.pooled), 3)}."
+        ]
+
     @cached_property
     def levels(self) -> list[str]:
         other = "(other)"
@@ -159,13 +175,33 @@ class CategoryCoding(Coding):
         return [*self.categories, other] if self.pooled else [*self.categories]
 
     def _unseen(self, feature: Feature) -> list[str]:
-        places = positions_among(feature.categories, self._known)
+        places = self._places(feature)[:-1]
         return [name for name, place in zip(feature.categories, places, strict=True) if place < 0]
 
     def _codes(self, feature: Feature) -> Array:
         """Each row's level, or -1 for a blank or a category that training never saw."""
-        places = positions_among(feature.categories, self._known)
-        return np.append(np.minimum(places, len(self.categories)), -1)[feature.values]
+        return np.minimum(self._places(feature), len(self.categories))[feature.values]
+
+    def _places(self, feature: Feature) -> Array:
+        """Where each of its categories stands among the known ones, or -1; and last, a -1."""
+        places = [self._as_spelt.get(name, -1) for name in feature.categories]
+        if -1 in places:
+            return np.append(positions_among(feature.categories, self._known), -1)
+        return np.array([*places, -1])
+
+    @cached_property
+    def _dtypes(self) -> dict[Form, Any]:
+        import pandas as pd
+
+        names = self._known if self.whole else self.levels
+        return {
+            "names": pd.CategoricalDtype(names, self.ordered),
+            "codes": pd.CategoricalDtype(range(len(names)), self.ordered),
+        }
+
+    @cached_property
+    def _as_spelt(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self._known)}
 
     @cached_property
     def _vectors(self) -> Array:

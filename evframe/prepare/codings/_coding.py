@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Protocol, Self, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 
@@ -25,9 +25,22 @@ class Declared(Protocol):
     @property
     def categories(self) -> Sequence[str]: ...
     @property
+    def text(self) -> Sequence[str]: ...
+    @property
     def orders(self) -> Mapping[str, Sequence[str]]: ...
     @property
     def missing_codes(self) -> Mapping[str, Sequence[str]]: ...
+
+
+class Use(NamedTuple):
+    """What a column is being fitted for."""
+
+    scale: bool = True
+    whole: bool = False
+    """Whether the estimator takes texts, and any number of categories, as they are."""
+    target: Array | None = None
+    others: Sequence[Feature] = ()
+    """The other features of the same rows."""
 
 
 class UnusableError(InputError):
@@ -66,6 +79,10 @@ class Coding(ABC):
     @abstractmethod
     def fit(cls, feature: Feature, scale: bool) -> Self: ...
 
+    @classmethod
+    def fit_for(cls, feature: Feature, use: Use) -> Self:
+        return cls.fit(feature, use.scale)
+
     @abstractmethod
     def read(self, table: Table) -> Feature:
         """Its column of another table, read as in training."""
@@ -85,12 +102,24 @@ class Coding(ABC):
         """Its columns of a DataFrame."""
         return self.matrix(feature, keeps_blanks).T
 
+    def points(self, feature: Feature) -> Array:
+        """Columns in which a strange row lies far from the others, with NaN for blanks."""
+        return self.matrix(feature, keeps_blanks=True)
+
     def blanks(self, feature: Feature) -> Array:
         return feature.blank
 
     def notes(self, feature: Feature) -> Sequence[str]:
         """What to point out about new rows."""
         return feature.notes
+
+    def remarks(self) -> Sequence[str]:
+        """What to point out about how it was learnt."""
+        return ()
+
+    def watched(self, feature: Feature) -> Feature:
+        """The numbers or categories by which a change in new rows shows."""
+        return feature
 
     def usual_range(self) -> tuple[float, float]:
         """Beyond it, a new cell is pointed out."""

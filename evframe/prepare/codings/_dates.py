@@ -1,16 +1,18 @@
-"""Dates, as numbers of days."""
+"""Dates, as numbers of days, and as their places in the day, the week and the year."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from evframe._errors import InputError
+from evframe._errors import InputError, listed
+from evframe.belief._sets import Array
+from evframe.prepare._cycles import CYCLES, helpful_cycles
 from evframe.prepare._features import Feature
-from evframe.prepare.codings._coding import Declared, UnusableError
+from evframe.prepare.codings._coding import Declared, Form, UnusableError, Use
 from evframe.prepare.codings._numbers import NumberCoding
 from evframe.tables._dates import YEAR_FIRST, DateStyle, date_format, last_year
 from evframe.tables._table import Column, Table
@@ -20,8 +22,17 @@ from evframe.tables._table import Column, Table
 class DateCoding(NumberCoding):
     """It is stored as a coding of numbers that has a ``date_format``."""
 
+    cycles: Sequence[str] = ()
+    whole: bool = False
+    """Whether the estimator gets each cycle as one number. Otherwise it is a point on a circle."""
+
     kinds = ("date",)
-    record = replace(NumberCoding.record, applies=lambda stored: bool(stored.get("date_format")))
+    record = replace(
+        NumberCoding.record,
+        fields={**NumberCoding.record.fields, "cycles": [{*CYCLES}], "whole": "flag"},
+        since={**NumberCoding.record.since, "cycles": 3, "whole": 3},
+        applies=lambda stored: bool(stored.get("date_format")),
+    )
 
     @classmethod
     def guess(
@@ -47,6 +58,33 @@ class DateCoding(NumberCoding):
         assert feature.dates
         coding = super().fit(feature, scale)
         return replace(coding, date_format=feature.dates.order, last_year=feature.dates.last_year)
+
+    @classmethod
+    def fit_for(cls, feature: Feature, use: Use) -> Self:
+        cycles = tuple(helpful_cycles(feature, use.target, use.others, sifts=use.whole))
+        return replace(cls.fit(feature, use.scale), cycles=cycles, whole=use.whole and bool(cycles))
+
+    def matrix(self, feature: Feature, keeps_blanks: bool) -> Array:
+        angles = [2 * np.pi * CYCLES[name].phases(feature.values) for name in self.cycles]
+        circles = [along(angle) for angle in angles for along in (np.cos, np.sin)]
+        circles = circles if keeps_blanks else [*map(np.nan_to_num, circles)]
+        return np.column_stack([super().matrix(feature, keeps_blanks), *circles])
+
+    def names(self, form: Form) -> list[str]:
+        sides = [""] if self.whole and form != "matrix" else [" (cos)", " (sin)"]
+        return [self.name, *(f"{self.name}: {name}{s}" for name in self.cycles for s in sides)]
+
+    def series(self, feature: Feature, form: Form, keeps_blanks: bool) -> Iterable[Any]:
+        if not self.whole:
+            return super().series(feature, form, keeps_blanks)
+        days = feature.values if keeps_blanks else np.nan_to_num(feature.values, nan=self.median)
+        phases = (CYCLES[name].phases(days) for name in self.cycles)
+        return [super().matrix(feature, keeps_blanks)[:, 0], *phases]
+
+    def remarks(self) -> Sequence[str]:
+        return (
+            [f"Column {self.name!r} also gives its {listed(self.cycles)}."] if self.cycles else []
+        )
 
     def usual_range(self) -> tuple[float, float]:
         """Later dates are nothing strange."""

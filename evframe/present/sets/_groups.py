@@ -12,8 +12,10 @@ import numpy as np
 from evframe.belief._sets import Array
 from evframe.prepare._features import Feature
 from evframe.prepare._fences import Fence
+from evframe.prepare._parts import has_parts
 from evframe.prepare._ratings import rating_scales
 from evframe.prepare.codings._numbers import NumberCoding
+from evframe.present.sets._typical_parts import TypicalParts
 from evframe.tables._numbers import cell_text
 
 _SAMPLE = 200_000
@@ -97,6 +99,8 @@ class Portraits:
             own, rest = inside & ~feature.blank, ~inside & ~feature.blank
             if not own.any():
                 found.append(Trait(feature.name, "", {}, 0.0, ""))
+            elif parts := self._parts.get(feature.name):
+                found.append(Trait(feature.name, *parts.trait(own, rest)))
             elif scores is None:
                 found.append(_category_trait(feature, own, rest))
             elif feature.name in self._codes:
@@ -138,6 +142,10 @@ class Portraits:
         return [feature.take(self._rows) for feature in self.features]
 
     @cached_property
+    def _parts(self) -> dict[str, TypicalParts]:
+        return {each.name: TypicalParts(each) for each in self._sampled if has_parts(each)}
+
+    @cached_property
     def _ratings(self) -> set[str]:
         return {name for scale in rating_scales(self._sampled) for name in scale.columns}
 
@@ -171,6 +179,8 @@ class Portraits:
         coding, scores = self._codings[k], self._scores[k]
         if not (own := inside & ~sample.blank).any():
             return np.zeros(len(rows)), ""
+        if feature.kind == "text":
+            return self._parts[feature.name].oddness(feature)
         if coding is None or scores is None:
             counts = np.bincount(sample.values[own], minlength=len(sample.categories)) + 0.5
             rarity = np.sqrt(2 * np.log(counts.max() / counts))[feature.values]

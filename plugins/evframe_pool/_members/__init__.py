@@ -10,4 +10,5 @@ MEMBERS = {
     "linear": resolve_name("evframe_pool._members._logits:Linear"),
     "radial": resolve_name("evframe_pool._members._logits:Radial"),
     "neighbors": resolve_name("evframe_pool._members._neighbors:Neighbors"),
+    "sparse": resolve_name("evframe_pool._members._margins:Margins"),
 }

@@ -13,6 +13,7 @@ import numpy as np
 
 from evframe.learning import Splitter, listen_to_progress, muted, report_progress
 from evframe_pool._encoding import Array
+from evframe_pool._reading import Seen
 from evframe_pool._sample import sample
 
 _FEWER_FOLDS_FROM = 5000
@@ -78,6 +79,8 @@ class Member(ABC):
     title: ClassVar[str]
     floor: ClassVar[float]
     """The share of its probability that is spread evenly, so that it can veto no class."""
+    reads_margins: ClassVar[bool] = False
+    """Whether it is given the sparse model's margins, in place of the features."""
 
     @classmethod
     @abstractmethod
@@ -90,6 +93,13 @@ class Member(ABC):
     @abstractmethod
     def probabilities(self, X: Array, n_rows: int) -> Array:
         """The classes' probabilities for a block ``X`` of a table of ``n_rows``."""
+
+    @classmethod
+    def features(cls, seen: Seen) -> Any:
+        return seen.margins if cls.reads_margins else seen.X
+
+    def answer(self, seen: Seen, n_rows: int) -> Array:
+        return self.probabilities(self.features(seen), n_rows)
 
     @classmethod
     def evidence(cls, probabilities: Array) -> Array:
@@ -128,6 +138,8 @@ def by_folds(fit: Callable[[Lesson], Member], lesson: Lesson) -> Array:
 
 def among_all(probabilities: Array, classes: Array, n_classes: int) -> Array:
     """The probabilities of the ``classes`` that a model has met, with 0 for the others."""
+    if len(classes) == n_classes:
+        return probabilities
     table = np.zeros((len(probabilities), n_classes))
     table[:, classes] = probabilities
     return table

@@ -7,14 +7,16 @@ import numpy as np
 from evframe.plots import Bars, Listing, Plot
 from evframe.plugin import Dataset
 from evframe_pool._encoding import Array
+from evframe_pool._quoting import telling_words
+from evframe_pool._reading import Cells
 from evframe_pool._showing import (
     MOST_BARS,
-    STAND_INS,
     cells_of,
     percent,
     says,
-    with_cell,
-    with_stand_ins,
+    seen_in,
+    weighing_most,
+    words_listing,
 )
 from evframe_pool.amounts.estimator import RegressionPool
 
@@ -25,7 +27,7 @@ _ROWS_FOR_CATEGORIES, _MOST_CATEGORIES = 40, 12
 
 def members_on_row(estimator: RegressionPool, dataset: Dataset, row: int) -> Listing:
     """The estimate of each member that has a say."""
-    estimates = estimator._estimates(cells_of(estimator, dataset, np.array([row])), 1)[0]
+    estimates = estimator._estimates(seen_in(estimator, dataset, row).X, 1)[0]
     heard = np.flatnonzero(estimator._blend.reliabilities)
     columns = {
         "Model": [estimator._titles[k] for k in heard],
@@ -39,20 +41,19 @@ def members_on_row(estimator: RegressionPool, dataset: Dataset, row: int) -> Lis
 
 
 def columns_on_row(estimator: RegressionPool, dataset: Dataset, row: int) -> Plot:
-    """How the estimate falls when a cell is swapped for those of other rows."""
-    tried, table = with_stand_ins(estimator, dataset, row)
-    estimates = estimator._moments(table)[:, 0]
-    effects = estimates[0] - estimates[1:].reshape(len(tried), STAND_INS).mean(axis=1)
-    shown = np.argsort(-np.abs(effects), kind="stable")[:MOST_BARS][::-1]
+    """How the estimate falls when a cell is swapped, or a word is struck out."""
+
+    def estimates(cells: Cells) -> Array:
+        return estimator._moments(cells)[:, 0]
+
+    names, effects, blanks = weighing_most(estimator, dataset, row, estimates)
     caption = "Bars to the right raise the estimate, and bars to the left lower it."
-    if n_blank := int(np.isnan(table[0]).sum()):
-        caption += f" Blank or unknown cells, which are not shown: {n_blank}."
     return Plot(
         f"What matters in row {dataset.row_names[row]}",
-        [Bars(np.arange(len(shown)), effects[shown], color=0, horizontal=True)],
+        [Bars(np.arange(len(names)), effects, color=0, horizontal=True)],
         x_label="change in the estimate",
-        y_ticks=[with_cell(dataset, row, column) for column in tried[shown]],
-        caption=caption,
+        y_ticks=names,
+        caption=caption + blanks,
     )
 
 
@@ -82,12 +83,18 @@ def columns(estimator: RegressionPool, dataset: Dataset) -> Listing:
         "Column": [dataset.feature_names[column] for column in shown],
         "Share": percent(shares[shown]),
         "Direction": [_direction(estimator, dataset, column) for column in shown],
+        **telling_words(estimator, shown),
     }
     return Listing("Columns that matter", listed, caption)
 
 
+def words(estimator: RegressionPool, dataset: Dataset) -> Listing:
+    """The words that raise the estimates most, and those that lower them."""
+    return words_listing(estimator, dataset, ["more", "less"], lambda moves: moves[:, :1] * [1, -1])
+
+
 def _direction(estimator: RegressionPool, dataset: Dataset, column: int) -> str:
-    if estimator.feature_importances_[column] < 0.005:
+    if estimator.feature_importances_[column] < 0.005 or column in estimator._reading.text_columns:
         return ""
     if estimator.categories_[column] is not None:
         return _extreme_categories(estimator, dataset, column)
@@ -100,7 +107,8 @@ def _direction(estimator: RegressionPool, dataset: Dataset, column: int) -> str:
 def _extreme_categories(estimator: RegressionPool, dataset: Dataset, column: int) -> str:
     """Among the common categories."""
     rows = np.random.default_rng(0).permutation(dataset.training_rows)[:2000]
-    cells = cells_of(estimator, dataset, rows)
+    read = cells_of(estimator, dataset, rows)
+    cells = read.table
     known = np.flatnonzero(~np.isnan(cells[:, column]))
     codes, first, counts = np.unique(cells[known, column], return_index=True, return_counts=True)
     common = np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]
@@ -108,7 +116,8 @@ def _extreme_categories(estimator: RegressionPool, dataset: Dataset, column: int
         return ""
     tables = np.tile(cells[:_ROWS_FOR_CATEGORIES], (len(common), 1, 1))
     tables[:, :, column] = codes[common, None]
-    means = estimator._moments(np.concatenate(tables))[:, 0].reshape(len(common), -1).mean(axis=1)
+    estimates = estimator._moments(read._replace(table=np.concatenate(tables)))[:, 0]
+    means = estimates.reshape(len(common), -1).mean(axis=1)
     examples = rows[known[first[common[[means.argmax(), means.argmin()]]]]]
     most, least = (dataset.cell(int(row), int(column)) for row in examples)
     return f"most for {most}, least for {least}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Annotated, Any, Self
 
@@ -19,7 +19,6 @@ from evframe.learning import (
     RowBlocks,
     Splitter,
     check_amounts,
-    check_mixed,
     check_parameters,
     check_state,
     parameters,
@@ -27,18 +26,20 @@ from evframe.learning import (
     restore_state,
     single_threaded,
 )
-from evframe_pool._encoding import Array, Encoding
+from evframe_pool._encoding import Array
+from evframe_pool._reading import Cells, Goal, Reading, training_cells
+from evframe_pool._storing import stored
 from evframe_pool.amounts._blend import Blend
 from evframe_pool.amounts._effects import Effects
 from evframe_pool.amounts._lesson import Lesson
 from evframe_pool.amounts._members import MODELS, Member, shifts_for
 
 _FOLDS, _BLEND_FOLDS = 5, 10
+_BANDS = 8
 _THREADS_FROM = 2**16
 _CELLS_PER_BLOCK = 2**20
 _STATE = {
     "categories": [(None, "any[_]")],
-    "encoding": Mapping,
     "members": [Mapping],
     "titles": [str],
     "reliabilities": "nonnegative[m]",
@@ -94,29 +95,39 @@ class RegressionPool(RegressorMixin, BaseEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, *, groups: Any = None, splitter: Splitter | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        text: Sequence[str | int] = (),
+        groups: Any = None,
+        splitter: Splitter | None = None,
+    ) -> Self:
         """Train the members, and learn their reliabilities from their held-out estimates.
 
         Parameters
         ----------
         X, y
             A table of numbers, categories and blanks, and each row's amount.
+        text
+            The columns to read for their words, by name or position.
         groups
             Each row's group, such as its patient. A group's rows are held out together.
         splitter
             Draws every fold and bag. By default, rows are dealt out at random.
         """
         check_parameters(self)
-        table = check_mixed(self, X, reset=True)
+        cells = training_cells(self, X, text)
+        table = cells.table
         y = check_amounts(self, table, y)
         rng = check_random_state(self.random_state)
         splitter = (splitter or Splitter()).grouped(groups, len(y))
-        self._encoding = Encoding.fit(table, self.categories_)
-        width = len(self._encoding.columns)
+        self._reading, seen = Reading.fit(self, cells, _goal(y, splitter), all_categories=True)
         lesson = Lesson(
-            RowBlocks(table, n_jobs=self.n_jobs).stack(self._encoding, width=width),
+            seen.X,
             y,
-            self._encoding.columns,
+            self._reading.columns,
             splitter.units(len(y)),
             splitter.times is not None,
             list(splitter.banded(y, _FOLDS, rng)),
@@ -134,7 +145,10 @@ class RegressionPool(RegressorMixin, BaseEstimator):
         self._held_out = _held_out(estimates, y, judged, splitter, rng)
         self._errors = _root_mean_square(estimates[judged] - y[judged, None])
         self._scatter = float(_root_mean_square(self._held_out[0, judged] - y[judged]))
-        self._effects = Effects.of(lambda rows: self._moments(rows)[:, 0], table, rng)
+        cells = self._reading.looked_up(cells)
+        self._effects = Effects.of(
+            lambda rows: self._moments(cells._replace(table=rows))[:, 0], table, rng
+        )
         return self._adopt()
 
     def predict(self, X: Any) -> Array:
@@ -146,7 +160,8 @@ class RegressionPool(RegressorMixin, BaseEstimator):
 
         Its intervals promise nothing until they are calibrated, as the job does.
         """
-        return self._as_belief(*self._moments(check_mixed(self, X, reset=False)).T)
+        check_is_fitted(self)
+        return self._as_belief(*self._moments(self._reading.read(self, X)).T)
 
     def to_state(self) -> dict[str, Any]:
         """The fitted model, as arrays and plain values."""
@@ -154,8 +169,8 @@ class RegressionPool(RegressorMixin, BaseEstimator):
         return {
             "feature_names": getattr(self, "feature_names_in_", None),
             "categories": self.categories_,
-            "encoding": asdict(self._encoding),
-            "members": [asdict(member) for member in self._members],
+            **self._reading.to_state(),
+            "members": [*map(stored, self._members)],
             "titles": self._titles,
             **asdict(self._blend),
             "errors": self._errors,
@@ -179,8 +194,8 @@ class RegressionPool(RegressorMixin, BaseEstimator):
         if state["feature_names"] is not None:
             columns["feature_names_in_"] = np.asarray(state["feature_names"], dtype=object)
         restore_state(self, columns, {})
-        self._encoding = Encoding.from_state(state["encoding"], self.categories_)
-        width = len(self._encoding.columns)
+        self._reading = Reading.from_state(state, self.categories_)
+        width = len(self._reading.columns)
         self._members = [Member.from_state(member, width) for member in state["members"]]
         self._blend = Blend(state["reliabilities"], state["offset"])
         self._titles, self._errors = list(state["titles"]), state["errors"]
@@ -209,25 +224,34 @@ class RegressionPool(RegressorMixin, BaseEstimator):
         with np.errstate(divide="ignore", over="ignore"):
             return GRFN(np.clip(estimates, self._floor, np.inf), self._scatter, 1 / disagreement)
 
-    def _estimates(self, table: Array, n_rows: int) -> Array:
-        """Each member's, for a block of a checked table; 0 from those that have no say."""
-        X, estimates = self._encoding(table), np.zeros((len(table), len(self._titles)))
+    def _estimates(self, X: Array, n_rows: int) -> Array:
+        """Each member's, for the features of a block of rows; 0 from those that have no say."""
+        estimates = np.zeros((len(X), len(self._titles)))
         for k, member in zip(np.flatnonzero(self._blend.reliabilities), self._members, strict=True):
             estimates[:, k] = member.estimates(X, n_rows)
         return estimates
 
-    def _moments(self, table: Array) -> Array:
+    def _moments(self, cells: Cells) -> Array:
         """Each row's estimate, and the members' disagreement about it."""
+        table = cells.table
 
         def moments(block: Array) -> Array:
             report_progress(0)
-            said = self._estimates(block, len(table))
+            said = self._estimates(self._reading.see(cells, block).X, len(table))
             return np.column_stack([self._blend.estimate(said), self._blend.disagreement(said)])
 
-        block_rows = max(1, _CELLS_PER_BLOCK // max(128, len(self._encoding.columns)))
+        block_rows = max(1, _CELLS_PER_BLOCK // max(128, len(self._reading.columns)))
         rows = RowBlocks(table, n_jobs=self.n_jobs, block_rows=block_rows)
         with single_threaded():
             return np.asarray(rows.stack(moments, width=2))
+
+
+def _goal(y: Array, splitter: Splitter) -> Goal:
+    """The amounts as standard scores; and their logarithms too, if the members learn those."""
+    scales = np.column_stack([y if s is None else np.log(y + s) for s in shifts_for(y)])
+    scales = scales - scales.mean(axis=0)
+    scales /= np.where(scales.any(axis=0), scales.std(axis=0), 1)
+    return Goal(scales, False, _BANDS * np.sort(y).searchsorted(y) // len(y), splitter)
 
 
 def _train(lesson: Lesson, judged: Array, n_jobs: int | None) -> tuple[list[Member], Array]:

@@ -37,6 +37,7 @@ KIND_NAMES = {
     "ordered": "Ordered",
     "date": "Date",
     "text": "Text",
+    "choices": "List",
 }
 NAME, ROLE, KIND, SHAPE, BLANKS, CODES, VALUES = range(7)
 _TITLES = ("Column", "Role", "Kind", "Distribution", "Blanks", "Means blank", "Values")
