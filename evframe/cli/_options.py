@@ -16,7 +16,7 @@ from evframe.files import Table
 from evframe.plugin import Algorithm, discover
 from evframe.runs import RunSpec, read_input
 from evframe.tasks._options import READING, Option
-from evframe.tasks._problem import parameter_info
+from evframe.tasks._problem import is_passed_on, parameter_info
 
 Texts = list[str] | None
 Command = Callable[..., None]
@@ -77,7 +77,10 @@ def lists(texts: Iterable[str] | None, flag: str) -> dict[str, list[str]]:
 
 def parameters(algorithm: Algorithm, texts: Iterable[str] | None) -> dict[str, Any]:
     pairs = assignments(texts, "-p").items()
-    return {name: parameter_info(algorithm, name).parse(text) for name, text in pairs}
+    return {
+        name: text if is_passed_on(algorithm, name) else parameter_info(algorithm, name).parse(text)
+        for name, text in pairs
+    }
 
 
 def read_inputs(files: Mapping[str, str], table: Table, spec: RunSpec) -> dict[str, Any]:

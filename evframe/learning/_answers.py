@@ -50,6 +50,8 @@ class Answers(_Opinions[MassArray]):
 
     ordered: bool = False
     """Whether the labels are grades, which the frame lists from least to most."""
+    anonymous: bool = False
+    """Whether nobody knows who said what, as in a table of counts. A source is then just a seat."""
 
     @classmethod
     def of_labels(cls, case: Iterable[int], source: Iterable[Any], label: Iterable[Any]) -> Answers:

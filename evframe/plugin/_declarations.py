@@ -79,6 +79,7 @@ class Algorithm:
     estimate the chance of being right, so a job can estimate its risk from them.
     With ``takes_dask``, ``fit`` accepts a Dask array and sets a ``LazyPartition``.
     Raise ``state_version`` when the fitted state changes form, so that old releases refuse it.
+    ``passes_on`` names a parameter that collects, as a mapping, any that the estimator lacks.
     """
 
     name: str
@@ -96,6 +97,7 @@ class Algorithm:
     order: int = 100
     api_version: int = API_VERSION
     state_version: int = 1
+    passes_on: str = ""
 
     def __post_init__(self) -> None:
         check_choice("task", self.task, get_args(TaskName))

@@ -181,12 +181,19 @@ def parameter_info(algorithm: Algorithm, name: str) -> ParameterInfo:
     return infos[name]
 
 
+def is_passed_on(algorithm: Algorithm, name: str) -> bool:
+    return bool(algorithm.passes_on) and all(info.name != name for info in algorithm.parameters())
+
+
 def make_estimator(algorithm: Algorithm, spec: RunSpec) -> Any:
-    for name, value in spec.parameters.items():
+    own = {k: v for k, v in spec.parameters.items() if not is_passed_on(algorithm, k)}
+    if further := {k: v for k, v in spec.parameters.items() if k not in own}:
+        own[algorithm.passes_on] = further
+    for name, value in own.items():
         parameter_info(algorithm, name).check(value)
     seeded = any(info.name == "random_state" for info in algorithm.parameters())
     seed = {"random_state": spec.seed} if seeded else {}
-    return algorithm.load()(**{**seed, **spec.parameters})
+    return algorithm.load()(**{**seed, **own})
 
 
 def _looks_like_dissimilarities(features: Sequence[Feature]) -> bool:

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from evframe import InputError
-from evframe.learning import Answers
+from evframe.learning import Amounts, Answers
 from evframe_sources._panel import Array
 
 
-def check_answers(answers: Any) -> None:
-    if not isinstance(answers, Answers):
-        raise InputError(f"Give an evframe.learning.Answers, not a {type(answers).__name__}.")
+def check_answers(answers: Any, kind: type = Answers) -> None:
+    if not isinstance(answers, Answers | Amounts) or not isinstance(answers, kind):
+        raise InputError(
+            f"Give an evframe.learning.{kind.__name__}, not a {type(answers).__name__}."
+        )
     limits = {
         "case": answers.n_cases,
         "source": len(answers.source_names),
@@ -25,6 +27,18 @@ def check_answers(answers: Any) -> None:
             raise InputError(
                 f"answers.{name} must have a position from 0 to {limit - 1} for each answer."
             )
+
+
+def check_amounts(y: Any, answers: Amounts) -> Array:
+    """Each case's true amount, or NaN."""
+    if y is None:
+        return np.full(answers.n_cases, np.nan)
+    known = np.asarray(y)
+    if known.shape != (answers.n_cases,) or known.dtype.kind not in "iuf" or np.isinf(known).any():
+        raise InputError(
+            f"y must have a finite number, or NaN, for each of the {answers.n_cases:,} cases."
+        )
+    return known.astype(float)
 
 
 def check_truths(y: Any, answers: Answers) -> Array:

@@ -8,8 +8,10 @@ from evframe_sources._panel import Array, normalized
 
 PRESUMED_RELIABILITY = 0.6
 """What a source is credited with when nothing is known of any source."""
-_PRESUMED_ANSWERS = 5
+PRESUMED_ANSWERS = 5
 """How many answers that presumption is worth, and so is the panel's accuracy for one source."""
+TRUTHS_TO_RANK_TWO = 20
+"""With fewer known truths, nothing shows which of two sources is the better."""
 
 
 def shrunk_confusions(counts: Array, shrinkage: float) -> tuple[Array, Array]:
@@ -18,7 +20,7 @@ def shrunk_confusions(counts: Array, shrinkage: float) -> tuple[Array, Array]:
     A source's counts are shrunk towards its own accuracy with the panel's pattern of errors, and
     that accuracy towards the panel's.
     """
-    c, extra = counts.shape[1], _PRESUMED_ANSWERS
+    c, extra = counts.shape[1], PRESUMED_ANSWERS
     if c == 1:
         return np.ones_like(counts), np.ones((1, 1))
     right = np.eye(c)

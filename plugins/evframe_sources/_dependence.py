@@ -95,7 +95,7 @@ def closest_pairs(panel: Panel) -> tuple[Array, Array, Array]:
     habits = normalized(panel.label_counts(np.ones((panel.n_cases, 1)))[:, :, 0] + 1 / c, axis=1)
     n_partners = max(4, _BUDGET // len(panel.case))
     found = [np.empty((0, 4))]
-    for rows, columns, shared, agreed in _overlaps(panel):
+    for rows, columns, shared, agreed in () if panel.is_anonymous else _overlaps(panel):
         observed = np.maximum(shared - agreed, 0)
         chance = shared * (1 - habits[rows] @ habits[columns].T)
         closeness = dependence(observed, chance)

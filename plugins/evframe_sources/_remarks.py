@@ -14,6 +14,7 @@ _FEW = 10
 """Fewer checked answers than this describe no source."""
 _CLEAR = 3
 """How many standard errors make a habit."""
+_MOSTLY = 0.7
 
 
 def remarks(
@@ -46,6 +47,29 @@ def remarks(
     for s, a, b in np.argwhere(mistakes):
         texts[s].append(f"answers {labels[a]} for {labels[b]}")
     return ["; ".join(parts) for parts in texts]
+
+
+def remarks_on_scale(
+    names: Sequence[str],
+    originals: Array,
+    n_answers: Array,
+    leniency: Array,
+    spread: Array,
+    blind: Array,
+    notable: float,
+) -> list[str]:
+    """The same for grades and amounts. A leniency from ``notable`` on is worth a word."""
+    texts = []
+    for s, original in enumerate(originals):
+        parts = [f"copies {names[original]}"] if original != s else []
+        if n_answers[s] < _FEW - 1e-6:
+            parts.append("few answers")
+        elif blind[s] > _MOSTLY:
+            parts.append("answers at random")
+        elif abs(leniency[s]) > max(notable, _CLEAR * spread[s] / np.sqrt(n_answers[s])):
+            parts.append("answers high" if leniency[s] > 0 else "answers low")
+        texts.append("; ".join(parts))
+    return texts
 
 
 def originals(copies: Array, dependence: Array, n_answers: Array) -> Array:

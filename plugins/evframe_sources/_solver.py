@@ -97,11 +97,17 @@ class Solver:
         return truths
 
     def _dependence(self, truths: Array, prior: Array) -> Array:
+        return self._echo(truths, prior)[0]
+
+    def _echo(self, truths: Array, prior: Array) -> tuple[Array, Array]:
+        """Each pair's dependence, and the disagreements that were expected of it."""
         confusions, _ = shrunk_confusions(self.panel.label_counts(truths), self.shrinkage)
-        echo = dependence(self.disagreements, self.pairs.expected_disagreements(confusions, truths))
+        expected = self.pairs.expected_disagreements(confusions, truths)
+        echo = dependence(self.disagreements, expected)
         # A far weaker source is no stand-in for an expert, who would lose weight to each of them.
         weaker, stronger = np.sort(reliabilities(confusions, prior)[self.pairs.sources] + 1e-3).T
-        return np.where(echo >= COPYING, echo, echo * np.minimum(2 * weaker / stronger, 1) ** 2)
+        lessened = echo * np.minimum(2 * weaker / stronger, 1) ** 2
+        return np.where(echo >= COPYING, echo, lessened), expected
 
     def _foresight(self, fit: Solution, close: Array, inside: Array) -> float:
         """The log-likelihood of the other voices and the known truths, given those inside."""

@@ -14,6 +14,8 @@ def evframe_algorithms() -> list[Algorithm]:
             estimator="evframe_sources.learnt:LearntSources",
             order=3,
             probabilistic=True,
+            recommended={"shrinkage": "auto"},
+            state_version=2,
             summary="Learns how far to trust each source from how the sources agree, and counts "
             "those that copy each other once. Choose it when nobody knows their reliabilities.",
             citation="Dawid and Skene, Maximum likelihood estimation of observer error-rates "
@@ -25,6 +27,7 @@ def evframe_algorithms() -> list[Algorithm]:
             task="fusion",
             estimator="evframe_sources.given:GivenSources",
             order=110,
+            passes_on="rule_parameters",
             summary="Discounts each source by the reliability that you give it, and combines each "
             "case's answers by the rule that you name. It learns nothing.",
             citation="Shafer, A Mathematical Theory of Evidence, 1976",

@@ -124,10 +124,13 @@ class Fuse(Task):
         spec, answers = sheet.spec, sheet.answers
         truth = positions_among(sheet.truth, [*map(str, answers.frame)])
         estimator = make_estimator(algorithm, spec)
-        estimator.fit(answers, truth if (truth >= 0).any() else None)
-        masses = _masses(estimator, answers)
-        if spec.folds and (truth >= 0).any():
-            masses = _held_out(algorithm, sheet, truth, masses)
+        told = truth if (truth >= 0).any() else None
+        if hasattr(estimator, "fit_predict_mass"):
+            masses = estimator.fit_predict_mass(answers, told)
+        else:
+            masses = _masses(estimator.fit(answers, told), answers)
+            if spec.folds and told is not None:
+                masses = _held_out(algorithm, sheet, truth, masses)
         judge = _judge(algorithm, sheet, truth, masses)
         result = self._result(sheet, estimator, judge, masses, registry)
         result = replace(
