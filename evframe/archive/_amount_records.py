@@ -73,6 +73,7 @@ AMOUNT_RECORDS: dict[type, Record] = {
         {
             "edges": "number[_]",
             "spread": "positive",
+            "step": "nonnegative",
             "gauge": (None, Gauge),
             "promise": IntervalPromise,
             "novelty": (None, Novelty),

@@ -222,6 +222,7 @@ _RECORDS: dict[type, Record] = {
             "centers": (None, "real[_, _]"),
             "scores": ["real"],
             "_importance": ["share"],
+            "_agreement": ["real[3]"],
             "_reasons": (None, "text[n]"),
             **forms("details settings versions choices left_out", Mapping),
             "plots": [(Plot, Listing)],
@@ -235,7 +236,7 @@ _RECORDS: dict[type, Record] = {
             "_intervals": _inner(Intervals, estimates="real[n]"),
         },
         since=forms("choices left_out stability _verdicts", 2)
-        | forms("_drift _intervals _importance _reasons _applied", 3),
+        | forms("_drift _intervals _importance _agreement _reasons _applied", 3),
         agrees=_result_agrees,
         restored=_with_reliabilities,
     ),

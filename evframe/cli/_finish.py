@@ -14,7 +14,7 @@ from evframe._errors import InputError, check_choice
 from evframe.cli._options import check_outputs
 from evframe.cli._output import Writing, progress_bar, warn
 from evframe.cli._summary import summarize, summarize_parts
-from evframe.files import Model, Project, Table, save_model, save_project
+from evframe.files import Model, Project, Table, save_model, save_project, write_table
 from evframe.plots import Listing, Plot
 from evframe.plugin import discover
 from evframe.present._export import PICTURE_SUFFIXES
@@ -35,6 +35,7 @@ class Outputs:
     save_model: Path | None = None
     save_project: Path | None = None
     script: Path | None = None
+    to_check: Path | None = None
 
     @classmethod
     def checked(
@@ -50,6 +51,7 @@ class Outputs:
         check_outputs(
             self.inputs,
             (None if in_parts else self.out, TABLE_SUFFIXES),
+            (self.to_check, TABLE_SUFFIXES),
             (self.plot, PICTURE_SUFFIXES),
             (self.script, (".py",)),
             *((path, ()) for path in (self.report, self.save_model, self.save_project)),
@@ -67,8 +69,9 @@ class Outputs:
 
 def finish(table: Table, result: RunResult, outputs: Outputs, views: Sequence[str] = ()) -> None:
     findings, writing = Findings(table, result), Writing()
-    extras: list[Plot | Listing] = []
+    subject, extras = findings.subject, list[Plot | Listing]()
     others = [*outputs.inputs, outputs.report, outputs.save_model, outputs.save_project]
+    others.append(outputs.to_check)
     project, spare = Project(table=table, runs=[result]), [*filter(None, others)]
     with progress_bar("Writing"):
         # The fit comes first: the other outputs can be made again from it.
@@ -82,8 +85,11 @@ def finish(table: Table, result: RunResult, outputs: Outputs, views: Sequence[st
             outputs.script, lambda path: runs.write_script(path, table, result, spare=spare)
         )
         writing.write(outputs.out, lambda path: runs.write_result(path, table, result))
+        writing.write(outputs.to_check, lambda path: write_table(path, subject.sheet_to_check()))
     with writing.attempt(""):
         summarize(findings, extras)
+    if outputs.to_check and not len(findings.to_check):
+        warn(["Enough truths are known already, so the sheet of cases to check is empty."])
     unseen = [] if outputs.report else [item for item in extras if isinstance(item, Plot)]
     warn(f"The view {item.title!r} is a plot. Add --report to see it." for item in unseen if views)
     writing.close()

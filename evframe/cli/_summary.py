@@ -35,7 +35,7 @@ def summarize(findings: Findings, extras: Iterable[Plot | Listing] = ()) -> None
     for item in (*findings.task.brief_listings(result), *extras):
         if isinstance(item, Listing):
             show(item, 15)
-    for listing in findings._to_check(5) if result._judged else ():
+    for listing in findings._worth_a_look(5) if result._judged else ():
         show(listing)
     warn(findings.warnings())
 

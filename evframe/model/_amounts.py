@@ -39,6 +39,8 @@ class AmountJudge(BaseJudge):
     """Of the bands in which a watch counts the estimates."""
     spread: float
     """The mean distance of an amount from their median: the scale of a row that tells nothing."""
+    step: float = 0.0
+    """What a panel's answers are rounded to, if anything."""
     gauge: Gauge | None = None
     promise: IntervalPromise | None = None
 

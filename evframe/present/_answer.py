@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from evframe._errors import InputError
 from evframe.belief._sets import Array
 from evframe.doubt._trials import ErrorRate, Trials
 from evframe.plots import Listing
@@ -26,7 +27,8 @@ class Answer(ABC):
     """A result with its table. Rows count ``result.rows``."""
 
     def __init__(self, data: TableLike, result: RunResult, *, file_rows: bool = False) -> None:
-        self.table, self.result, self.task = as_table(data), result, TASKS[result.task]
+        self.result, self.task = result, TASKS[result.task]
+        self.table = self.task.described(as_table(data), result.spec)
         self.row_names = RowNames(self.table, result.spec, result.rows, file_rows)
         self.subject = self.task.subject(self.table, result)
         self.has_columns = self.subject.has_columns
@@ -66,7 +68,7 @@ class Answer(ABC):
         """The warnings that depend on the risk, and so are worked out afresh when it changes."""
 
     @abstractmethod
-    def _to_check(self, count: int = 15) -> list[Listing]:
+    def _worth_a_look(self, count: int = 15) -> list[Listing]:
         """The lists of rows that deserve a look."""
 
     @property
@@ -98,6 +100,37 @@ class Answer(ABC):
         """Whether each row counts in the scores. By time, the earliest rows cannot be judged."""
         trials = self.result._judged and self.result._judged.trials
         return (trials or Trials()).weights_of(len(self.result.rows)) > 0
+
+    @cached_property
+    def to_check(self) -> Array:
+        """A fusion's cases whose truths would measure its risk, in the order to ask them.
+
+        They are drawn at random, so any first few are too. There are none once enough are known.
+        """
+        return self.subject.to_check()
+
+    def to_label(self, count: int = 15) -> Listing | None:
+        """A fusion's cases where one more opinion would help most."""
+        if count < 0:
+            raise InputError(f"count must be at least 0, not {count}.")
+        return self.subject.to_ask(count)
+
+    @property
+    def agreement(self) -> dict[str, tuple[float, ...]]:
+        """A fusion's coefficients of agreement by name: each value, and its 95% interval's ends."""
+        return {name: (*map(float, each),) for name, each in self.result._agreement.items()}
+
+    def _dissent_on(self, row: int) -> list[str]:
+        extras = self.result._judged.extras if self.result._judged else {}
+        dissent = extras["dissenting"][row] if "dissenting" in extras else ""
+        return [f"Dissenting: {dissent.replace('|', ', ')}."] if dissent else []
+
+    def _disputes(self, rows: Array, columns: dict[str, Any], caption: str) -> Listing:
+        assert self.result._judged
+        extras = self.result._judged.extras
+        dissent = [text.replace("|", ", ") for text in extras["dissenting"][rows]]
+        more = {"conflict": extras["conflict"][rows], "dissenting": dissent}
+        return self._listing("Disputed cases", rows, columns | more, caption)
 
     @cached_property
     def _why(self) -> Why:

@@ -79,8 +79,7 @@ class Findings(SetRows):
         if self.has_columns and self._is_outlier[row]:
             oddities = filter(None, self._oddities(np.array([row])))
             sentences += [f"What makes it one: {text}." for text in oddities]
-        if "dissenting" in self.answers and (dissent := self.answers["dissenting"][row]):
-            sentences.append(f"Dissenting: {dissent.replace('|', ', ')}.")
+        sentences += self._dissent_on(row)
         if self.classes is not None and self.classes[row]:
             sentences.append(self.task.truth_sentence(self.classes, self.result, row))
         return sentences
@@ -157,8 +156,10 @@ class Findings(SetRows):
         """The rows with no class whose labels would teach a classifier most.
 
         They are torn between classes, and unlike each other, so label all of them at once.
+        Of a fusion, they are the cases where one more opinion would help most.
         """
-        return _row_lists.to_label(self, count)
+        asked = super().to_label(count)
+        return _row_lists.to_label(self, count) if asked is None else asked
 
     # The columns, and plots of them
 
@@ -213,6 +214,6 @@ class Findings(SetRows):
     def _cautions(self) -> Iterator[str]:
         return _story.cautions(self)
 
-    def _to_check(self, count: int = 15) -> list[Listing]:
+    def _worth_a_look(self, count: int = 15) -> list[Listing]:
         found = (self.disputed(count), self.outliers(count), self.suspects(count))
         return [listing for listing in (*found, self.to_label(count)) if listing]

@@ -13,7 +13,7 @@ from evframe.prepare._features import distinct_cells
 from evframe.present._answer import Answer
 from evframe.present._review import Review
 from evframe.tables._table import Column
-from evframe.tasks.fuse._fusion import TRUTH
+from evframe.tasks.fuse._cases import TRUTH
 
 Decided = Mapping[int, str] | None
 
@@ -40,6 +40,9 @@ MEANINGS = {
     "reasons": "The cells that weighed most, and the answers that they speak for.",
     "final_answer": "A person's decision, or else the model's answer if that needs no person.",
     "decided_by": "person or model; blank if the row is still open.",
+    "estimate": "The mean of the grades, weighted by their chances.",
+    "low": "The lowest grade that it could be.",
+    "high": "The highest grade that it could be.",
     "p": "The chance of this answer.",
     TRUTH: "The true answer, where it was given.",
 }
@@ -48,6 +51,8 @@ _OF_AMOUNTS = {
     "estimate": "The best single amount.",
     "low": "The lower end of its interval.",
     "high": "The upper end of its interval.",
+    "could_be": "Its interval.",
+    "dissenting": "The sources that are far from the estimate, with | between them.",
     "status": "certain: use the estimate as it is. ambiguous: it may be off by more than the "
     "tolerance. usual: no tolerance was given. outlier: it is unlike the rows that were learnt. "
     "dropped: it had blanks, and those rows were left out.",
@@ -128,10 +133,11 @@ def job_sheets(
 def _parts(findings: Answer, as_written: bool, decided: Decided = None) -> _Parts:
     table, result = findings.table, findings.result
     names, rows = findings.task.own_columns(table, result)
-    answers, masses = dict(findings._answer_columns()), findings._evidence_columns()
+    answers, later = findings.task.answer_columns(result, findings._answer_columns())
+    masses = findings._evidence_columns()
     if result.spec.target in names:
         answers.pop(TRUTH, None)
-    later = findings._later_columns() if result._judged else {}
+    later |= findings._later_columns() if result._judged else {}
     if result._judged and decided is not None:
         later |= Review(findings).final_columns(decided)
     later = {_free_name(name, names, "result"): cells for name, cells in later.items()}

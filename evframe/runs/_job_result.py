@@ -70,15 +70,26 @@ class JobResult(RunResult):
         """The table's rows with no class whose labels would teach most, counted from 0.
 
         They are chosen as a batch, so ask for as many as will be labelled before the next fit.
+        After ``fuse``, they are the cases where one more opinion would help most.
         """
-        listing = None if self._intervals else self.findings.to_label(count)
-        if listing is None:
-            raise InputError("Only a fit of classify, with held-out folds, suggests rows to label.")
+        if (listing := self.findings.to_label(count)) is None:
+            raise InputError("Only fuse, or a fit of classify with held-out folds, suggests rows.")
         return self.rows[listing.rows]
+
+    def cases_to_check(self) -> Any:
+        """After ``fuse``: a DataFrame of the random cases whose truths would measure the risk.
+
+        Fill in its column ``truth``, and give it to :func:`fuse` as ``truth``.
+        """
+        import pandas as pd
+
+        return pd.DataFrame(self.findings.subject.sheet_to_check())
 
     def to_pandas(self) -> Any:
         """The user's own columns, the answers, and the masses. A DataFrame keeps its index."""
-        return job_frame(self.findings, self._source)
+        findings = self.findings
+        has_same_rows = findings.table.file_rows is self.table.file_rows
+        return job_frame(findings, self._source if has_same_rows else None)
 
     def at_risk(
         self,

@@ -191,6 +191,10 @@ def fuse(
     source: str | None = None,
     answer: str | None = None,
     truth: TableLike | None = None,
+    layout: Literal["wide", "long", "transposed", "counts"] | None = None,
+    answers: Literal["labels", "grades", "amounts"] | None = None,
+    order: Sequence[Any] | None = None,
+    within: float | str | None = None,
     method: str | None = None,
     parameters: Mapping[str, Any] | None = None,
     risk: float = 0.05,
@@ -211,6 +215,13 @@ def fuse(
         The columns that name the case, who answered, and what they said. Usual names are found.
     truth
         A column; or a table or a Series that gives some cases' true answers.
+    layout
+        A column for each source, a row for each answer, a row for each source, or a column of
+        counts for each label. Otherwise it is recognised.
+    answers, order
+        What the answers are, if that is not to be recognised; the grades, from least to most.
+    within
+        For amounts: how far off an estimate may be and still be certain, such as 5 or ``"10%"``.
     method, parameters, risk, per_class, ignore, seed, registry, options
         As in :func:`classify`.
 

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from evframe._errors import InputError, check_choice
 from evframe.disk._atomic import PathLike
 from evframe.disk._limits import check_file
-from evframe.tables import _statistics
+from evframe.tables import _json, _statistics
 from evframe.tables._arff import read_arff
 from evframe.tables._dataframes import read_npy, read_parquet, table_from_data
 from evframe.tables._delimited import HEAD_BYTES, check_head, read_delimited
@@ -41,7 +41,7 @@ TableLike: TypeAlias = Any
 
 
 def read_table(path: PathLike, **options: Any) -> Table:
-    """Read delimited text, xlsx, xls, ods, ARFF, ``.npy``, Parquet, or SPSS, Stata or SAS data.
+    """Read delimited text, a workbook, JSON, ARFF, ``.npy``, Parquet, or SPSS, Stata or SAS data.
 
     Parameters
     ----------
@@ -61,6 +61,8 @@ def read_table(path: PathLike, **options: Any) -> Table:
         table = read(path, settings)
     elif kind := _statistics.SUFFIXES.get(path.suffix.lower()):
         table = _statistics.read_statistics(kind, path, settings)
+    elif path.suffix.lower() in _json.SUFFIXES or _json.starts_as_json(head):
+        table = _json.read_json(path.name, path.read_bytes(), settings)
     else:
         check_head(path.name, head, size)
         text = read_arff if path.suffix.lower() == ".arff" else partial(read_delimited, path=path)

@@ -62,6 +62,8 @@ class RunResult:
     """In place of the verdicts, if the answers are amounts."""
     _reliabilities: Mapping[str, float] = field(default_factory=dict)
     """Of a fusion's sources, the most reliable first."""
+    _agreement: Mapping[str, Array] = field(default_factory=dict)
+    """A fusion's coefficients of agreement, each with the ends of its interval."""
     _importance: Mapping[str, float] = field(default_factory=dict)
     """Each column's share of what matters to a job's answers."""
     _reasons: Array | None = None

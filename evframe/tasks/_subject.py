@@ -6,12 +6,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from evframe._errors import InputError, counted
 from evframe.belief._sets import Array
-from evframe.plots import Plane
+from evframe.plots import Listing, Plane
 from evframe.prepare._features import Feature, Features, matrix_of, unit_of
 from evframe.prepare._fences import Fence
 from evframe.prepare._kinds import usable
@@ -93,6 +94,18 @@ class Subject(ABC):
     def sources_of(self, case: int) -> SourceTable:
         """The evidence on one row as typed sources, for the editor."""
         raise InputError("These rows have no sources of their own.")
+
+    def to_check(self) -> Array:
+        """The rows whose true answers someone must give, to measure the risk."""
+        return np.empty(0, dtype=np.intp)
+
+    def sheet_to_check(self) -> dict[str, Any]:
+        """Those rows as a table for that person to fill in."""
+        raise InputError("Only a result of fuse has cases to check.")
+
+    def to_ask(self, count: int) -> Listing | None:
+        """The rows on which more evidence would help most, if any can be had."""
+        return None
 
     def _read(self, name: str) -> Feature:
         spec = self.result.spec

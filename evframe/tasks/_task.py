@@ -69,6 +69,8 @@ class Task(ABC):
     """Whether a person could settle a row that is in doubt."""
     more_evidence = "more rows like it"
     """What would help a row with little evidence."""
+    can_always_learn_more = False
+    """Whether more evidence on a row would always narrow its interval."""
     how_to_measure = ""
     """What would turn an estimated promise into a measured one."""
     how_to_mend = "Mend the file; or, given answers for rows like these, run evframe recalibrate."
@@ -80,6 +82,10 @@ class Task(ABC):
     def check_target(self, table: Table, spec: RunSpec) -> None:
         """Refuse a column of true answers that a model's cannot be compared with."""
         check_classes_in(table, spec)
+
+    def described(self, table: Table, spec: RunSpec) -> Table:
+        """The table whose rows a result counts, if the user's had to be reshaped."""
+        return table
 
     @abstractmethod
     def solve(
@@ -147,6 +153,12 @@ class Task(ABC):
         """The user's columns that lead a job's result table, and the rows that it has."""
         return table.names, np.arange(len(table))
 
+    def answer_columns(
+        self, result: RunResult, columns: Mapping[str, Array]
+    ) -> tuple[dict[str, Array], dict[str, Array]]:
+        """The answers of a job's table: those that precede the masses, and those that follow."""
+        return dict(columns), {}
+
     def least_result_size(self, table: Table, spec: RunSpec) -> tuple[int, int]:
         """The rows and columns that the result table will have at least, known before the fit."""
         return len(table), len(table.names) if spec._preset.keeps_own_columns else 1
@@ -171,6 +183,10 @@ class Task(ABC):
                 "with a known answer. Always giving the commonest would be right for "
                 f"{commonest:.1%}."
             )
+
+    def measuring(self, result: RunResult) -> str:
+        """How to measure this result's promise, which is only estimated."""
+        return self.how_to_measure
 
     def grouped_by(self, truth: Array | None) -> tuple[Array | None, str]:
         """The labels by which to describe the rows, if not their answers; and a heading's end."""

@@ -74,7 +74,8 @@ class AmountFindings(Answer):
             return _promise_words.withdrawn(self.task)
         promise = self._intervals.promise
         rests_on_these = self.result.model and promise.truth is not None
-        return _promise_words.claim(promise, self.task, () if rests_on_these else self._rates)
+        unit, advice = self.task.unit, self.task.measuring(self.result)
+        return _promise_words.claim(promise, unit, advice, () if rests_on_these else self._rates)
 
     def objections(self) -> list[str]:
         return [*self._broken(self._intervals.promise, self._rates, self.task), *self.result._drift]
@@ -92,6 +93,7 @@ class AmountFindings(Answer):
         sentences = [self.sentence(row), *self._why_of(row)]
         if self.has_columns and self._is_outlier[row]:
             sentences += [f"What makes it one: {t}." for t in self._oddities(np.array([row])) if t]
+        sentences += self._dissent_on(row)
         if not np.isnan(self.truth[row]):
             sentences.append(f"Its true amount is {amount_text(self.truth[row], 6)}.")
         return sentences
@@ -139,6 +141,14 @@ class AmountFindings(Answer):
         columns = self._shown(rows) | (more if intervals.promise.tolerance else {})
         return self._listing(title, rows, columns)
 
+    def disputed(self, count: int = 15) -> Listing:
+        """A fusion's cases on which some source dissents, or else the doubtful rows."""
+        if "dissenting" not in (extras := self._intervals.extras):
+            return self.doubtful(count)
+        rows = np.flatnonzero(extras["dissenting"] != "")
+        rows = rows[np.argsort(-extras["conflict"][rows], kind="stable")][:count]
+        return self._disputes(rows, self._shown(rows), "Those of most conflict come first.")
+
     def outliers(self, count: int = 15) -> Listing | None:
         if not self.has_columns:
             return None
@@ -169,7 +179,7 @@ class AmountFindings(Answer):
         name, known = self.result.spec.target or "amount", ~np.isnan(self.truth) & self.judged
         if known.any():
             return against_truths(self._intervals, self.truth, np.flatnonzero(known), name)
-        return by_estimate(self._intervals, name)
+        return by_estimate(self._intervals, name, self.task.unit)
 
     def profiles(self) -> None:
         """Amounts have no groups to set apart."""
@@ -193,6 +203,10 @@ class AmountFindings(Answer):
         return self._intervals.status() == "ambiguous"
 
     @property
+    def _is_ignorant(self) -> Array:
+        return super()._is_ignorant | self.task.can_always_learn_more
+
+    @property
     def _kinds(self) -> Array:
         return np.zeros(len(self.result.rows), dtype=int)
 
@@ -212,5 +226,6 @@ class AmountFindings(Answer):
     def _cautions(self) -> Iterator[str]:
         return _promise_words.cautions(self._intervals.promise)
 
-    def _to_check(self, count: int = 15) -> list[Listing]:
-        return [*filter(None, (self.doubtful(count), self.outliers(count), self.suspects(count)))]
+    def _worth_a_look(self, count: int = 15) -> list[Listing]:
+        found = self.doubtful(count), self.outliers(count), self.suspects(count)
+        return [*filter(None, (*found, self.to_label(count)))]

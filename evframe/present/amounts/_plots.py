@@ -33,13 +33,15 @@ def against_truths(intervals: Intervals, truth: Array, rows: Array, name: str) -
     return Plot("Estimates against truths", layers, "estimate", name, caption)
 
 
-def by_estimate(intervals: Intervals, name: str) -> Plot:
+def by_estimate(intervals: Intervals, name: str, unit: str) -> Plot:
     order = np.argsort(intervals.estimates, kind="stable")
     ranks, rows = np.argsort(order) + 1.0, order[:: len(order) // _MOST_POINTS + 1]
     points = Points(ranks[rows], intervals.estimates[rows], "estimate", 0, size=0.7, rows=rows)
     layers: list[Layer] = [*_whiskers(intervals, rows, ranks), points]
-    caption = "The upright lines are some rows' intervals."
-    return Plot("Estimates and their intervals", layers, "rows, by their estimate", name, caption)
+    caption = f"The upright lines are some {unit}s' intervals."
+    return Plot(
+        "Estimates and their intervals", layers, f"{unit}s, by their estimate", name, caption
+    )
 
 
 def _whiskers(intervals: Intervals, rows: Array, x: Array) -> list[Line]:

@@ -21,16 +21,16 @@ _NEAR_ZERO = 0.1
 _MEND = "Recalibrate the model on known answers, or fit it again."
 
 
-def claim(promise: IntervalPromise, task: Task, here: Sequence[ErrorRate]) -> str:
+def claim(promise: IntervalPromise, unit: str, advice: str, here: Sequence[ErrorRate]) -> str:
     """``here`` are the rates among rows that the promise does not rest on."""
-    unit, risk = task.unit, percent(promise.risk)
+    risk = percent(promise.risk)
     text = f"At least {percent(1 - promise.risk)} of the intervals should hold the true amount"
     if promise.tolerance:
         text += (
             f", and at most {risk} of the certain {unit}s be off by more than {promise.tolerance}"
         )
     if promise.truth is None:
-        text += f". That is estimated from the fitted model alone. {task.how_to_measure}"
+        text += f". That is estimated from the fitted model alone. {advice}"
     elif promise.caveats:
         text = (
             f"The risk of {risk} is not promised for new groups or later times, only for more "

@@ -44,9 +44,8 @@ def promise(findings: SetRows) -> str:
     scope = ", class by class" if kept.per_class else ""
     claim = f"At most {percent(kept.risk)} of the certain {unit}s should be wrong{scope}."
     if kept.truth is None:
-        return (
-            f"{claim} That is estimated from the fitted model alone. {task.how_to_measure}{tested}"
-        )
+        advice = task.measuring(result)
+        return f"{claim} That is estimated from the fitted model alone. {advice}{tested}"
     if kept.caveats:
         return (
             f"The risk of {percent(kept.risk)} is not promised for new groups or later times, "

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from evframe._errors import InputError
 from evframe.belief._sets import Array
 from evframe.doubt._next_labels import worth_labelling
 from evframe.plots import Listing
@@ -39,10 +38,8 @@ def disputed(findings: SetRows, count: int) -> Listing | None:
         "verdict": _labels(findings, rows),
         "could be": [findings.tally.name(sets[j]) for j in which[rows]],
         "confidence": verdicts.confidence[rows],
-        "conflict": verdicts.extras["conflict"][rows],
-        "dissenting": [text.replace("|", ", ") for text in verdicts.extras["dissenting"][rows]],
     }
-    return findings._listing("Disputed cases", rows, columns, "Those in the most doubt come first.")
+    return findings._disputes(rows, columns, "Those in the most doubt come first.")
 
 
 def outliers(findings: SetRows, count: int) -> Listing | None:
@@ -74,8 +71,6 @@ def suspects(findings: SetRows, count: int) -> Listing | None:
 
 def to_label(findings: SetRows, count: int) -> Listing | None:
     result, verdicts = findings.result, findings.result._verdicts
-    if count < 0:
-        raise InputError(f"count must be at least 0, not {count}.")
     is_fit = result.model and "target" in findings.task.required and findings.has_columns
     if not (is_fit and verdicts and verdicts.probabilities is not None):
         return None

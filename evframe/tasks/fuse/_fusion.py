@@ -11,42 +11,46 @@ from typing import Any
 
 import numpy as np
 
-from evframe._errors import InputError, PluginError, counted
-from evframe._warnings import muted
-from evframe.belief import MassArray
+from evframe._errors import InputError, counted
+from evframe._messages import Message, Remedy
 from evframe.belief._sets import Array
 from evframe.doubt._promise import rows_needed
-from evframe.doubt._splits import Splitter
-from evframe.doubt._trials import Trials
-from evframe.learning._answers import Answers
-from evframe.model._judge import Cues, HeldOut, Judge, RowAnswers
+from evframe.model._judge import Judge
 from evframe.model._model import Model
-from evframe.plots import Listing, Plane
+from evframe.plots import Listing
 from evframe.plugin import Algorithm, Dataset, Registry
-from evframe.prepare._features import distinct_cells
-from evframe.tables._sources import Source, SourceTable
-from evframe.tables._spelling import positions_among
+from evframe.prepare._features import amount_text, distinct_cells
 from evframe.tables._table import Table
-from evframe.tasks._options import IGNORE, METHOD_AND_RISK, PER_CLASS, SEED, Option
+from evframe.tasks._amount_scores import score_amounts
+from evframe.tasks._options import (
+    IGNORE,
+    METHOD_AND_RISK,
+    PER_CLASS,
+    SEED,
+    WITHIN,
+    Option,
+    file,
+)
 from evframe.tasks._problem import RowNames, make_estimator
-from evframe.tasks._renewal import renewed, rows_to_learn, usable_answers
 from evframe.tasks._result import RunResult
 from evframe.tasks._scores import score_verdicts
 from evframe.tasks._spec import RunSpec
 from evframe.tasks._subject import Subject
-from evframe.tasks._task import (
-    Applied,
-    Evaluation,
-    Task,
-    about_fit,
-    automatic_choices,
-)
-from evframe.tasks.fuse._sheet import Sheet, read_sheet
-from evframe.tasks.fuse._sheet_layout import resolve_sheet
+from evframe.tasks._task import Applied, Evaluation, Task, about_fit, automatic_choices
+from evframe.tasks.fuse._agreement import AGREEMENT, PAIRS, agreement, as_by_chance, in_words
+from evframe.tasks.fuse._cases import TRUTH, Cases
+from evframe.tasks.fuse._cautions import unanswered
+from evframe.tasks.fuse._columns import with_amounts
+from evframe.tasks.fuse._follow_up import checks_needed
+from evframe.tasks.fuse._fusing import Fusing
+from evframe.tasks.fuse._on_amounts import OnAmounts, true_amounts
+from evframe.tasks.fuse._on_labels import OnLabels
+from evframe.tasks.fuse._reshaping import parts_of, reshaped
+from evframe.tasks.fuse._sheet import KINDS, Learnt, Sheet, read_sheet
+from evframe.tasks.fuse._sheet_layout import Layout
 from evframe.tasks.fuse._sources import (
     CONFUSIONS,
     SOURCES,
-    conflict_of,
     conflict_warnings,
     dissenters,
     reliabilities,
@@ -55,32 +59,11 @@ from evframe.tasks.fuse._sources import (
 from evframe.tasks.fuse._truths import with_truth
 from evframe.tasks.fuse._watching import source_columns, sources_watch
 
-TRUTH = "truth"
 _LEAST_TRUTHS = rows_needed(0.05)
 """So many make a promise measured, at any risk: or else a stricter one could be bolder."""
-_USUAL_RELIABILITY, _MOST_RELIABILITY = 0.9, 0.99
-"""Below 1, or two sources that disagree would leave nothing possible."""
-
-
-class Cases(Subject):
-    @property
-    def plane(self) -> Plane:
-        verdicts = self.result._verdicts
-        assert verdicts
-        return Plane(verdicts.outlier_score, verdicts.confidence, "conflict", "confidence")
-
-    def sources_of(self, case: int) -> SourceTable:
-        """What each source said of one case, with its learnt reliability."""
-        answers, sources = read_sheet(self.table, self.result.spec).answers, dict[str, Source]()
-        for i in np.flatnonzero(answers.case == case).tolist():
-            name = title = answers.source_names[answers.source[i]]
-            while title in sources:
-                title = f"{title}, again"
-            said = answers.said[answers.which[i]].items()
-            masses = tuple((answers.frame.format(members), mass) for members, mass in said)
-            reliability = self.result._reliabilities.get(name, _USUAL_RELIABILITY)
-            sources[title] = Source(title, masses, round(min(reliability, _MOST_RELIABILITY), 2))
-        return SourceTable(tuple(sources.values()), tuple(map(str, answers.frame)))
+_TO_NOTICE = 0.02
+"""A smaller gap between two reliabilities is not worth a sentence."""
+_SHEETS = {SOURCES: "Sources", CONFUSIONS: "Confusions", AGREEMENT: "Agreement", PAIRS: "Pairs"}
 
 
 class Fuse(Task):
@@ -90,95 +73,129 @@ class Fuse(Task):
     noun, nouns, unit, label_title = "verdict", "verdicts", "case", "Verdict"
     help = """Combine opinions: a verdict for each case, from sources whose reliability is learnt.
 
-    FILE has a row for each case and a column for each source, or a row for each answer. Try
-    example:graders.
+    FILE has a row for each case and a column for each source, or a row for each answer, or is the
+    export of a labelling tool. Try example:graders.
     """
     options = (
         Option("id", "The column that names the cases.", "COL", flags=("--case",)),
         Option("source", "With a row for each answer: who gave it.", "COL"),
         Option("answer", "With a row for each answer: what it was.", "COL"),
+        Option("layout", "wide, long, transposed or counts.", "HOW"),
+        Option("answers", "labels, grades or amounts.", "KIND"),
+        Option("order", "The grades, from least to most.", "A,B,..."),
+        WITHIN._replace(help="Call an amount certain if its estimate is this close: 5, or 10%."),
         Option(
             "truth",
             "True answers for some cases: a column, or a file of case and truth.",
             "COL",
             reads_file=True,
         ),
+        file("to_check", "Write the random cases whose truths would measure the risk."),
         *METHOD_AND_RISK,
         PER_CLASS,
         IGNORE,
         SEED,
     )
-    settings = frozenset({"source", "answer", "row_labels", "folds"})
+    settings = frozenset(
+        {"source", "answer", "row_labels", "folds", "layout", "answers", "order", "within"}
+    )
     sections = ("sources", "scores")
-    how_to_measure = f"To measure it, give the truth of {_LEAST_TRUTHS} cases or more."
+    how_to_measure = (
+        "Sources share mistakes that their agreement hides, so real panels have been up to four "
+        "times worse than the estimate."
+    )
     ambiguity_advice = "the sources disagree, or there are too few of them."
+    more_evidence = "another opinion"
+    can_always_learn_more = True
 
     def specified(self, spec: RunSpec, given: Mapping[str, Any], table: Table | None) -> RunSpec:
         assert table is not None
         return with_truth(table, spec, given.get("truth"))
 
+    def check_target(self, table: Table, spec: RunSpec) -> None:
+        if spec.answers != "amounts":
+            super().check_target(table, spec)
+
+    def described(self, table: Table, spec: RunSpec) -> Table:
+        return reshaped(table, spec)
+
     def solve(
         self, table: Table, spec: RunSpec, algorithm: Algorithm, registry: Registry
     ) -> RunResult:
-        sheet = read_sheet(table, replace(spec, job=True, missing="keep"))
-        spec, answers = sheet.spec, sheet.answers
-        truth = positions_among(sheet.truth, [*map(str, answers.frame)])
         estimator = make_estimator(algorithm, spec)
-        told = truth if (truth >= 0).any() else None
-        if hasattr(estimator, "fit_predict_mass"):
-            masses = estimator.fit_predict_mass(answers, told)
-        else:
-            masses = _masses(estimator.fit(answers, told), answers)
-            if spec.folds and told is not None:
-                masses = _held_out(algorithm, sheet, truth, masses)
-        judge = _judge(algorithm, sheet, truth, masses)
-        result = self._result(sheet, estimator, judge, masses, registry)
+        takes = KINDS if hasattr(estimator, "predict_belief") else KINDS[:2]
+        job = replace(spec, job=True, missing="keep")
+        sheet = read_sheet(table, job, guesses=takes if spec.job else ())
+        if sheet.kind not in takes:
+            remedy = Remedy("Use the recommended method", spec={"algorithm": None})
+            raise InputError(Message(f"The method {algorithm.name} cannot fuse amounts.", remedy))
+        spec, fusing, known = sheet.spec, _fusing(sheet), np.flatnonzero(sheet.truth != "")
+        said, is_held_out = fusing.fitted(estimator, fusing.told if len(known) else None)
+        if spec.folds and not is_held_out:
+            said = fusing.held_out(said, known, partial(make_estimator, algorithm, spec))
+        is_measured = spec.folds and len(known) >= _LEAST_TRUTHS
+        if spec.folds and len(known) and not is_measured:
+            sheet.notes.append(
+                f"It takes {_LEAST_TRUTHS} known truths to measure a risk, and there are "
+                f"{len(known)}."
+            )
+        judge = fusing.judge(said, known if is_measured else None, algorithm.probabilistic)
+        result = self._result(fusing, estimator, judge, said, registry)
         result = replace(
             result,
             choices=automatic_choices(estimator),
             **about_fit(estimator, partial(_model, estimator, sheet, judge, result, registry)),
         )
-        cases = np.arange(answers.n_cases)
-        names, labels = RowNames(table, spec, sheet.rows), [*map(str, answers.frame)]
-        dataset = Dataset(answers, answers.source_names, names, cases, {"y": truth}, labels)
+        answers, names = sheet.answers, RowNames(sheet.table, spec, sheet.rows)
+        cases, labels = np.arange(answers.n_cases), [*map(str, getattr(answers, "frame", ()))]
+        dataset = Dataset(answers, answers.source_names, names, cases, {"y": fusing.told}, labels)
         result = replace(result, plots=(*result.plots, *registry.plots(estimator, dataset, result)))
         return self.scored(table, result) if spec.folds else result
 
     def apply(self, model: Model, table: Table, spec: RunSpec, registry: Registry) -> Applied:
-        assert model._judge
         sheet, estimator = _sheet_for(model, table, spec), model.estimator(registry)
-        masses = _masses(estimator, sheet.answers)
+        fusing = _fusing(sheet)
+        result = self._result(fusing, estimator, model._judge, fusing.said(estimator), registry)
         names = [profile.name for profile in model._watch.profiles] if model._watch else []
-        result = self._result(sheet, estimator, model._judge, masses, registry)
         return Applied(result, source_columns(sheet.answers, names))
 
     def recalibrated(
         self, model: Model, table: Table, spec: RunSpec, registry: Registry
     ) -> tuple[Model, list[str]]:
-        assert model._judge
-        sheet, frame = _sheet_for(model, table, spec), model._judge.frame
-        truth = positions_among(sheet.truth, [*map(str, frame)])
-        known = usable_answers(sheet.truth, truth, frame, spec)
-        masses = _masses(model.estimator(registry), sheet.answers)
-        learnt = rows_to_learn(Splitter(), len(known), spec)
-        judge = renewed(model._judge, _held(masses, truth, known), learnt, spec)
-        watch = sources_watch(sheet.answers, masses.decide(on_undefined="vacuous"))
+        fusing = _fusing(sheet := _sheet_for(model, table, spec))
+        said = fusing.said(model.estimator(registry))
+        judge = fusing.renewed(model._judge, said, spec)
+        watch = sources_watch(sheet, judge, fusing.answer(judge, said).labels)
         return replace(model, _judge=judge, _watch=watch), []
 
     def true_classes(self, table: Table, result: RunResult) -> Array | None:
-        return result._verdicts.extras.get(TRUTH) if result._verdicts else None
+        truth = result._judged.extras.get(TRUTH) if result._judged else None
+        return true_amounts(truth) if result._intervals and truth is not None else truth
 
     def scores(self, classes: Array | None, result: RunResult) -> Evaluation:
-        return ({}, []) if classes is None else score_verdicts(classes, result)
+        if classes is None:
+            return {}, []
+        if result._intervals:
+            return score_amounts(classes, result._intervals)
+        return score_verdicts(classes, result)
 
     def own_columns(self, table: Table, result: RunResult) -> tuple[Sequence[str], Array]:
-        if result.spec.source is None and len(result.rows) == len(table):
+        spec = result.spec
+        is_long = spec.source is not None and spec.layout != "transposed"
+        if not is_long and len(result.rows) == len(table):
             return table.names, result.rows
-        return [name for name in table.names if name == result.spec.id], result.rows
+        keys = {spec.id, *parts_of(table, spec.id)}
+        return [name for name in table.names if name in keys], result.rows
+
+    def answer_columns(
+        self, result: RunResult, columns: Mapping[str, Array]
+    ) -> tuple[dict[str, Array], dict[str, Array]]:
+        return with_amounts(result, columns)
 
     def least_result_size(self, table: Table, spec: RunSpec) -> tuple[int, int]:
         with suppress(InputError):  # the fit names what is wrong with the sheet
-            case = resolve_sheet(table, spec)[0].id
+            layout = Layout(table, spec)
+            table, case = layout.table, layout.spec.id
             return (len(table) if case is None else len(distinct_cells(table[case])[1])), 1
         return 0, 0
 
@@ -186,20 +203,32 @@ class Fuse(Task):
         return Cases(table, result)
 
     def further_sheets(self, result: RunResult) -> dict[str, Listing]:
-        sheets = {SOURCES: "Sources", CONFUSIONS: "Confusions"}
         listings = super().brief_listings(result)
-        return {sheets[item.title]: item for item in listings if item.title in sheets}
+        return {_SHEETS[item.title]: item for item in listings if item.title in _SHEETS}
 
     def brief_listings(self, result: RunResult) -> list[Listing]:
         return [item for item in super().brief_listings(result) if item.title != CONFUSIONS]
 
     def headline(self, result: RunResult) -> Iterator[str]:
         yield from super().headline(result)
+        if "MAE" in result.scores:
+            error = amount_text(result.scores["MAE"], 3)
+            yield f"The estimates are off by {error} on average, where the truth is known."
         known = [(name, r) for name, r in result._reliabilities.items() if not math.isnan(r)]
-        if known and known[0][1] > known[-1][1]:
+        if known and known[0][1] - known[-1][1] > _TO_NOTICE:
             best, worst = (f"{name} ({value:.0%})" for name, value in (known[0], known[-1]))
             count = len(result._reliabilities)
             yield f"Of {count:,} sources, the most reliable is {best} and the least {worst}."
+        yield from in_words(result._agreement)
+
+    def measuring(self, result: RunResult) -> str:
+        needed, n_cases = checks_needed(result), len(result.rows)
+        if n_cases <= needed:
+            return f"{self.how_to_measure} To measure it takes about {needed} checked cases."
+        return (
+            f"{self.how_to_measure} To measure it, have someone check {needed} cases that are "
+            "drawn at random: --to-check writes them, and --truth takes them back."
+        )
 
     def scores_title(self, result: RunResult) -> str:
         return "Scores on the cases with a known truth"
@@ -212,97 +241,68 @@ class Fuse(Task):
         return f"The truth is {classes[row]}."
 
     def _result(
-        self, sheet: Sheet, estimator: Any, judge: Judge, masses: MassArray, registry: Registry
+        self, fusing: Fusing, estimator: Any, judge: Any, said: Any, registry: Registry
     ) -> RunResult:
-        answers = sheet.answers
-        conflict = conflict_of(estimator, answers)
-        own = RowAnswers(masses, masses.decide(on_undefined="vacuous"))
-        masses, labels, verdicts = judge.answer(own, Cues.none(len(masses)))
-        assert verdicts
-        dissent, agreed = dissenters(answers, labels)
+        sheet, given, answers = fusing.sheet, fusing.sheet.answers, fusing.answer(judge, said)
+        conflict, agreed, columns = fusing.remarks(estimator, judge, answers)
+        is_anonymous = sheet.spec.layout == "counts"
         extras = {
+            **columns,
             "conflict": conflict,
-            "answers": np.bincount(answers.case, minlength=answers.n_cases),
-            "dissenting": dissent,
+            "answers": np.bincount(given.case, minlength=given.n_cases),
+            "dissenting": dissenters(given, agreed, is_anonymous),
         }
         if (sheet.truth != "").any():
             extras[TRUTH] = sheet.truth
-        verdicts = replace(verdicts, outlier_score=conflict, extras=extras)
-        panel = counted(len(answers.source_names), "source")
-        sheet.notes.insert(0, f"{counted(len(answers), 'answer')} from {panel}.")
+        verdicts = replace(answers.verdicts, outlier_score=conflict, extras=extras)
+        panel = "" if is_anonymous else f" from {counted(len(given.source_names), 'source')}"
+        coefficients, listings = agreement(sheet)
+        exhibits = () if is_anonymous else source_exhibits(estimator, given, agreed)
+        torn = conflict_warnings(estimator, given, conflict, agreed, sheet.kind != "labels")
+        is_certain = answers.intervals.is_certain if answers.intervals else verdicts.sizes == 1
+        doubts = [*unanswered(given, is_certain)]
+        # The method may have said so itself, or have found sense where answers differ by design.
+        is_explained = getattr(estimator, "at_random_", False) or is_certain.any()
+        if sheet.spec.folds and not is_explained:
+            doubts += as_by_chance(coefficients)
         return self.result(
             sheet.spec,
             registry,
             sheet.rows,
-            RowAnswers(masses, labels, verdicts),
-            _reliabilities=reliabilities(estimator, answers),
-            plots=source_exhibits(estimator, answers, agreed),
-            notes=tuple(sheet.notes),
-            warnings=(*sheet.warnings, *conflict_warnings(estimator, answers, conflict, agreed)),
+            answers._replace(verdicts=verdicts),
+            _reliabilities={} if is_anonymous else reliabilities(estimator, given),
+            _agreement={name: np.array(each) for name, each in coefficients.items()},
+            plots=(*exhibits, *listings),
+            notes=(f"{counted(len(given), 'answer')}{panel}.", *sheet.notes),
+            warnings=(*sheet.warnings, *doubts, *torn),
             left_out=sheet.left_out,
         )
 
 
-def _masses(estimator: Any, answers: Answers) -> MassArray:
-    masses = estimator.predict_mass(answers)
-    if not isinstance(masses, MassArray) or (len(masses), masses.frame) != (
-        answers.n_cases,
-        answers.frame,
-    ):
-        raise PluginError(
-            f"{type(estimator).__name__}.predict_mass must return a MassArray on the answers' "
-            "frame, with a row for each case."
-        )
-    return masses
-
-
-def _held_out(algorithm: Algorithm, sheet: Sheet, truth: Array, masses: MassArray) -> MassArray:
-    """The masses, with each case of known truth judged by a fit that was not told it."""
-    known, splitter = np.flatnonzero(truth >= 0), Splitter(sheet.spec.folds, sheet.spec.seed)
-    folds = [known[held] for _, held in splitter.at_random(len(known))]
-    parts = [masses[truth < 0]]
-    for fold in folds:
-        told, estimator = truth.copy(), make_estimator(algorithm, sheet.spec)
-        told[fold] = -1
-        with muted():  # the fit on all the truths has said it once
-            parts.append(_masses(estimator.fit(sheet.answers, told), sheet.answers)[fold])
-    order = np.concatenate([np.flatnonzero(truth < 0), *folds])
-    return MassArray.stack(part for part in parts if len(part))[np.argsort(order)]
-
-
-def _judge(algorithm: Algorithm, sheet: Sheet, truth: Array, masses: MassArray) -> Judge:
-    """Its promise is measured, if there are truths enough."""
-    spec, known = sheet.spec, np.flatnonzero(truth >= 0)
-    judge = Judge(frame=masses.frame, status_rule=spec.status_rule)
-    if spec.folds and len(known) >= _LEAST_TRUTHS:
-        return judge.measured(_held(masses, truth, known), spec.risk, spec.per_class)
-    if spec.folds and len(known):
-        sheet.notes.append(
-            f"It takes {_LEAST_TRUTHS} known truths to measure a risk, and there are {len(known)}."
-        )
-    if not algorithm.probabilistic:
-        return judge
-    return judge.estimated(masses.pignistic(on_undefined="vacuous"), spec.risk, spec.per_class)
-
-
-def _held(masses: MassArray, truth: Array, known: Array) -> HeldOut:
-    probabilities = masses[known].pignistic(on_undefined="vacuous")
-    return HeldOut(probabilities, truth[known], np.ones(len(known), dtype=bool), Trials())
+def _fusing(sheet: Sheet) -> Fusing:
+    return OnAmounts(sheet) if sheet.kind == "amounts" else OnLabels(sheet)
 
 
 def _sheet_for(model: Model, table: Table, spec: RunSpec) -> Sheet:
-    assert model._judge
-    present = {name.casefold() for name in table.names}
-    spec = replace(spec, ignore=[name for name in spec.ignore if name.casefold() in present])
-    return read_sheet(table, spec, model._judge.frame)
+    if spec.layout != "transposed":
+        spec = replace(spec, ignore=[name for name in spec.ignore if table._has(name)])
+    if model.id and (table._has(model.id) or parts_of(table, model.id)):
+        is_guessed = spec.id is None or table[spec.id].role == "id"
+        spec = replace(spec, id=model.id) if is_guessed else spec
+    frame = model._judge.frame if isinstance(model._judge, Judge) else None
+    return read_sheet(table, spec, Learnt(model.features, frame))
 
 
 def _model(
-    estimator: Any, sheet: Sheet, judge: Judge, result: RunResult, registry: Registry
+    estimator: Any, sheet: Sheet, judge: Any, result: RunResult, registry: Registry
 ) -> Model:
     spec, sources = sheet.spec, sheet.answers.source_names
     model = Model.from_estimator(estimator, sources, registry=registry, algorithm=spec.algorithm)
     ignore = [*spec.ignore, *sheet.left_out, *filter(None, [spec.target])]
-    roles = {"source": spec.source, "answer": spec.answer, "ignore": ignore}
-    watch = sources_watch(sheet.answers, result.labels)
-    return replace(model, id=spec.id, _judge=judge, _roles=roles, _watch=watch)
+    roles: dict[str, Any] = {"source": spec.source, "answer": spec.answer, "ignore": ignore}
+    if spec.layout in ("transposed", "counts"):
+        roles["layout"] = spec.layout
+    if sheet.kind != "labels":
+        roles |= {"answers": spec.answers, "order": [*spec.order]}
+    watch = sources_watch(sheet, judge, result.labels)
+    return replace(model, id=spec.id, predicts=True, _judge=judge, _roles=roles, _watch=watch)
