@@ -36,12 +36,12 @@ def class_of_interest(findings: Any) -> int:
 
 
 def drivers(findings: Any) -> Listing | None:
-    """The columns that the model relies on most, each with where the answer is highest and lowest."""
+    """The columns that the model relies on most, with where the answer is highest and lowest."""
     result = findings.result
     if not (result._importance and "target" in findings.task.required):
         return None
     outcome, features = _outcome(findings), {f.name: f for f in findings.subject.columns}
-    lines = []
+    lines: list[tuple[str, ...]] = []
     for name in sorted(result._importance, key=lambda name: -result._importance[name]):
         if len(lines) < _MOST_COLUMNS and (ends := _ends(features[name], outcome)):
             lines.append((name, f"{result._importance[name]:.0%}", *ends))

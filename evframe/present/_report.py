@@ -47,10 +47,9 @@ def write_report(
     check_report_path(path)
     refuse_overwriting(path, findings.table.path)
     review = Review(findings)
-    if review.has_reasons and review.model and review.reasons is None:
+    if review.has_reasons and review.reasons is None:
         with suppress(EvframeError):  # its plugin may be gone, and the report is whole without
-            rows = review.urgent(URGENT_ROWS)
-            result = findings.task.with_reasons(findings.table, result, review.model, rows=rows)
+            result = review.result_with(review.reasons_for(review.urgent(URGENT_ROWS)))
     write_text(
         path, report_html(Findings(findings.table, result), extras, title=title, notes=notes)
     )

@@ -9,13 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evframe._errors import counted
 from evframe.belief._sets import Array
+from evframe.model._model import Model
 from evframe.plots import Listing
+from evframe.prepare._features import amount_text
 from evframe.present._drivers import class_of_interest
 from evframe.tasks._costs import decisions
+from evframe.tasks._result import RunResult
 from evframe.tasks.regress._target import typed_amount
 
-_MOST_CHOICES = 9
+_MOST_CHOICES, _MOST_CELLS = 9, 300
 _ROWS_TO_COMPARE = 30
 """With fewer, hardly any change in a file can be told from chance."""
 
@@ -33,13 +37,17 @@ class Review:
         self.findings, self.result = findings, findings.result
         self.is_of_amounts = self.result._intervals is not None
         self.is_of_new_rows = self.result._applied is not None
-        self.model, self.predicted = self.result._answering_model, self.result._predicted
+        self.is_learnt = "target" in findings.task.required
+        """Whether it predicts a column of the user's."""
+        self.model = self.result._answering_model
+        self.predicted = self.result._predicted if self.is_learnt else ""
         self.reasons: Array | None = self.result._reasons
 
     @property
     def has_reasons(self) -> bool:
         """Whether its model can give any."""
-        return bool(self.result._importance and "reasons" in self.findings.task.settings)
+        takes_reasons = "reasons" in self.findings.task.settings
+        return bool(self.model and self.result._importance and takes_reasons)
 
     @cached_property
     def queue(self) -> Array:
@@ -54,27 +62,68 @@ class Review:
             urgency = -findings.answers.get("confidence", -findings.answers["outlier_score"])
         return rows[np.lexsort((-urgency[rows], self._is_known[rows]))]
 
-    def choices(self, row: int) -> list[Choice]:
-        """A few classes keep their places from row to row. Of many, these are the likeliest."""
+    def choices(self, row: int, *, blind: bool = False) -> list[Choice]:
+        """A few classes keep their places from row to row. Of many, these are the likeliest.
+
+        ``blind`` ones do not hint at the model's answer, so of many classes there are none.
+        """
         verdicts, frame = self.result._verdicts, self.result.masses.frame
         chances = self._chances([row])[0]
         order = np.arange(len(frame)) if verdicts.order is None else verdicts.order
         if len(frame) > _MOST_CHOICES:
-            order = np.argsort(-chances, kind="stable")[:_MOST_CHOICES]
-        possible = verdicts.sets[verdicts.which[row]]
+            order = np.argsort(-chances, kind="stable")[: 0 if blind else _MOST_CHOICES]
+        possible = order if blind else verdicts.sets[verdicts.which[row]]
         return [Choice(str(frame.labels[k]), chances[k], k in possible) for k in order.tolist()]
 
-    def handled_at(self, risk: float, per_class: bool) -> tuple[int, int | None]:
-        """How many rows would be certain, and how many of those are known to be wrong."""
-        result, truth = self.result, self.findings.truth
+    def estimate_to_accept(self, row: int) -> str:
+        """As a person might type it, and so with no digits that could be taken for thousands."""
+        text = np.format_float_positional(self.result.labels[row], 4, fractional=False, trim="-")
+        return f"{text}0" if len(text.partition(".")[2]) == 3 else text
+
+    def outcome_at(self, risk: float, per_class: bool) -> str:
+        """What that risk would leave to the model, and to a person."""
+        result, task, truth = self.result, self.findings.task, self.findings.truth
         if self.is_of_amounts:
             intervals = result._intervals.under(replace(result._intervals.promise, risk=risk))
-            certain, wrong = intervals.is_certain, intervals.is_off(truth)
+            if intervals.promise.within is None:
+                width = amount_text(np.median(intervals.ends[1] - intervals.ends[0]), 3)
+                return (
+                    f"The median interval is {width} wide. Give a tolerance to see which will do."
+                )
+            certain, wrong, fault = intervals.is_certain, intervals.is_off(truth), "further off"
         else:
             promise = replace(result._verdicts.promise, risk=risk, per_class=per_class)
             certain, wrong = result._verdicts.under(promise).sizes == 1, truth != result.labels
-        known = self._is_known
-        return int(certain.sum()), int((certain & known & wrong).sum()) if known.any() else None
+            fault = "wrong"
+        judged = self.findings.judged
+        n_certain, n_open = int((certain & judged).sum()), int((~certain & judged).sum())
+        rows, share = counted(n_certain, task.unit), f"{n_certain / max(judged.sum(), 1):.0%}"
+        if not task.asks_a_person:
+            return f"{rows} in one {task.noun} ({share}); {n_open:,} between or outside them."
+        text = f"{rows} handled ({share}); {n_open:,} for a person."
+        if not (checked := certain & judged & self._is_known).any():
+            return text
+        return f"{text} Of those handled, {(checked & wrong).sum():,} known to be {fault}."
+
+    def cells(self, row: int) -> dict[str, str]:
+        """What the user's table says of a row, with the columns that matter most first."""
+        result, table = self.result, self.findings.table
+        names = self.findings.task.own_columns(table, result)[0][:_MOST_CELLS]
+        names = sorted(names, key=lambda name: -result._importance.get(name, 0))
+        return {n: table[n].cell(int(result.rows[row])) for n in names if n != result.spec.id}
+
+    @cached_property
+    def later_columns(self) -> dict[str, Array]:
+        """The chance of each class, and why a row is in doubt."""
+        return dict(self.findings._later_columns()) if self.result._judged else {}
+
+    def reasons_for(self, rows: Array | None = None) -> Array:
+        """For every row, but empty outside these. This runs the model's plugin."""
+        task, table = self.findings.task, self.findings.table
+        return np.asarray(task.with_reasons(table, self.result, self.model, rows=rows)._reasons)
+
+    def result_with(self, reasons: Array | None) -> Any:
+        return self.result if reasons is None else replace(self.result, _reasons=reasons)
 
     def likeness(self) -> str:
         """For a new file that its model has no objection to."""
@@ -144,7 +193,7 @@ class Review:
     def _is_a_search(self) -> bool:
         is_binary = self.result._verdicts and len(self.result.masses.frame) == 2
         has_new = self.is_of_new_rows or not self._is_known.all()
-        return bool(is_binary and has_new and "target" in self.findings.task.required)
+        return bool(is_binary and has_new and self.is_learnt)
 
     @cached_property
     def _is_known(self) -> Array:
@@ -156,3 +205,13 @@ class Review:
         if (stored := self.result._verdicts.probabilities) is not None:
             return np.asarray(stored[rows])
         return np.asarray(self.result.masses[rows].pignistic(on_undefined="vacuous"))
+
+
+def target_of(model: Model) -> str | None:
+    """The column that it predicts. A model of an earlier release does not say."""
+    return model._target
+
+
+def model_applied_in(result: RunResult) -> Model | None:
+    """The model that answered, if the rows were new to it."""
+    return result._applied

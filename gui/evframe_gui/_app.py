@@ -21,7 +21,7 @@ SWITCH_INTERVAL = 0.001
 def start(arguments: Sequence[str] | None) -> int:
     make_printing_safe()
     parser = argparse.ArgumentParser(prog="evframe-gui", description="The evframe desktop app.")
-    parser.add_argument("file", nargs="?", help="a table, a project, or example:NAME")
+    parser.add_argument("file", nargs="?", help="a table, a project, a model, or example:NAME")
     parser.add_argument("--version", action="version", version=f"evframe {__version__}")
     file = parser.parse_args(arguments).file
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")

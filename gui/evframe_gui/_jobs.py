@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from evframe._frontend import Combination
+from evframe._frontend import Combination, Review
 from evframe.files import Model, SourceTable, Table
-from evframe.plots import Listing
+from evframe.plots import Listing, Plot
 from evframe.plugin import Algorithm, ParameterInfo, discover
-from evframe.runs import RunResult, RunSpec, Viewer, predict, recalibrate
+from evframe.runs import Findings, RunResult, Viewer, predict, recalibrate
 
 
 class Forms(NamedTuple):
@@ -41,24 +42,50 @@ def _job_parameters(algorithm: Algorithm) -> tuple[ParameterInfo, ...]:
     return tuple(map(in_a_job, algorithm.parameters()))
 
 
-_viewers: dict[int, Viewer] = {}
+class ShownRun:
+    """What may be asked of a finished run."""
+
+    def __init__(self, table: Table, result: RunResult) -> None:
+        self._table, self._result = table, result
+
+    def view(self, name: str, /, **arguments: Any) -> Plot | Listing:
+        return self._viewer.view(name, **arguments)
+
+    def maps(self) -> list[Plot]:
+        return self._viewer.maps()
+
+    def reasons(self, rows: Any) -> list[str]:
+        return [*self._review.reasons_for(rows)[rows]]
+
+    @cached_property
+    def _viewer(self) -> Viewer:
+        return Viewer(self._table, self._result, file_rows=True)
+
+    @cached_property
+    def _review(self) -> Review:
+        return Review(Findings(self._table, self._result))
 
 
-def ask(
-    table: Table, key: int, result: RunResult | None, view: str | None, arguments: dict[str, Any]
-) -> Any:
-    """A view of a run, or its maps. ``None`` means that the run must be sent along."""
-    if key not in _viewers:
+_shown: dict[int, ShownRun] = {}
+
+
+def ask(table: Table, key: int, result: RunResult | None, question: Callable[..., Any]) -> Any:
+    """``question(the run)``. ``None`` means that the run must be sent along."""
+    if key not in _shown:
         if result is None:
             return None
-        _viewers.clear()
-        _viewers[key] = Viewer(table, result, file_rows=True)
-    return _viewers[key].maps() if view is None else _viewers[key].view(view, **arguments)
+        _shown.clear()
+        _shown[key] = ShownRun(table, result)
+    return question(_shown[key])
 
 
-def views(table: Table, result: RunResult, names: list[str]) -> list[Any]:
-    viewer = Viewer(table, result, file_rows=True)
-    return [viewer.view(name) for name in names]
+def for_export(
+    table: Table, result: RunResult, views: Sequence[str], rows: Any
+) -> tuple[list[Plot | Listing], Any]:
+    """These views; and a column of reasons that is filled for these rows, if there are any."""
+    shown = ShownRun(table, result)
+    reasons = Review(Findings(table, result)).reasons_for(rows) if len(rows) else None
+    return [shown.view(name) for name in views], reasons
 
 
 class Fused(NamedTuple):
@@ -71,15 +98,9 @@ def fused(sources: SourceTable, rule: str) -> Fused:
     return Fused(fusion, fusion.disagreement())
 
 
-def predicted(table: Table, model: Model, spec: RunSpec) -> RunResult:
-    """The model on another table, scored if that table has the true classes too."""
-    target = (
-        spec.target if spec.target in table.names and table[spec.target].remark != "empty" else None
-    )
-    return predict(
-        model, table, target=target, missing="drop" if spec.missing == "drop" else "refuse"
-    )
+def predicted(table: Table, model: Model, target: str | None, missing: str) -> RunResult:
+    return predict(model, table, target=target, missing="drop" if missing == "drop" else "refuse")
 
 
-def recalibrated(table: Table, model: Model, target: str) -> Model | None:
-    return recalibrate(model, table, target).model
+def recalibrated(table: Table, model: Model, target: str) -> RunResult:
+    return recalibrate(model, table, target)

@@ -14,19 +14,21 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from evframe import MassArray
 from evframe._frontend import ColumnProfile
-from evframe.files import Project, SourceTable, Table
+from evframe.files import Model, Project, SourceTable, Table
 from evframe.runs import RunResult
 
 Rows = NDArray[np.int64]
 NO_ROWS: Rows = np.empty(0, dtype=np.int64)
 SINGLE_ROLES = ("id", "target", "labels")
+TIES = ("group", "time", "weight")
+"""Roles that are stored among the settings, since one may also be ``"none"``."""
 
 
 class Document(QObject):
     """Its content is one immutable ``Project``, so an undo step or a save is just a reference."""
 
     changed = Signal(object)
-    """Carries the names of the project's fields that changed, or ``"profiles"``."""
+    """Carries the names of the project's fields that changed, ``"profiles"`` or ``"model"``."""
     selection_changed = Signal()
     saved = Signal()
 
@@ -34,6 +36,8 @@ class Document(QObject):
         super().__init__()
         self.project = self._stored = Project()
         self.path: Path | None = None
+        self.model: Model | None = None
+        """While there is one, it answers for each table that is opened, and nothing is fitted."""
         self.selection = NO_ROWS
         """Rows of the table, in increasing order."""
         self.profiles: Mapping[str, ColumnProfile] = {}
@@ -52,16 +56,29 @@ class Document(QObject):
     @property
     def modified(self) -> bool:
         """Whether closing would lose work. Settings alone are not worth a question."""
-        fields = ("table", "roles", "row_labels", "inputs", "runs", "sources")
+        fields = ("table", "roles", "row_labels", "decisions", "inputs", "runs", "sources")
         return any(getattr(self.project, f) is not getattr(self._stored, f) for f in fields)
 
-    def load(self, project: Project, path: Path | None = None, *, modified: bool = False) -> None:
+    def load(
+        self,
+        project: Project,
+        path: Path | None = None,
+        *,
+        modified: bool = False,
+        model: Model | None = None,
+    ) -> None:
         self.undo_stack.clear()
+        self.model = model
         self.project, self.path, self.selection = project, path, NO_ROWS
         self.profiles, self.hints = {}, ()
         self._stored = Project() if modified else project
-        self.changed.emit(set(vars(project)))
+        self.changed.emit({*vars(project), "model"})
         self.selection_changed.emit()
+
+    def put_model_away(self) -> None:
+        if self.model:
+            self.model = None
+            self.changed.emit({"model"})
 
     def mark_saved(self, project: Project, path: Path | None) -> None:
         self._stored, self.path = project, path
@@ -100,8 +117,10 @@ class Document(QObject):
 
     def role(self, name: str) -> str:
         assert self.table
-        if given := self.project.roles.get(name):
-            return given
+        given = self.project.roles.get(name)
+        ties = [tie for tie in TIES if self.setting(tie) == name and given not in SINGLE_ROLES]
+        if chosen := next(iter(ties), given):
+            return chosen
         suggested, profile = self.table[name].role, self.profiles.get(name)
         if suggested == "id" or not (self.as_job and profile):
             return suggested
@@ -125,19 +144,26 @@ class Document(QObject):
         return roles | dict.fromkeys(names, role)
 
     def set_role(self, names: Sequence[str], role: str) -> None:
-        if not names or any(self.role(name) != role for name in names):
-            self.edit("change of role", roles=self.with_role(names, role))
+        if names and all(self.role(name) == role for name in names):
+            return
+        names = names[:1] if role in TIES else names
+        freed: dict[str, Any] = {tie: None for tie in TIES if self.setting(tie) in names}
+        if role in TIES:
+            roles = {name: old for name, old in self.project.roles.items() if name not in names}
+            freed[role] = next(iter(names), None)
+        else:
+            roles = self.with_role(names, role)
+        self.edit("change of role", roles=roles, settings={**self.project.settings, **freed})
 
     def set_kind(self, names: Sequence[str], kind: str, order: Sequence[str] = ()) -> None:
-        """``"category"``, ``"ordered"``, or any other for the kind that the cells suggest."""
-        categories = [name for name in self.setting("categories", []) if name not in names]
+        """``"category"``, ``"ordered"``, ``"text"``, or any other for what the cells suggest."""
+        settings = dict(self.project.settings)
+        for setting, own_kind in (("categories", "category"), ("text", "text")):
+            others = [name for name in self.setting(setting, []) if name not in names]
+            settings[setting] = [*others, *names] if kind == own_kind else others
         orders = {k: v for k, v in self.setting("orders", {}).items() if k not in names}
-        categories += names if kind == "category" else []
         orders |= {name: [*order] for name in names} if kind == "ordered" else {}
-        self.edit(
-            "change of kind",
-            settings={**self.project.settings, "categories": categories, "orders": orders},
-        )
+        self.edit("change of kind", settings=settings | {"orders": orders})
 
     def set_missing_codes(self, name: str, codes: Sequence[str]) -> None:
         merged = {**self.setting("missing_codes", {}), name: [*codes]}
@@ -148,11 +174,21 @@ class Document(QObject):
 
     # Teaching
 
-    def label_selection(self, names: Sequence[str]) -> None:
-        labels = {**self.project.row_labels, **dict.fromkeys(self.selection.tolist(), tuple(names))}
+    def label(self, rows: Sequence[int], names: Sequence[str]) -> None:
+        labels = {**self.project.row_labels, **dict.fromkeys(rows, tuple(names))}
         if not self.column("labels"):  # an empty label is only needed to override that column
             labels = {row: label for row, label in labels.items() if label}
         self.edit("labelling" if names else "clearing of labels", row_labels=labels)
+
+    def decided(self, column: str) -> Mapping[int, str]:
+        """A person's answers for that column, by row. Those for fused opinions are under ``""``."""
+        return self.project.decisions.get(column, {})
+
+    def decide(self, column: str, rows: Sequence[int], answer: str) -> None:
+        """An empty answer takes a decision back."""
+        given = {**self.decided(column), **dict.fromkeys(rows, answer)}
+        decisions = {**self.project.decisions, column: {k: v for k, v in given.items() if v}}
+        self.edit("decision", decisions={name: own for name, own in decisions.items() if own})
 
     def link_selection(self, keyword: str | None) -> None:
         """Make the two selected rows a pair of this kind and of no other; ``None`` unlinks."""

@@ -1,24 +1,26 @@
-"""Fits and sweeps in the worker, and the run that is on show."""
+"""Fits, scoring and sweeps in the worker, and the run that is on show."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from evframe._frontend import TASKS, Task, at_risk, column_profiles, likely_target, with_costs
-from evframe.files import Table
-from evframe.plugin import Algorithm, View
+from evframe._frontend import TASKS, Review, at_risk, with_costs
+from evframe.files import Model, Table
+from evframe.plugin import View
 from evframe.runs import Findings, RunResult, RunSpec, Sweep, run, sweep
 from evframe_gui import _jobs
 from evframe_gui._state.catalog import Catalog
 from evframe_gui._state.document import NO_ROWS, Document, Rows
 from evframe_gui._state.engine import Engine, OnFailure
-from evframe_gui._state.specs import reading_spec, spec_of
+from evframe_gui._state.purpose import Purpose
+from evframe_gui._state.specs import spec_of
 
 
 class Runner(QObject):
@@ -36,11 +38,13 @@ class Runner(QObject):
         super().__init__()
         self._document, self._engine, self._catalog = document, engine, catalog
         self.busy = self.attempted = False
-        self.findings: Findings | None = None
+        self.purpose = Purpose(document, engine, catalog)
+        self.purpose.failed.connect(self.failed)
+        self.review: Review | None = None
+        """Of the run on show."""
         self.index = -1
         self.sweep: Sweep | None = None
         self._known: Sequence[RunResult] = ()
-        self._profiled: RunSpec | None = None
         self._keys = itertools.count()
         self._key = next(self._keys)
         document.changed.connect(self._follow)
@@ -48,36 +52,20 @@ class Runner(QObject):
         catalog.changed.connect(self.cancel)
 
     @property
-    def algorithm(self) -> Algorithm | None:
-        """The method that is chosen in the panel."""
-        algorithms = self._catalog.registry.algorithms
-        return algorithms.get(self._document.setting("algorithm")) or next(
-            iter(algorithms.values()), None
-        )
+    def findings(self) -> Findings | None:
+        return self.review.findings if self.review else None
 
     @property
-    def task(self) -> Task:
-        return TASKS[self.algorithm.task] if self.algorithm else next(iter(TASKS.values()))
+    def model(self) -> Model | None:
+        """The one that scores new files, at the risk and with the calibration on show."""
+        is_applied = self._document.model and self.review and self.review.is_of_new_rows
+        return self.review.model if self.review and is_applied else self._document.model
 
-    @property
-    def default_method(self) -> str:
-        return next(
-            a.name for a in self._catalog.registry.algorithms.values() if a.task == self.task.name
-        )
-
-    def choose_purpose(self, task: str) -> None:
-        """Take the task's recommended method, unless one of its methods is chosen already."""
-        methods = (a.name for a in self._catalog.registry.algorithms.values() if a.task == task)
-        if task != self.task.name and (first := next(methods, None)):
-            self._document.set(algorithm=first, job=True)
-        self._guess_target()
-
-    def set_risk(self, risk: float, per_class: bool) -> None:
+    def set_risk(self, risk: float, per_class: bool, **terms: Any) -> None:
         """For the run on show, which is not fitted again, and for later ones."""
-        self._document.set(risk=risk, per_class=per_class)
-        self._revise(
-            "change of risk", partial(at_risk, risk=risk, per_class=per_class), self.failed.emit
-        )
+        self._document.set(risk=risk, per_class=per_class, **terms)
+        revise = partial(at_risk, risk=risk, per_class=per_class, **terms)
+        self._revise("change of risk", revise, self.failed.emit)
 
     def set_costs(self, costs: Any, on_failure: OnFailure) -> None:
         self._revise("change of costs", partial(with_costs, costs=costs), on_failure)
@@ -94,37 +82,28 @@ class Runner(QObject):
             "revise", partial(revise, findings.table, findings.result), done, on_failure
         )
 
-    def _guess_target(self) -> None:
-        document = self._document
-        if "target" not in self.task.required or document.column("target"):
-            return
-        if name := likely_target(dict(document.profiles)):
-            saved = not document.modified
-            document.update(roles=document.with_role([name], "target"))
-            if saved:  # a guess is not the user's work
-                document.mark_saved(document.project, document.path)
-
     def start(self, spec: RunSpec | None = None, then: Callable[[], None] = lambda: None) -> None:
-        def done(result: RunResult) -> None:
-            # A run may settle a parameter itself, as for a table of dissimilarities.
-            settled = {k: v for k, v in result.spec.parameters.items() if k not in asked.parameters}
-            shown = self._document.parameters(result.algorithm)
-            self._document.set_parameters(result.algorithm, {**settled, **shown})
-            self.finished.emit()
-            self._document.add_run(result)
-            then()
+        """Fit; or if a saved model is open, score the table with it."""
+        if self.model:
+            self._score(self.model)
+        elif spec:
+            self._fit(spec, then)
+        else:
+            self.purpose.once_settled(partial(self._fit, None, then))
 
-        if self.algorithm:
-            asked = spec or spec_of(self._document, self.algorithm)
-            self._submit(partial(run, self._document.table, asked), done, self.failed.emit)
+    def recalibrate(self) -> None:
+        table, target = self._document.table, self._document.column("target")
+        if self.model and table and target:
+            call = partial(_jobs.recalibrated, table, self.model, target)
+            self._submit(call, self.open, self.failed.emit)
 
     def start_sweep(self, parameter: str, values: Sequence[Any]) -> None:
         def done(found: Sweep) -> None:
             self.sweep = found
             self.swept.emit()
 
-        if self.algorithm:
-            spec = spec_of(self._document, self.algorithm)
+        if algorithm := self.purpose.algorithm:
+            spec = spec_of(self._document, algorithm)
             call = partial(sweep, self._document.table, spec, values, parameter)
             self._submit(call, done, self.sweep_failed.emit)
 
@@ -169,27 +148,29 @@ class Runner(QObject):
 
     def views(self, *takes: str | None) -> list[View]:
         """The views of the run on show that take these kinds of argument."""
-        result = self.findings and self.findings.result
-        algorithm = result and self._catalog.registry.algorithms.get(result.algorithm)
-        if not (result and result.model and algorithm):
+        if not self.review or self.review.is_of_new_rows:  # a view needs the rows that were learnt
+            return []
+        result = self.review.result
+        if not (
+            result.model and (algorithm := self._catalog.registry.algorithms.get(result.algorithm))
+        ):
             return []
         return [view for view in TASKS[result.task].views(algorithm) if view.takes in takes]
 
     def ask(
         self,
         channel: Hashable,
-        view: str | None,
-        arguments: dict[str, Any],
+        question: methodcaller,
         on_done: Callable[[Any], None],
         on_failure: OnFailure,
     ) -> None:
-        """A view of the run on show, or its maps. The run is sent only if the worker lacks it."""
+        """Call a method of ``_jobs.ShownRun``. The run is sent only if the worker lacks it."""
         if not (findings := self.findings):
             return
         key = self._key
 
         def send(result: RunResult | None) -> None:
-            call = partial(_jobs.ask, findings.table, key, result, view, arguments)
+            call = partial(_jobs.ask, findings.table, key, result, question)
             self._engine.in_worker(channel, call, answered, on_failure)
 
         def answered(answer: Any) -> None:
@@ -197,6 +178,33 @@ class Runner(QObject):
                 send(findings.result) if answer is None else on_done(answer)
 
         send(None)
+
+    def _fit(self, spec: RunSpec | None, then: Callable[[], None]) -> None:
+        def done(result: RunResult) -> None:
+            # A run may settle a parameter itself, as for a table of dissimilarities.
+            settled = {k: v for k, v in result.spec.parameters.items() if k not in asked.parameters}
+            shown = self._document.parameters(result.algorithm)
+            self._document.set_parameters(result.algorithm, {**settled, **shown})
+            self.open(result)
+            then()
+
+        if algorithm := self.purpose.algorithm:
+            asked = spec or spec_of(self._document, algorithm)
+            self._submit(partial(run, self._document.table, asked), done, self.failed.emit)
+
+    def _score(self, model: Model) -> None:
+        document = self._document
+
+        def done(result: RunResult) -> None:
+            is_untouched = not document.modified
+            self.open(result)
+            if is_untouched and not document.path:  # it can be had again, so it needs no saving
+                document.mark_saved(document.project, None)
+
+        if document.table:
+            target, missing = document.column("target"), document.setting("missing", "keep")
+            call = partial(_jobs.predicted, document.table, model, target, missing)
+            self._submit(call, done, self.failed.emit)
 
     def _submit(
         self, call: partial[Any], on_done: Callable[[Any], None], on_failure: OnFailure
@@ -225,37 +233,21 @@ class Runner(QObject):
             self.sweep, self._known, self.attempted = None, (), False
             self.show(-1)
             self.swept.emit()
-        if fields & {"table", "roles", "settings"}:
-            self._profile("table" in fields)
         if "runs" in fields:
             new = [k for k, result in enumerate(runs) if result not in self._known]
             self._known = runs
             self.show(new[-1] if new else min(self.index, len(runs) - 1))
 
-    def _profile(self, new_table: bool) -> None:
-        def done(found: Any) -> None:
-            first = not self._document.profiles
-            self._document.take_profiles(found)
-            if first:
-                self._guess_target()
-
-        table, spec = self._document.table, reading_spec(self._document)
-        if table is None:
-            self._engine.drop("profiles")
-        elif new_table or spec != self._profiled:
-            self._engine.in_thread(
-                "profiles", partial(column_profiles, table, spec), done, self.failed.emit
-            )
-        self._profiled = spec
-
-    def _display(self, findings: Findings | None) -> None:
-        self.findings, self._key = findings, next(self._keys)
+    def _display(self, review: Review | None) -> None:
+        self.review, self._key = review, next(self._keys)
         self.shown.emit()
 
 
-def _read(table: Table, result: RunResult) -> Findings:
+def _read(table: Table, result: RunResult) -> Review:
     """Work out now, off the main thread, whatever the widgets will ask for."""
-    findings = Findings(table, result, file_rows=True)
-    _ = findings.tally, findings.intervals, findings.plane, findings.classes, findings.row_names[0]
-    _ = findings.answers, findings.truth, findings.subject.describing
-    return findings
+    review = Review(findings := Findings(table, result, file_rows=True))
+    _ = findings.tally, findings.row_names[0], findings.answers, findings.truth
+    _ = findings.subject.describing, review.queue, review.later_columns
+    if not review.is_of_amounts:
+        _ = findings.intervals, findings.plane, findings.classes
+    return review

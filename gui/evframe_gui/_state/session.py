@@ -13,20 +13,30 @@ from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QObject, Signal
 
 from evframe import InputError, Remedy
-from evframe._frontend import archive_kind, refuse_overwriting
-from evframe.files import Project, Table, load_project, parse_table, read_table, save_project
+from evframe._frontend import archive_kind, model_applied_in, refuse_overwriting, target_of
+from evframe.files import (
+    Model,
+    Project,
+    Table,
+    load_model,
+    load_project,
+    parse_table,
+    read_table,
+    save_project,
+)
 from evframe.learning import listen_to_progress
 from evframe.runs import RunSpec, load_example, read_input
 from evframe_gui._state.catalog import Catalog, apply_switches, switched_off_outside
 from evframe_gui._state.document import Document
 from evframe_gui._state.engine import Engine
 from evframe_gui._state.preferences import Preferences
+from evframe_gui._state.reasons import Reasons
 from evframe_gui._state.recovery import Recovery
 from evframe_gui._state.runner import Runner
 from evframe_gui._state.specs import apply_to, merged, project_for
 
 EXAMPLE_PREFIX = "example:"
-PROJECT_SUFFIX = ".evframe"
+PROJECT_SUFFIX, MODEL_SUFFIX = ".evframe", ".evmodel"
 
 
 class Session(QObject):
@@ -50,17 +60,18 @@ class Session(QObject):
         self.document = Document()
         self.catalog = Catalog(self.preferences, self.engine, fixed_off)
         self.runner = Runner(self.document, self.engine, self.catalog)
+        self.reasons = Reasons(self.runner)
         folder = self.preferences.folder / "recovery"
         self.recovery = Recovery(folder, self.document, self.engine, self.failed.emit)
         self.reader: Callable[..., Table] | None = None
         """Reads the latest table again, with other options."""
         self.read_options: dict[str, Any] = {}
         self.engine.noticed.connect(self.said)
-        if self.runner.algorithm:
-            self.catalog.describe(self.runner.algorithm.name)
+        if self.runner.purpose.algorithm:
+            self.catalog.describe(self.runner.purpose.algorithm.name)
 
     def open(self, source: str | Path) -> None:
-        """Open a table, a project or ``example:NAME``."""
+        """Open a table, a project, a model or ``example:NAME``."""
         if str(source).startswith(EXAMPLE_PREFIX):
             self.runner.cancel()
             self.said.emit("Loading the example…")
@@ -68,11 +79,21 @@ class Session(QObject):
             self.engine.in_worker("open", call, self._take_example, self.failed.emit)
             return
         path = Path(source)
-        if path.suffix == PROJECT_SUFFIX or archive_kind(path):
+        kind = archive_kind(path)
+        if kind == "model" or (not kind and path.suffix == MODEL_SUFFIX):
+            self.said.emit("Opening…")
+            taken = partial(self._take_model, path)
+            self.engine.in_thread("open", partial(load_model, path), taken, self.failed.emit)
+        elif kind or path.suffix == PROJECT_SUFFIX:
             self._open_project(path, lambda project: self._take(project, path))
         else:
             self.reader = partial(read_table, path)
             self.reread({})
+
+    def score(self, model: Model, path: Path) -> None:
+        """Open a table, and have this model answer for it."""
+        self.reader = partial(read_table, path)
+        self.reread({}, model=model)
 
     def paste(self, text: str) -> None:
         self.reader = partial(parse_table, text)
@@ -82,7 +103,7 @@ class Session(QObject):
         """Make the change; and if there was a run or an attempt at one, run again."""
         runner, document = self.runner, self.document
         shown = runner.findings.result if runner.findings else None
-        if shown and remedy.spec and remedy.spec.keys() <= {"risk", "per_class"}:
+        if shown and remedy.spec and remedy.spec.keys() <= {"risk", "per_class", "within"}:
             runner.set_risk(
                 **{"risk": shown.spec.risk, "per_class": shown.spec.per_class, **remedy.spec}
             )
@@ -95,30 +116,32 @@ class Session(QObject):
                 self.failed.emit("This table has no file to read again. Open its file.", "")
             self.reread(merged(self.read_options, remedy.options), keep=True, then=again)
             return
-        if shown:
+        if shown and not document.model:
             document.set(algorithm=shown.algorithm, job=shown.spec.job)
-        apply_to(document, runner.algorithm.name if runner.algorithm else "", remedy)
+        apply_to(
+            document, runner.purpose.algorithm.name if runner.purpose.algorithm else "", remedy
+        )
         again()
 
     def reread(
-        self, options: dict[str, Any], *, keep: bool = False, then: Callable[[], Any] = lambda: None
+        self,
+        options: dict[str, Any],
+        *,
+        keep: bool = False,
+        then: Callable[[], Any] = lambda: None,
+        model: Model | None = None,
     ) -> None:
         """With ``keep``, what the user has said still holds if the table has the same shape."""
 
         def done(table: Table) -> None:
             old, before = self.document.project, self.document.table
             alike = keep and before and (before.names, len(before)) == (table.names, len(table))
-            # A new file is a new question: it keeps the purpose, and starts from the job's method.
-            kept = {"algorithm": self.runner.default_method} if self.runner.algorithm else {}
-            self._take(
-                replace(old, table=table, runs=())
-                if alike
-                else Project(table=table, settings=kept),
-                reader=self.reader,
-            )
+            scoring = model or self.runner.model
+            project = replace(old, table=table, runs=()) if alike else self._new(table, scoring)
+            self._take(project, reader=self.reader, model=scoring)
             if table.path:
                 self.preferences.remember(Path(table.path))
-            then()
+            self.runner.start() if scoring else then()
 
         if self.reader:
             self.read_options = options
@@ -193,6 +216,29 @@ class Session(QObject):
         self.recovery.close()
         self.preferences.finish_writing()
 
+    def _new(self, table: Table, model: Model | None) -> Project:
+        """A new file is a new question: it keeps the purpose, and starts from the job's method."""
+        purpose = self.runner.purpose
+        if model is None:
+            methods = purpose.methods(purpose.task.name)
+            return Project(table=table, settings={"algorithm": methods[0].name} if methods else {})
+        earlier = self.document.column("target") if self.document.table else None
+        roles: dict[str, Any] = {c.name: "ignored" for c in table if c.role == "target"}
+        if (target := target_of(model) or earlier) in table.names and target:
+            roles[target] = "ignored" if table[target].remark == "empty" else "target"
+        settings = {
+            "algorithm": model.algorithm,
+            "missing": self.document.setting("missing", "keep"),
+        }
+        return Project(table=table, roles=roles, settings=settings)
+
+    def _take_model(self, path: Path, model: Model) -> None:
+        if not model.predicts:
+            self.failed.emit(f"The method of {path.name} cannot judge new rows.", "")
+            return
+        self.preferences.remember(path)
+        self._take(Project(settings={"algorithm": model.algorithm}), model=model)
+
     def _open_project(self, path: Path, on_done: Callable[[Project], None]) -> None:
         self.said.emit("Opening…")
         self.engine.in_thread("open", partial(load_project, path), on_done, self.failed.emit)
@@ -204,16 +250,21 @@ class Session(QObject):
         *,
         modified: bool = False,
         reader: Callable[..., Table] | None = None,
+        model: Model | None = None,
     ) -> None:
         if project.table and project.runs and not project.settings:  # written by the command line
             described = project_for(project.table, project.runs[-1].spec)
-            project = replace(described, runs=project.runs, sources=project.sources)
+            project = replace(
+                described, runs=project.runs, sources=project.sources, decisions=project.decisions
+            )
         if project.runs and "job" not in project.settings:  # from before there were jobs
             project = replace(
                 project, settings={**project.settings, "job": project.runs[-1].spec.job}
             )
         self.reader, self.read_options = reader, self.read_options if reader else {}
-        self.document.load(project, path, modified=modified)
+        if project.runs:
+            model = model_applied_in(project.runs[-1])
+        self.document.load(project, path, modified=modified, model=model)
         self.said.emit("")
         if path:
             self.preferences.remember(path)

@@ -10,12 +10,15 @@ from evframe._frontend import TASKS
 from evframe.files import Project, Table
 from evframe.plugin import Algorithm
 from evframe.runs import RunSpec
-from evframe_gui._state.document import SINGLE_ROLES, Document
+from evframe_gui._state.document import SINGLE_ROLES, TIES, Document
 
 _OPTIONS = ("scale", "missing", "seed", "folds", "status_rule", "missing_codes")
-_JOB_OPTIONS = ("categories", "orders", "risk", "per_class")
-_TIES = ("group", "time", "weight")
-_TASK_OPTIONS = ("source", "answer", *_TIES, "assurance")
+_KINDS = ("categories", "orders", "text")
+_JOB_OPTIONS = (*_KINDS, "risk")
+_TASK_OPTIONS = (
+    *TIES, "per_class", "assurance", "within", "above", "source", "answer", "layout", "answers",
+    "order",
+)  # fmt: skip
 
 
 def reading_spec(document: Document) -> RunSpec:
@@ -28,11 +31,7 @@ def reading_spec(document: Document) -> RunSpec:
         target=document.column("target"),
         labels=document.column("labels"),
         ignore=[name for name, role in roles.items() if role == "ignored"],
-        **{
-            name: settings[name]
-            for name in ("categories", "orders", "missing_codes")
-            if name in settings
-        },
+        **{name: settings[name] for name in (*_KINDS, "missing_codes") if name in settings},
     )
 
 
@@ -43,10 +42,8 @@ def spec_of(document: Document, algorithm: Algorithm) -> RunSpec:
     takes_labels = any(entry.kind.endswith("labels") for entry in algorithm.inputs)
     labelled = takes_labels or "row_labels" in task.settings
     keywords = {entry.keyword for entry in algorithm.inputs}
-    names = (
-        *_OPTIONS,
-        *((*_JOB_OPTIONS, *task.settings.intersection(_TASK_OPTIONS)) if job else ()),
-    )
+    heeded = task.settings | {option.name for option in task.options}
+    names = (*_OPTIONS, *((*_JOB_OPTIONS, *heeded.intersection(_TASK_OPTIONS)) if job else ()))
     options = {name: project.settings[name] for name in names if name in project.settings}
     if options.get("missing", "keep") == "keep":
         options["missing"] = "keep" if job else "refuse"
@@ -57,18 +54,21 @@ def spec_of(document: Document, algorithm: Algorithm) -> RunSpec:
     if job and not overruled:
         options["ignore"] = [n for n, role in project.roles.items() if role == "ignored"]
         options["ignore"] += [] if labelled else document.columns("labels")
+        options["ignore"] += [n for tie in TIES if tie not in heeded for n in document.columns(tie)]
     else:
-        ties = {options.get(name) for name in _TIES}
-        options["features"] = [name for name in document.columns("feature") if name not in ties]
+        options["features"] = document.columns("feature")
+    target, row_labels = document.column("target"), dict(project.row_labels if labelled else {})
+    if target and "target" in task.required:
+        row_labels |= {row: (answer,) for row, answer in document.decided(target).items()}
     given = document.parameters(algorithm.name)
     return RunSpec(
         algorithm.name,
         {**algorithm.recommended, **given} if job else given,
         job=job,
         id=document.column("id"),
-        target=document.column("target"),
+        target=target,
         labels=document.column("labels") if labelled else None,
-        row_labels=project.row_labels if labelled else {},
+        row_labels=row_labels,
         inputs={k: v for k, v in project.inputs.items() if k in keywords and len(v)},
         **options,
     )

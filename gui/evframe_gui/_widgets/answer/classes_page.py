@@ -1,18 +1,15 @@
-"""A classifier's scores, its confusion matrix, and what its errors cost."""
+"""A classifier's scores, its confusion matrix, what drives it, and what its errors cost."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QFrame, QGridLayout, QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QTableWidget
 
-from evframe._frontend import format_score
 from evframe.runs import Findings
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.appearance import appearance
+from evframe_gui._widgets.shared.matrix import Matrix
 from evframe_gui._widgets.shared.page import Page
 from evframe_gui._widgets.shared.parts import (
     STRETCH,
@@ -21,70 +18,21 @@ from evframe_gui._widgets.shared.parts import (
     Notice,
     button,
     column,
-    empty,
     panel,
     row,
     scrolling,
     tip,
 )
+from evframe_gui._widgets.shared.tiles import Drivers, Tiles
 
 ASK = "ask"
 _MOST_CLASSES = 40
-_TILES = {
-    "accuracy": "right",
-    "accuracy of always the commonest class": "right by always guessing the commonest",
-    "balanced accuracy": "right, each class counting alike",
-    "AUC": "AUC: 1 is perfect, 0.5 is chance",
-}
-
-
-class Matrix(QTableWidget):
-    """As tall and as wide as its cells."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
-        self.setTabKeyNavigation(False)
-        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 12)
-        self.verticalHeader().setMaximumWidth(170)
-        for header in (self.horizontalHeader(), self.verticalHeader()):
-            header.setHighlightSections(False)
-
-    def fill(
-        self, down: Sequence[str], across: Sequence[str], texts: Sequence[Sequence[str]]
-    ) -> None:
-        self.clear()
-        self.setRowCount(len(down))
-        self.setColumnCount(len(across))
-        self.setVerticalHeaderLabels(down)
-        self.setHorizontalHeaderLabels(across)
-        for i, line in enumerate(texts):
-            for j, text in enumerate(line):
-                item = QTableWidgetItem(text)
-                self.setItem(i, j, item)
-                item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
-        widths = [
-            min(max(self.fontMetrics().horizontalAdvance(name) + 20, 64), 150) for name in across
-        ]
-        for j, width in enumerate(widths):
-            self.setColumnWidth(j, width)
-        scrollbar = self.horizontalScrollBar().sizeHint().height() if sum(widths) > 460 else 0
-        self.setFixedHeight(
-            self.horizontalHeader().sizeHint().height()
-            + self.verticalHeader().length()
-            + scrollbar
-            + 2
-        )
 
 
 class ClassesPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._tiles, self._counts = QGridLayout(), np.zeros((0, 0), int)
+        self.tiles, self.drivers = Tiles(), Drivers(session)
         self.confusion, self.costs = Matrix("Confusion matrix"), Matrix("Costs")
         self.confusion.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.confusion.cellClicked.connect(self._select)
@@ -108,10 +56,11 @@ class ClassesPage(Page):
             "What each class was called. Click a cell to select its rows.", "heading", wrap=True
         )
         body = column(
-            self._tiles,
+            self.tiles,
             heading,
             self.confusion,
             self.caveat,
+            self.drivers,
             self.fold,
             costing,
             STRETCH,
@@ -125,14 +74,8 @@ class ClassesPage(Page):
         if not (findings := self.runner.findings):
             return
         result, names = findings.result, [*map(str, findings.result.masses.frame)]
-        empty(self._tiles)
-        for k, name in enumerate(name for name in _TILES if name in result.scores):
-            value, words = (
-                Label(format_score(result.scores[name], name), "figure"),
-                Label(_TILES[name], "quiet", wrap=True),
-            )
-            self._tiles.addWidget(panel(column(value, words, STRETCH, spacing=0)), 0, k)
-            self._tiles.setColumnStretch(k, 1)
+        self.tiles.show_scores(findings)
+        self.drivers.show_for(findings)
         self.caveat.say(findings.task.caveat(result))
         fits = len(names) <= _MOST_CLASSES and findings.truth is not None
         self.confusion.setVisible(fits)

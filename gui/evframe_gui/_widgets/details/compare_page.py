@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evframe._frontend import format_score
+from evframe._frontend import Review, format_score
 from evframe.files import Table
 from evframe.plots import Listing, Plot
 from evframe.runs import Comparison, Findings, RunResult, compare
-from evframe_gui._state.document import Rows
+from evframe_gui._state.document import NO_ROWS, Rows
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.setup.history import run_settings, run_title
 from evframe_gui._widgets.shared.figure import Figure
@@ -24,6 +24,9 @@ _COMPARED = {
     "accuracy": "accuracy",
     "balanced accuracy": "balanced",
     "AUC": "AUC",
+    "MAE": "MAE",
+    "RMSE": "RMSE",
+    "median width": "width",
     "share certain": "certain",
     "error of certain rows": "their error",
     "ARI": "ARI",
@@ -31,12 +34,16 @@ _COMPARED = {
 
 
 class _Compared(NamedTuple):
-    comparison: Comparison
+    comparison: Comparison | None
+    """Amounts have none, since they have no sets that could change."""
     findings: list[Findings]
     plots: list[Plot]
 
 
 def _compare(table: Table, first: RunResult, second: RunResult) -> _Compared:
+    pair = [Findings(table, each, file_rows=True) for each in (first, second)]
+    if any(Review(findings).is_of_amounts for findings in pair):
+        return _Compared(None, pair, [findings.scatter() for findings in pair])
     comparison = compare(first, second)
     a, b = (Findings(table, each, file_rows=True) for each in (comparison.first, comparison.second))
     alike = (
@@ -51,6 +58,7 @@ class ComparePage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.compared: _Compared | None = None
+        self._changed = NO_ROWS
         self.choices = [Choice("First run"), Choice("Second run")]
         self.figures = [Figure(captioned=False), Figure(captioned=False)]
         self.problem, self.verdict, self.grid = (
@@ -63,7 +71,7 @@ class ComparePage(Page):
             lambda lines: self.runner.show(self._scored[lines[0]]) if len(lines) else None
         )
         self._scored: list[int] = []
-        self.select_button = button("Select them", self._select_changed)
+        self.select_button = button("Select them", lambda: self._select(self._changed))
         sides = row(
             *(column(c, (f, 1)) for c, f in zip(self.choices, self.figures, strict=True)),
             spacing=10,
@@ -79,12 +87,10 @@ class ComparePage(Page):
             )
         )
         self.grid.setFixedHeight(96)
-        for choice, figure in zip(self.choices, self.figures, strict=True):
+        for side, (choice, figure) in enumerate(zip(self.choices, self.figures, strict=True)):
             choice.activated.connect(self._start)
-            figure.picked.connect(self._select)
-        self.grid.picked.connect(
-            lambda lines: self.compared and self._select(self.compared.comparison.changed[lines])
-        )
+            figure.picked.connect(partial(self._select, side=side))
+        self.grid.picked.connect(lambda lines: self._select(self._changed[lines]))
         self.document.selection_changed.connect(self._highlight)
         self.runner.shown.connect(self.invalidate)
 
@@ -126,14 +132,19 @@ class ComparePage(Page):
             self.session.engine.in_thread(self, work, self._show, self.problem.say)
 
     def _show(self, compared: _Compared) -> None:
-        self.compared, changed = compared, compared.comparison.changed
+        self.compared, comparison = compared, compared.comparison
+        changed = self._changed = comparison.changed if comparison else NO_ROWS
         for figure, plot in zip(self.figures, compared.plots, strict=True):
             figure.draw(plot)
-        total = len(compared.comparison.first.rows)
+        for part in (self.verdict, self.select_button, self.grid):
+            part.setVisible(comparison is not None)
+        if comparison is None:
+            return
+        total = len(comparison.first.rows)
         renamed = " The clusters on the right are renamed to match those on the left."
         self.verdict.setText(
             f"{len(changed):,} of {total:,} rows changed. Agreement, by the credal Rand index: "
-            f"{compared.comparison.rand_index:.3f}."
+            f"{comparison.rand_index:.3f}."
             + (renamed if "groups" in compared.findings[1].task.sections else "")
         )
 
@@ -156,19 +167,14 @@ class ComparePage(Page):
         self.grid.setVisible(bool(len(changed)))
         self._highlight()
 
-    def _select(self, positions: Rows) -> None:
+    def _select(self, positions: Rows, side: int = 0) -> None:
         if self.compared:
-            self.document.select(self.compared.comparison.first.rows[positions])
-
-    def _select_changed(self) -> None:
-        if self.compared:
-            self._select(self.compared.comparison.changed)
+            self.document.select(self.compared.findings[side].result.rows[positions])
 
     def _highlight(self) -> None:
         if self.compared:
-            positions = self.runner.positions(self.compared.comparison.first)
-            for figure in self.figures:
+            sides = [self.runner.positions(each.result) for each in self.compared.findings]
+            for figure, positions in zip(self.figures, sides, strict=True):
                 figure.highlight(positions)
-            self.grid.highlight(
-                np.flatnonzero(np.isin(self.compared.comparison.changed, positions))
-            )
+            if self.compared.comparison:
+                self.grid.highlight(np.flatnonzero(np.isin(self._changed, sides[0])))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QSignalBlocker, Qt
@@ -82,7 +83,8 @@ class Gallery(Page):
 
     def _ask(self, view: View) -> None:
         if (arguments := self.form.values() if self.form else {}) is not None:
-            self.runner.ask(self, view.name, arguments, self.figure.draw, self.figure.fail)
+            question = methodcaller("view", view.name, **arguments)
+            self.runner.ask(self, question, self.figure.draw, self.figure.fail)
 
 
 class DetailsPage(Gallery):
@@ -92,18 +94,18 @@ class DetailsPage(Gallery):
             return
         result = findings.result
         scored = [Exhibit("Scores", partial(_scores, findings))] if result.scores else []
+        has_groups = findings.has_columns and "could_be" in findings.answers
         numeric = any(feature.kind == "number" for feature in findings.subject.columns)
-        profiles = [Exhibit("Profiles", findings.profiles)] if numeric else []
-        typical = (
-            [Exhibit("Typical values", findings.typical_values)] if findings.has_columns else []
-        )
+        profiles = [Exhibit("Profiles", findings.profiles)] if has_groups and numeric else []
+        typical = [Exhibit("Typical values", findings.typical_values)] if has_groups else []
         own = [*map(_ready, result.plots)]
         first = (
             [*typical, *profiles, *own, *scored]
             if "groups" in findings.task.sections
             else [*scored, *own, *typical, *profiles]
         )
-        checks = {"Outliers": findings.outliers, "Labels that look wrong": findings.suspects}
+        checks = {"Outliers": findings.outliers, "Answers that look wrong": findings.suspects}
+        checks[f"Which {findings.task.unit}s to ask about"] = findings.to_label
         self.offer(
             [
                 *first,
@@ -123,7 +125,7 @@ class DetailsPage(Gallery):
 class MapsPage(Gallery):
     def refresh(self) -> None:
         self.offer([])
-        self.runner.ask((self, "maps"), None, {}, self._take, self.figure.fail)
+        self.runner.ask((self, "maps"), methodcaller("maps"), self._take, self.figure.fail)
 
     def _take(self, maps: list[Plot]) -> None:
         views = (Exhibit(view.title, view) for view in self.runner.views("grid"))
@@ -139,8 +141,12 @@ _MEANINGS = {
     "share certain": "rows that need no person",
     "error of certain rows": "what the risk is a promise about",
     "calibration error": "mean gap between confidence and being right",
+    "MAE": "the mean size of an error",
+    "RMSE": "likewise, but large errors count for more",
+    "R²": "1 if every estimate is right, 0 for always giving the mean",
+    "median width": "of the intervals",
     "mean cost": "of the action taken, for a row",
-    "coverage": "share whose set holds the true class",
+    "coverage": "share whose set or interval holds the truth",
     "mean set size": "classes in an answer, on average",
     "u65": 'accuracy, with 0.65 for a right "a or b"',
     "u80": 'accuracy, with 0.80 for a right "a or b"',
@@ -175,7 +181,7 @@ def _settings(findings: Findings) -> Listing:
         "features": ", ".join(spec.features or ()),
         "standardised": spec.scale,
         "seed": spec.seed,
-        "status rule": findings.tally.rule,
+        **({"status rule": findings.tally.rule} if result.promise == "none" else {}),
         **{
             name: _setting(value)
             for name, value in result.settings.items()

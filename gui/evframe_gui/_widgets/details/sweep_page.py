@@ -41,7 +41,7 @@ class SweepPage(Page):
         self._linked = False
 
     def refresh(self) -> None:
-        algorithm, before = self.runner.algorithm, self.parameter.value
+        algorithm, before = self.runner.purpose.algorithm, self.parameter.value
         forms = algorithm and self.session.catalog.forms.get(algorithm.name)
         numeric = [info for info in forms.parameters if _worth_trying(info)] if forms else []
         self.parameter.offer((info.label, info) for info in numeric)

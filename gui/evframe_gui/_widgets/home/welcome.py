@@ -11,6 +11,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
 
 from evframe._frontend import TASKS
+from evframe_gui._state.purpose import PURPOSES
 from evframe_gui._state.session import EXAMPLE_PREFIX, Session
 from evframe_gui._widgets.shared.parts import (
     STRETCH,
@@ -28,8 +29,8 @@ from evframe_gui._widgets.shared.parts import (
 _PURPOSES = {
     "clustering": "Segment customers, patients or samples. See what sets each group apart, and "
     "who lies between two.",
-    "classification": "Learn from rows with a known answer. Let the model take the sure cases, "
-    "and hand the rest to a person.",
+    "classification": "A class, a grade or an amount. Let the model take the sure rows, review "
+    "the rest, and score next month's file.",
     "fusion": "Get one verdict a case from several graders, doctors or sensors, and learn how "
     "far to trust each.",
 }
@@ -80,7 +81,9 @@ class Welcome(QWidget):
         self.recovery.buttons.addWidget(self.restore_button)
         self.recovery.buttons.addWidget(button("Discard", self._discard))
         self._orphans: list[Path] = []
-        self.open_button = button("Open a table or project…", partial(self.browse.emit, None))
+        self.open_button = button(
+            "Open a table, project or model…", partial(self.browse.emit, None)
+        )
         self.paste_button = button("Paste cells", self.paste.emit)
         left = panel(
             column(
@@ -105,13 +108,13 @@ class Welcome(QWidget):
         left.setFixedWidth(250)
         self.purposes = {
             name: Card(
-                task.purpose,
+                title,
                 "Open a file…",
                 _PURPOSES[name],
                 partial(self.browse.emit, name),
                 "title",
             )
-            for name, task in TASKS.items()
+            for name, title in PURPOSES.items()
         }
         self._job_examples = row(spacing=10)
         body = column(

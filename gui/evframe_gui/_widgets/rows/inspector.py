@@ -1,14 +1,15 @@
-"""The selected row: its own values, its answer, what each column said, and last its masses."""
+"""The selected row: its answer and reasons, its values, what each column said, and its masses."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 
-from evframe._frontend import listed
+from evframe._frontend import Review, amount_text, listed
 from evframe.plots import Listing, interval_plot
 from evframe.runs import Findings
 from evframe_gui._state.document import Rows
@@ -19,6 +20,21 @@ from evframe_gui._widgets.shared.page import Page
 from evframe_gui._widgets.shared.parts import STRETCH, Fold, Label, column, panel, scrolling, tip
 
 _MASSES_SHOWN = 5
+
+
+def row_title(findings: Findings, row: int) -> str:
+    id, name = findings.result.spec.id, findings.row_names[row]
+    return f"{id}: {name}" if id else f"{findings.task.unit.capitalize()} {name}"
+
+
+def values_listing(cells: dict[str, str]) -> Listing:
+    values = [cell or "(blank)" for cell in cells.values()]
+    return Listing("Its values", {"column": [*cells], "value": values})
+
+
+def in_lines(reasons: str) -> str:
+    """As sentences."""
+    return "\n".join(f"{side[:1].upper()}{side[1:]}" for side in reasons.split("; "))
 
 
 class _Section(Figure):
@@ -38,6 +54,7 @@ class Inspector(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.title, self.sentence = Label(kind="heading", wrap=True), Label(wrap=True)
+        self.reasons = Label(wrap=True)
         self.blanks, self.teacher = Label(kind="quiet", wrap=True), Teacher(session)
         self.values, self.intervals, self.masses = _Section(8), _Section(), _Section()
         self.explanations: list[_Section] = []
@@ -45,8 +62,9 @@ class Inspector(Page):
         folded = panel(column(self.intervals.box, self.masses.box, spacing=8))
         self.fold = Fold("Masses", folded)
         parts = (
-            self.values.box,
             self.sentence,
+            self.reasons,
+            self.values.box,
             self._sections,
             self.blanks,
             self.fold,
@@ -64,6 +82,7 @@ class Inspector(Page):
         self.document.selection_changed.connect(self.invalidate)
         self.runner.shown.connect(self.invalidate)
         self.fold.toggled.connect(self.invalidate)
+        session.reasons.arrived.connect(self._show_reasons)
 
     def refresh(self) -> None:
         findings, rows, count = (
@@ -76,11 +95,13 @@ class Inspector(Page):
             self.session.engine.drop(section)
             section.box.hide()
         self.blanks.hide()
-        self.fold.setVisible(len(rows) == count == 1)
+        self._show_reasons()
+        has_sets = self.runner.review is not None and not self.runner.review.is_of_amounts
+        self.fold.setVisible(len(rows) == count == 1 and has_sets)
         self.title.setText(
             {0: "No row selected", 1: "1 row selected"}.get(count, f"{count:,} rows selected")
         )
-        if findings is None:
+        if not (review := self.runner.review) or findings is None:
             self.sentence.setText("Press Run to get an answer for it." if count else "")
         elif not count:
             self.sentence.setText(
@@ -91,9 +112,9 @@ class Inspector(Page):
         elif not len(rows):
             self.sentence.setText("This run has no answer of its own for it.")
         elif count == 1:
-            self._show_row(findings, int(rows[0]))
+            self._show_row(review, int(rows[0]))
         else:
-            self._show_rows(findings, rows)
+            self._show_rows(review, rows)
 
     def _show_doubtful(self, findings: Findings) -> None:
         def show(listing: Listing) -> None:
@@ -101,29 +122,29 @@ class Inspector(Page):
                 name, columns = next(iter(listing.columns)), listing.columns
                 section = self._explanation(0)
                 section.open(listing.title)
-                section.draw(
-                    replace(listing, columns={name: columns[name], "could be": columns["could be"]})
-                )
+                answer = "could be" if "could be" in columns else "interval"
+                section.draw(replace(listing, columns={k: columns[k] for k in (name, answer)}))
 
         self.session.engine.in_thread(
             self, partial(findings.doubtful, 12), show, self.session.failed.emit
         )
 
-    def _show_row(self, findings: Findings, row: int) -> None:
-        result, name, table = findings.result, findings.row_names[row], findings.table
-        self.title.setText(f"{result.spec.id}: {name}" if result.spec.id else f"Row {name}")
-        names = [
-            n for n in findings.task.own_columns(table, result)[0][:300] if n != result.spec.id
-        ]
-        if names and not result.dissimilarities:
+    def _show_reasons(self) -> None:
+        rows = self.runner.selected()
+        is_one = self.isVisible() and len(rows) == len(self.document.selection) == 1
+        self.reasons.say(in_lines(self.session.reasons.of(int(rows[0]))) if is_one else "")
+
+    def _show_row(self, review: Review, row: int) -> None:
+        findings = review.findings
+        self.title.setText(row_title(findings, row))
+        if (cells := review.cells(row)) and not findings.result.dissimilarities:
             self.values.open("")
-            cells = [table[n].cell(int(result.rows[row])) or "(blank)" for n in names]
-            self.values.draw(Listing("Its values", {"column": names, "value": cells}))
+            self.values.draw(values_listing(cells))
         self.sentence.setText(" ".join(findings.row_story(row)))
         blank = [f.name for f in findings.subject.columns if f.take(slice(row, row + 1)).blank[0]]
         self.blanks.say(f"Blank, and so no help: {listed(blank)}." if blank else "")
         self._explain("row", row)
-        if self.fold.isChecked():
+        if self.fold.isChecked() and not review.is_of_amounts:
             self._show_masses(findings, row)
 
     def _show_masses(self, findings: Findings, row: int) -> None:
@@ -140,7 +161,12 @@ class Inspector(Page):
         )
         self.masses.draw(Listing("Masses", {"set": names, "mass": masses[0, kept]}))
 
-    def _show_rows(self, findings: Findings, rows: Rows) -> None:
+    def _show_rows(self, review: Review, rows: Rows) -> None:
+        findings = review.findings
+        if review.is_of_amounts:
+            ends = map(amount_text, np.quantile(review.result.labels[rows], [0, 1, 0.5]))
+            self.sentence.setText("Their estimates run from {} to {}, median {}.".format(*ends))
+            return
         sets, which = findings.assignment
         sizes = {sets[j]: int(size) for j, size in enumerate(np.bincount(which[rows])) if size}
         tally = replace(findings.tally, sizes=sizes)
@@ -167,4 +193,5 @@ class Inspector(Page):
             section = self._explanation(k)
             section.open(view.title)
             section.wait()
-            self.runner.ask(section, view.name, {kind: argument}, section.draw, section.fail)
+            question = methodcaller("view", view.name, **{kind: argument})
+            self.runner.ask(section, question, section.draw, section.fail)

@@ -1,29 +1,31 @@
-"""A run's rows as a table that sorts and filters: the user's own columns, then the answer."""
+"""A run's rows as a table to sort, search and filter: the user's own columns, then the answer."""
 
 from __future__ import annotations
 
-from functools import cache, lru_cache, partial
-from typing import Any
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from evframe._frontend import Review
 from evframe.files import Column
-from evframe.runs import Findings
 from evframe_gui._state.document import NO_ROWS, Rows
-from evframe_gui._widgets.shared.grid import Field, Grid, Pinned, field_of
-from evframe_gui._widgets.shared.parts import Choice, panel, row, tip
+from evframe_gui._state.finding import as_column
+from evframe_gui._state.session import Session
+from evframe_gui._widgets.rows import fields
+from evframe_gui._widgets.shared.finder import Finder
+from evframe_gui._widgets.shared.grid import Grid, Pinned
+from evframe_gui._widgets.shared.parts import Choice, column, panel, row, tip
 
-_STATUSES = ("outlier", "certain", "ambiguous")
-_MOST_MASS_COLUMNS = 64
-_MOST_OWN_COLUMNS = 300
-_PINNED = ("status", "confidence", "could be", "action")
+_PINNED = ("low", "high", "status", "confidence", "could be", "action")
 
 
 class RowTable(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self.grid = Grid("Rows of the run")
+        self._reasons = session.reasons
+        self.grid, self.finder = Grid("Rows of the run"), Finder(session)
         self.answers = Pinned(self.grid, "Their answers")
         self.filter, self.masses = Choice("Show", least=14), QCheckBox("Masses")
         self.masses.setToolTip(
@@ -31,35 +33,44 @@ class RowTable(QWidget):
         )
         self.controls = panel(row(self.masses, self.filter))
         self.filter.activated.connect(self._restrict)
-        self.masses.toggled.connect(lambda: self.fill(self._findings))
-        self._findings: Findings | None = None
-        self._statuses: np.ndarray = NO_ROWS
+        self.finder.found.connect(self._restrict)
+        self.masses.toggled.connect(lambda: self.fill(self._review))
+        self._reasons.arrived.connect(self.grid.repaint_cells)
+        self._review: Review | None = None
         self._selection = NO_ROWS
-        self.setLayout(row((self.grid, 1), self.answers, spacing=2))
+        self.finder.setContentsMargins(4, 4, 4, 0)
+        self.setLayout(column(self.finder, row((self.grid, 1), self.answers, spacing=2), spacing=2))
 
-    def fill(self, findings: Findings | None) -> None:
-        same, self._findings = findings is self._findings, findings
-        if findings is None:
+    @property
+    def is_restricted(self) -> bool:
+        return bool(self.filter.value) or self.finder.matches is not None
+
+    def fill(self, review: Review | None) -> None:
+        same, self._review = review is self._review, review
+        if review is None:
             self.grid.fill([], 0)
             return
-        sets, which = findings.assignment
-        self._statuses = np.array([min(len(members), 2) for members in sets], np.int8)[which]
-        answers = _answers(findings, self._statuses)
-        pinned = [answers[0], *(field for field in answers[1:] if field.name in _PINNED)]
-        middle = _masses(findings) if self.masses.isChecked() else _own(findings)
-        self.grid.fill(
-            [_names(findings), *middle, *(f for f in answers if f not in pinned), *pinned],
-            len(which),
-        )
+        findings, n_rows = review.findings, len(review.result.rows)
+        first, *answers = fields.answer_fields(review).values()
+        wanted = set(_PINNED) - ({"could be"} if review.is_of_amounts else {"low", "high"})
+        pinned = [first, *(field for field in answers if field.name in wanted)]
+        self.masses.setVisible(not review.is_of_amounts)
+        with_masses = self.masses.isChecked() and not review.is_of_amounts
+        middle = fields.mass_fields(findings) if with_masses else fields.own_fields(findings)
+        middle += [field for field in answers if field.name not in wanted]
+        if review.has_reasons and review.reasons is None:
+            middle.append(fields.reasons_field(self._reasons))
+        self.grid.fill([fields.name_field(findings), *middle, *pinned], n_rows)
         self.answers.pin(len(pinned))
-        counts = findings.tally.counts()
-        titles = {"certain": "Certain", "ambiguous": "Ambiguous", "outlier": "Outliers"}
-        kinds = [(f"{title} ({counts[status]:,})", status) for status, title in titles.items()]
-        self.filter.offer(
-            [(f"All rows ({len(which):,})", None), *kinds, ("Selected rows", "selected")]
-        )
+        kinds = [
+            (f"{status.capitalize()}{'s' * (status == 'outlier')} ({count:,})", status)
+            for status, count in findings.tally.counts().items()
+        ]
+        self.filter.offer([(f"All rows ({n_rows:,})", None), *kinds, ("Selected rows", "selected")])
+        if not same:
+            self.finder.offer(_searchable(review), n_rows)
         self.highlight(self._selection if same else NO_ROWS)
-        if self.filter.value:
+        if self.is_restricted:
             self._restrict()
 
     def highlight(self, rows: Rows) -> None:
@@ -69,84 +80,33 @@ class RowTable(QWidget):
         self.grid.highlight(rows)
 
     def _restrict(self) -> None:
-        if (wanted := self.filter.value) in _STATUSES:
-            self.grid.restrict(np.flatnonzero(self._statuses == _STATUSES.index(wanted)))
+        if self._review is None:
+            return
+        statuses, wanted = self._review.findings.answers["status"], self.filter.value
+        if wanted == "selected":
+            lines = self._selection
         else:
-            self.grid.restrict(self._selection if wanted else np.arange(len(self._statuses)))
+            lines = np.flatnonzero(statuses == wanted) if wanted else np.arange(len(statuses))
+        matches = self.finder.matches
+        self.grid.restrict(lines if matches is None else lines[matches[lines]])
 
 
-def _keys(cells: Column, rows: Rows) -> np.ndarray:
-    return (cells.text if cells.numbers is None else cells.numbers)[rows]
-
-
-def _names(findings: Findings) -> Field:
-    id, rows = findings.result.spec.id, findings.result.rows
-    return Field(
-        id or "row",
-        findings.row_names.__getitem__,
-        partial(_keys, findings.table[id], rows) if id else lambda: rows,
-    )
-
-
-def _own(findings: Findings) -> list[Field]:
-    rows = findings.result.rows
-
-    def own(cells: Column) -> Field:
-        return Field(
-            cells.name,
-            lambda i: cells.cell(rows[i]),
-            partial(_keys, cells, rows),
-            cells.numbers is not None,
-        )
-
-    names = findings.task.own_columns(findings.table, findings.result)[0][:_MOST_OWN_COLUMNS]
-    return [own(findings.table[name]) for name in names if name != findings.result.spec.id]
-
-
-def _answers(findings: Findings, statuses: np.ndarray) -> list[Field]:
-    result, (sets, which) = findings.result, findings.assignment
-    labels, name = [*map(str, result.masses.frame)], cache(findings.tally.name)
-    tones = ("error", "", "warning")
-    fields = [
-        Field(findings.task.noun, lambda i: labels[result.labels[i]], lambda: result.labels),
-        Field(
-            "status",
-            lambda i: _STATUSES[statuses[i]],
-            lambda: statuses,
-            tone=lambda i: tones[statuses[i]],
-        ),
-        Field(
-            "could be",
-            lambda i: name(sets[which[i]]),
-            lambda: which,
-            widest=max(map(name, sets[:200]), key=len),
-        ),
-    ]
-    further = {
-        k.replace("_", " "): v
-        for k, v in findings.answers.items()
-        if k not in ("label", "status", "could_be")
+def _searchable(review: Review) -> dict[str, Column]:
+    findings, rows = review.findings, review.result.rows
+    names = findings.task.own_columns(findings.table, review.result)[0]
+    own = {name: _taken(findings.table[name], rows, len(findings.table)) for name in names}
+    answers = {
+        name: as_column(name, cells) for name, cells in fields.answer_columns(review).items()
     }
-    if "conflict" in further:  # which it only repeats
-        further.pop("outlier score")
-    return fields + [field_of(title, values) for title, values in further.items()]
+    return own | {f"{name} (result)" if name in own else name: answers[name] for name in answers}
 
 
-def _masses(findings: Findings) -> list[Field]:
-    masses = findings.result.masses
-    fields = [*map(field_of, ("belief", "plausibility"), findings.intervals.T)]
-    if masses.n_focal_sets > _MOST_MASS_COLUMNS:
-        return fields
+def _taken(cells: Column, rows: Rows, n_rows: int) -> Column:
+    if len(rows) == n_rows:
+        return cells
+    numbers = None if cells.numbers is None else cells.numbers[rows]
+    return replace(cells, numbers=numbers, source=partial(_texts, cells, rows))
 
-    @lru_cache(maxsize=256)
-    def line(row: int) -> np.ndarray:  # closed-form masses are built only where they are seen
-        return masses[row : row + 1].masses[0]
 
-    def mass_field(j: int, members: frozenset[Any]) -> Field:
-        title = f"mass: {findings.tally.name(members) or 'none'}"
-        return Field(
-            title, lambda i: f"{line(i)[j]:.3f}", lambda: masses.mass(members), numeric=True
-        )
-
-    ordered = sorted(enumerate(masses.focal_sets), key=lambda item: len(item[1]))
-    return fields + [mass_field(j, members) for j, members in ordered]
+def _texts(cells: Column, rows: Rows) -> np.ndarray:
+    return cells.text[rows]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from operator import methodcaller
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -35,7 +36,7 @@ class ScatterPage(Page):
             tip("Solid: the rows surely in a cluster. Dashed: those possibly in it.")
         )
         self.figure = Figure(captioned=False)
-        self.table, self.taught = RowTable(), TaughtList(session)
+        self.table, self.taught = RowTable(session), TaughtList(session)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.table, "Table")
         self.tabs.addTab(self.taught, "Your labels")
@@ -51,9 +52,10 @@ class ScatterPage(Page):
             spacing=4,
         )
         self.splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        self.splitter.addWidget(panel(column(controls, (self.figure, 1), spacing=0)))
+        self._plotting = panel(column(controls, (self.figure, 1), spacing=0))
+        self.splitter.addWidget(self._plotting)
         self.splitter.addWidget(self.tabs)
-        self.splitter.setSizes([6400, 3600])
+        self.splitter.setSizes([5600, 4400])
         self.setLayout(column(self.splitter))
 
         for choice in (self.plane, self.across, self.up, self.color):
@@ -66,10 +68,13 @@ class ScatterPage(Page):
         self.link(self.figure)
 
     def refresh(self) -> None:
-        findings = self.runner.findings
-        self.table.fill(findings)
+        review, findings = self.runner.review, self.runner.findings
+        self.table.fill(review)
         self._offer_suggestions()
-        if findings is None:
+        has_sets = bool(review and not review.is_of_amounts)  # amounts are plotted in the answer
+        self._plotting.setVisible(has_sets)
+        if findings is None or not has_sets:
+            self._highlight()
             self.session.engine.drop(self)
             self.figure.draw(None)
             self._drawn = None
@@ -90,10 +95,10 @@ class ScatterPage(Page):
 
     def rows_on_show(self) -> Rows | None:
         """For export: the rows that the filter leaves, if there is one."""
-        return np.sort(self.table.grid.lines) if self.table.filter.value else None
+        return np.sort(self.table.grid.lines) if self.table.is_restricted else None
 
     def _draw(self) -> None:
-        if not (findings := self.runner.findings):
+        if not (findings := self.runner.findings) or self._plotting.isHidden():
             return
         view = plane = self.plane.value
         self.axes.setVisible(view == "columns")
@@ -147,7 +152,7 @@ class ScatterPage(Page):
             if k < len(views):
                 show = partial(self._show_suggestion, k, views[k].title)
                 show(None)
-                self.runner.ask(figure, views[k].name, {}, show, figure.fail)
+                self.runner.ask(figure, methodcaller("view", views[k].name), show, figure.fail)
 
     def _show_suggestion(self, k: int, title: str, item: Plot | Listing | None) -> None:
         count = f" ({len(item):,})" if isinstance(item, Listing) else ""

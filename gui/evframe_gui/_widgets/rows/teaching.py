@@ -9,8 +9,8 @@ from typing import Any
 from PySide6.QtCore import QStringListModel
 from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
-from evframe import MassArray
-from evframe._frontend import counted
+from evframe import InputError, MassArray
+from evframe._frontend import counted, typed_amount
 from evframe.plots import Listing
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.figure import Figure
@@ -30,10 +30,13 @@ class Teacher(QWidget):
         self.entry.setAccessibleName("Label for the selected rows")
         self.entry.setToolTip(tip('A class name, or several joined by "or" if you are not sure.'))
         self._suggestions = QStringListModel(self)
-        self.entry.setCompleter(QCompleter(self._suggestions, self.entry))
+        completer = QCompleter(self._suggestions, self.entry)
+        # In the line itself: a popup would swallow the click on the button.
+        completer.setCompletionMode(QCompleter.CompletionMode.InlineCompletion)
+        self.entry.setCompleter(completer)
         self.entry.returnPressed.connect(self._label)
         self.set_button = button("Label", self._label)
-        self.clear_button = button("Clear", partial(self._document.label_selection, ()))
+        self.clear_button = button("Clear", partial(self._give, []))
         for small in (self.set_button, self.clear_button):
             small.setFixedWidth(self.fontMetrics().horizontalAdvance("Label") + 20)
         self._links = row(spacing=4)
@@ -50,29 +53,62 @@ class Teacher(QWidget):
         session.runner.shown.connect(lambda: relist(self._suggestions, self._known()))
         self._follow()
 
+    @property
+    def _decided_column(self) -> str | None:
+        """To label a row of a column that is being predicted is to decide it."""
+        review, runner = self._session.runner.review, self._session.runner
+        if review and review.is_learnt:
+            return review.predicted
+        return self._document.column("target") if runner.purpose.predicts else None
+
     def _known(self) -> list[str]:
         typed = {name for names in self._document.project.row_labels.values() for name in names}
-        findings = self._session.runner.findings
-        frame = findings.result.masses.frame if findings else ()
+        review = self._session.runner.review
+        frame = review.result.masses.frame if review and not review.is_of_amounts else ()
         return sorted(typed | {label for label in frame if isinstance(label, str)})
 
     def _label(self) -> None:
-        text = self.entry.text().strip()
+        text, review = self.entry.text().strip(), self._session.runner.review
         parts = [text] if text in self._known() else re.split(r"\s+or\s+|\|", text)
-        if names := list(dict.fromkeys(filter(None, map(str.strip, parts)))):
-            self._document.label_selection(names)
-            rows = counted(len(self._document.selection), "row")
-            self._session.said.emit(f"Labelled {rows}: {' or '.join(names)}")
+        if not (names := list(dict.fromkeys(filter(None, map(str.strip, parts))))):
+            return
+        try:
+            if review and review.is_of_amounts:
+                typed_amount(text)
+        except InputError as error:
+            self._session.failed.emit(str(error), "")
+            return
+        self._give(names)
+        rows = counted(len(self._document.selection), "row")
+        self._session.said.emit(f"Labelled {rows}: {' or '.join(names)}")
+
+    def _give(self, names: list[str]) -> None:
+        document, rows, decided = (
+            self._document,
+            self._document.selection.tolist(),
+            self._decided_column,
+        )
+        if decided is None:
+            document.label(rows, names)
+            return
+        document.undo_stack.beginMacro("labelling")
+        document.decide(decided, rows, names[0] if len(names) == 1 else "")
+        document.label(rows, names if len(names) > 1 else ())
+        document.undo_stack.endMacro()
 
     def _follow(self, fields: Any = None) -> None:
-        if fields is not None and not fields & {"row_labels", "inputs", "table"}:
+        if fields is not None and not fields & {"row_labels", "decisions", "inputs", "table"}:
             return
         selection, labels = self._document.selection, self._document.project.row_labels
         self.setVisible(bool(len(selection)))
         if not len(selection):
             return
-        given = {tuple(labels.get(line, ())) for line in selection[:1000].tolist()}
-        self.entry.setText(" or ".join(given.pop()) if len(given) == 1 else "")
+        decided = {} if (name := self._decided_column) is None else self._document.decided(name)
+        given = {
+            decided.get(line) or " or ".join(labels.get(line, ()))
+            for line in selection[:1000].tolist()
+        }
+        self.entry.setText(given.pop() if len(given) == 1 else "")
         relist(self._suggestions, self._known())
         empty(self._links)
         inputs = self._session.catalog.inputs("pairs") if len(selection) == 2 else {}
@@ -99,7 +135,7 @@ class TaughtList(Page):
         self.figure.grid.picked.connect(
             lambda lines: self.document.select([r for k in lines for r in self._rows[k]])
         )
-        self.depend_on("row_labels", "inputs", "roles")
+        self.depend_on("row_labels", "decisions", "inputs", "roles")
 
     def refresh(self) -> None:
         project, id = self.document.project, self.document.column("id")
@@ -109,6 +145,8 @@ class TaughtList(Page):
             for line, names in project.row_labels.items()
         ]
         entries: list[tuple[tuple[int, ...], str]] = [*lines]
+        for decided in project.decisions.values():
+            entries += [((line,), answer) for line, answer in decided.items()]
         for keyword, value in project.inputs.items():
             if isinstance(value, MassArray):
                 entries.append(((), "Soft labels for every row, from a file"))

@@ -8,9 +8,10 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QListWidget, QWidget
 
-from evframe._frontend import TASKS, counted, format_score, listed, percent
+from evframe._frontend import TASKS, counted, format_score, listed, model_applied_in, percent
 from evframe.runs import RunResult
 from evframe_gui._state.catalog import Catalog
+from evframe_gui._state.document import TIES
 from evframe_gui._state.session import Session
 from evframe_gui._state.specs import project_for
 from evframe_gui._widgets.shared.form import in_words
@@ -43,9 +44,8 @@ def run_settings(result: RunResult, runs: Sequence[RunResult], catalog: Catalog)
     used = {name for other in runs for name in other.spec.features or ()}
     lacking = sorted(used - {*(spec.features or ()), spec.target})
     codes = (f"{name} {' '.join(values)}" for name, values in spec.missing_codes.items())
-    # A classifier learns from its class column, and typed labels only correct a few of its rows.
     learnt = spec.target and "target" in TASKS[result.task].required
-    typed = "corrected label" if learnt else "label"
+    typed = "decision" if learnt else "label"
     optional = {
         f"learnt {spec.target}": learnt,
         f"without {listed(lacking, 2)}": lacking and len(lacking) <= len(spec.features or ()),
@@ -60,6 +60,9 @@ def run_settings(result: RunResult, runs: Sequence[RunResult], catalog: Catalog)
         counted(len(spec.row_labels), typed): spec.row_labels,
         f"labels from {spec.labels}": spec.labels,
         **{f"{len(value)} {name.replace('_', ' ')}": True for name, value in spec.inputs.items()},
+        f"within {spec.within}": spec.within,
+        f"{listed(spec.text, 2)} as text": spec.text,
+        **{f"{tie} {getattr(spec, tie)}": getattr(spec, tie) and differs(tie) for tie in TIES},
         f"seed {spec.seed}": spec.seed,
         "unscaled": not spec.scale,
         "as in the paper": not spec.job and differs("job"),
@@ -99,7 +102,7 @@ class History(QWidget):
             self.list.setCurrentRow(self._runner.index)
         for k, text in enumerate(texts):
             self.list.item(k).setToolTip(tip(text))
-        self.setVisible(bool(self._document.runs))
+        self.setVisible(len(self._document.runs) > 1)
         self.list.setFixedHeight(
             min(self.list.count(), 3) * max(self.list.sizeHintForRow(0), 0) + 4
         )
@@ -108,7 +111,10 @@ class History(QWidget):
 
     def _describe(self, index: int, result: RunResult) -> str:
         scores = [f"{name} {format_score(value, name)}" for name, value in result.scores.items()]
-        settings = run_settings(result, self._document.runs, self._catalog)
+        if model_applied_in(result):
+            settings = "recalibrated" if result.model else "as saved"
+        else:
+            settings = run_settings(result, self._document.runs, self._catalog)
         return f"{run_title(index, result)}\n{', '.join([settings, *scores[:1]])}"
 
     def _reuse(self) -> None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QProgressBar, QWidget
 
 from evframe import InputError
@@ -65,6 +66,8 @@ _RUN_OPTIONS = {
 
 
 class MethodPanel(QWidget):
+    sweep_wanted = Signal()
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._document, self._runner, self._catalog = (
@@ -84,11 +87,14 @@ class MethodPanel(QWidget):
         self.summary, self.citation = Label(kind="quiet", wrap=True), Label(kind="quiet", wrap=True)
         self._form_place = column()
         about = panel(column(self.summary, self.citation))
+        self.sweep_button = button("Try several values…", self.sweep_wanted.emit)
+        self.sweep_button.setProperty("link", True)
         body = column(
             self.paper,
             self._form_place,
             Fold("About this method", about),
             about,
+            self.sweep_button,
             STRETCH,
             spacing=5,
         )
@@ -138,7 +144,7 @@ class MethodPanel(QWidget):
         return True
 
     def _wanted(self) -> tuple[Algorithm | None, bool]:
-        return self._runner.algorithm, self._document.as_job
+        return self._runner.purpose.algorithm, self._document.as_job
 
     def _switch(self) -> None:
         if self.form and (before := self._built_for[0]):
@@ -178,7 +184,7 @@ class MethodPanel(QWidget):
         return {**self._document.parameters(self.choice.value), **options}
 
     def _rebuild(self) -> None:
-        self._built_for, algorithm = self._wanted(), self._runner.algorithm
+        self._built_for, algorithm = self._wanted(), self._runner.purpose.algorithm
         self.form = None
         empty(self._form_place)
         self.problem.clear()
@@ -201,8 +207,8 @@ class MethodPanel(QWidget):
             self._catalog.describe(algorithm.name)
 
     def _run_options(self) -> list[ParameterInfo]:
-        task, options = self._runner.task, dict(_RUN_OPTIONS)
-        if not self._document.as_job:
+        task, options = self._runner.purpose.task, dict(_RUN_OPTIONS)
+        if not self._document.as_job and "job" in task.settings:
             options["missing"] = replace(
                 options["missing"], default="refuse", choices=("refuse", "drop", "impute")
             )
@@ -217,18 +223,14 @@ class MethodPanel(QWidget):
             self.commit()
 
     def _show_state(self) -> None:
-        algorithm, busy = self._runner.algorithm, self._runner.busy
-        methods = [
-            a
-            for a in self._catalog.registry.algorithms.values()
-            if a.task == self._runner.task.name
-        ]
+        algorithm, busy = self._runner.purpose.algorithm, self._runner.busy
+        methods = self._runner.purpose.methods(self._runner.purpose.task.name)
         self.choice.offer(
             (f"{a.title} (recommended)" if a is methods[0] else a.title, a.name) for a in methods
         )
         self.paper.setChecked(not self._document.as_job)
         self.paper.setVisible(
-            "job" in self._runner.task.settings
+            "job" in self._runner.purpose.task.settings
             and (algorithm not in methods[:1] or self.paper.isChecked())
         )
         self.choice.choose(algorithm and algorithm.name)

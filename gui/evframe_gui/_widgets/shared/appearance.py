@@ -31,6 +31,16 @@ QLabel[kind="title"] {{ font-size: 12pt; font-weight: 600; }}
 QLabel[kind="figure"] {{ font-size: 16pt; font-weight: 600; }}
 QFrame[card="true"] {{ background: {base}; border: 1px solid {line}; border-radius: 8px; }}
 QFrame[card="true"]:hover, QFrame[card="true"]:focus {{ border-color: {accent}; }}
+QFrame[sheet="true"] {{ border: 1px solid {line}; border-radius: 8px; }}
+QLabel[kind="quote"] {{ background: {stripe}; border-left: 3px solid {line}; padding: 5px 8px; }}
+QPushButton[choice] {{
+    background: {base}; color: {quiet}; text-align: left; padding: 7px 10px;
+    border: 1px solid {line}; border-radius: 5px;
+}}
+QPushButton[choice="possible"] {{ color: {ink}; font-weight: 600; border-color: {accent}; }}
+QPushButton[choice="given"] {{ background: {accent}; color: {on_accent}; font-weight: 600; }}
+QPushButton[choice="possible"]:hover {{ background: {selected}; }}
+QPushButton[choice="other"]:hover {{ background: {selected}; }}
 QTableView[soft="true"] {{ selection-background-color: {selected}; selection-color: {ink}; }}
 QTableView[padded="true"]::item {{ padding: 0 3px; }}
 QTableView[pinned="true"] {{ border-left: 1px solid {line}; }}

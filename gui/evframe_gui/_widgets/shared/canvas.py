@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -40,6 +41,8 @@ MOST_MARKERS = 20_000
 """Past this many points, the larger clouds are drawn as pixels."""
 _FEW_RINGS, _MOST_RINGS = 30, 2000
 _REACH = 10
+_THIN = 0.36
+"""The share of its line that a bar may take, if its name stands above it."""
 
 
 @cache
@@ -71,10 +74,12 @@ class Canvas(pg.PlotWidget):
     clicked = Signal(float)
     """The x of a click."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, names_above: bool = False) -> None:
+        """In a narrow panel, ``names_above`` their bars have the whole width to themselves."""
         box = _Box(enableMenu=False)
         super().__init__(viewBox=box, enableMenu=False)
-        self._box = box
+        self._box, self._names_above = box, names_above
+        self._names: list[pg.TextItem] = []
         self.shown: Plot | None = None
         self._selection = NO_ROWS
         self._dense: list[Points] = []
@@ -103,12 +108,20 @@ class Canvas(pg.PlotWidget):
         self._box.rbScaleBox.setBrush(brush(appearance().tone("accent").name() + "30"))
         for side in ("bottom", "left"):
             item.showAxis(side, plot is not None)
-        self._dense = []
+        self._dense, self._names = [], []
         if plot is None:
             return
         self.setAccessibleName(plot.title)
         self._label("bottom", plot.x_label, plot.x_ticks)
         self._label("left", plot.y_label, plot.y_ticks)
+        if self._names_above and plot.y_ticks:
+            plot = _with_thin_bars(plot)
+            item.hideAxis("left")
+            self._names = [pg.TextItem(color=theme.ink, anchor=(0, 1)) for _ in plot.y_ticks]
+            for name in self._names:
+                name.textItem.document().setDocumentMargin(0)
+                name.setZValue(6000)
+                item.addItem(name, ignoreBounds=True)
         total = sum(len(cloud.x) for cloud in self._clouds())
         share = MOST_MARKERS // 10 // max(len(plot.layers), 1)
         self._dense = [c for c in self._clouds() if total > MOST_MARKERS and len(c.x) > share]
@@ -125,6 +138,7 @@ class Canvas(pg.PlotWidget):
             item.addItem(graphic, ignoreBounds=True)
         if not keep_view:
             self.reset_view()
+        self._place_names()
         self._rasterize()
         self.highlight(self._selection)
 
@@ -150,6 +164,7 @@ class Canvas(pg.PlotWidget):
     def reset_view(self) -> None:
         if self.shown:
             x, y, padding = _bounds(self.shown)
+            y = (-_THIN, len(self._names) - _THIN) if self._names else y
             widest = [3 * (high - low) or None for low, high in (self.shown.x_range or x, y)]
             self._box.setLimits(maxXRange=widest[0], maxYRange=widest[1])
             self._box.setRange(xRange=self.shown.x_range or x, yRange=y, padding=padding)
@@ -190,10 +205,9 @@ class Canvas(pg.PlotWidget):
         axis.setPen(appearance().tone("line"))
         axis.setTextPen(quiet)
         metrics, most = self.fontMetrics(), max(140, self.width() // 3)
-        if side == "bottom" and self.shown and self.shown.y_ticks:  # the names take their share
-            text = metrics.elidedText(
-                text, Qt.TextElideMode.ElideRight, max(self.width() - most - 30, 130)
-            )
+        if side == "bottom" and self.shown and self.shown.y_ticks:
+            room = self.width() - 30 - (0 if self._names_above else most)
+            text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, max(room, 240))
         axis.setLabel(html.escape(text), color=quiet.name())
         axis.showLabel(bool(text))
         axis.resizeEvent(None)  # centres the new label
@@ -212,7 +226,15 @@ class Canvas(pg.PlotWidget):
             widest = max(map(metrics.horizontalAdvance, names), default=0)
             axis.setWidth(widest + 14 + 18 * bool(text) if names else None)
 
+    def _place_names(self) -> None:
+        left, room = self._box.viewRange()[0][0], int(self._box.width())
+        for k, name in enumerate(self._names):
+            text = str(self.shown.y_ticks[k]) if self.shown else ""
+            name.setText(self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, room))
+            name.setPos(left, k + _THIN / 2)
+
     def _moved(self) -> None:
+        self._place_names()
         if self._dense:
             self._timer.start()
 
@@ -298,6 +320,16 @@ def _line(layer: Line) -> list[Any]:
         area.setPen(pg.mkPen(None))
         made.append(area)
     return made
+
+
+def _with_thin_bars(plot: Plot) -> Plot:
+    def thinned(bars: Bars) -> Bars:
+        lines = np.round(bars.positions)
+        positions = lines + _THIN * (bars.positions - lines)
+        return replace(bars, positions=positions, width=_THIN * bars.width)
+
+    layers = [thinned(layer) if isinstance(layer, Bars) else layer for layer in plot.layers]
+    return replace(plot, layers=layers)
 
 
 def _bar_spans(layer: Bars) -> tuple[Any, Any]:

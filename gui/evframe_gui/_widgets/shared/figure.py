@@ -5,14 +5,16 @@ from __future__ import annotations
 import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from evframe.plots import Listing, Plot
 from evframe_gui._state.document import NO_ROWS, Rows
 from evframe_gui._widgets.shared.canvas import Canvas
 from evframe_gui._widgets.shared.grid import Grid
 from evframe_gui._widgets.shared.legend import Legend
-from evframe_gui._widgets.shared.parts import Label, Notice, column
+from evframe_gui._widgets.shared.parts import Label, Notice, column, panel
+
+_LINE_HEIGHT, _PLOT_HEIGHT = 31, 132
 
 
 class Figure(QWidget):
@@ -22,14 +24,17 @@ class Figure(QWidget):
         """With ``most_lines`` it is as small as its content, for a narrow panel."""
         super().__init__()
         self.shown: Plot | Listing | None = None
+        self.most_columns = 4
+        """What such a panel shows of a wide listing. Ctrl+C copies all of it."""
         self._captioned, self._most_lines, self._selection = captioned, most_lines, NO_ROWS
         self._canvas: Canvas | None = None
         self.grid, self.legend, self.problem = Grid("Table"), Legend(), Notice()
         self.caption = Label(kind="quiet", wrap=True)
         self.caption.setContentsMargins(8, 2, 8, 4)
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self.grid)
-        self._layout = column(self.problem, (self._stack, 1), self.legend, self.caption, spacing=0)
+        self._stack = column(self.grid)
+        self._layout = column(
+            self.problem, (panel(self._stack), 1), self.legend, self.caption, spacing=0
+        )
         self.setLayout(self._layout)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
@@ -39,7 +44,7 @@ class Figure(QWidget):
     @property
     def canvas(self) -> Canvas:
         if self._canvas is None:  # made on first use, since the app starts sooner without
-            self._canvas = Canvas()
+            self._canvas = Canvas(names_above=bool(self._most_lines))
             self._canvas.picked.connect(self.picked)
             self._stack.addWidget(self._canvas)
         return self._canvas
@@ -53,19 +58,18 @@ class Figure(QWidget):
         self._layout.removeWidget(self.caption)
         self._layout.insertWidget(-1 if isinstance(item, Plot) else 1, self.caption)
         if isinstance(item, Plot):
-            self._stack.setCurrentWidget(self.canvas)
             self.canvas.draw(item, keep_view=keep_view)
             if self._most_lines:
-                self._stack.setFixedHeight(
-                    22 * (len(item.y_ticks) or 6) + 34 + 18 * bool(item.x_label)
-                )
+                height = _LINE_HEIGHT * len(item.y_ticks) or _PLOT_HEIGHT
+                self.canvas.setFixedHeight(height + 34 + 18 * bool(item.x_label))
         else:
-            self._stack.setCurrentWidget(self.grid)
             self.grid.fill_from(Listing("", {}) if item is None else item)
             if self._most_lines:
-                self.grid.fit_width()
                 self.grid.fit_height(self._most_lines)
-                self._stack.setFixedHeight(0 if item is None else self.grid.height())
+                self.grid.fit_width(self.most_columns)
+        self.grid.setVisible(isinstance(item, Listing) or not (item or self._most_lines))
+        if self._canvas:
+            self._canvas.setVisible(isinstance(item, Plot))
         self.highlight(self._selection)
 
     def wait(self, text: str = "Working…") -> None:

@@ -25,8 +25,8 @@ Role = Qt.ItemDataRole
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _MOST_COPIED = 100_000
-_NARROW_COLUMNS = 3
-"""What a narrow panel shows of a wide listing. Ctrl+C copies all of it."""
+_MOST_WRAPPED = 60
+_LEAST_WIDTH = 50
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ class Field:
     tone: Callable[[int], str] = lambda line: ""
     widest: str = ""
     """A text that it must have room for, if a sample of the lines might miss it."""
+    is_slow: bool = False
+    """Then only the lines in view are asked for."""
 
 
 def field_of(name: str, values: Any) -> Field:
@@ -118,7 +120,8 @@ class Grid(QTableView):
         super().__init__()
         self._model = _Model()
         self._shown: Rows = NO_ROWS
-        self._anchor, self._sorted = 0, (-1, False)
+        self._wanted_widths: list[int] = []
+        self._anchor, self._sorted, self._most_lines = 0, (-1, False), 0
         self.setModel(self._model)
         _style(self, name)
         self.horizontalHeader().sectionClicked.connect(self.sort_by)
@@ -129,7 +132,7 @@ class Grid(QTableView):
         return self._model.lines
 
     def fill(self, fields: Sequence[Field], n_lines: int) -> None:
-        self._sorted = (-1, False)
+        self._sorted, self._wanted_widths = (-1, False), []
         self._model.beginResetModel()
         self._model.fields, self._model.chosen = fields, np.zeros(n_lines, dtype=bool)
         self._model.lines = self._shown = np.arange(n_lines)
@@ -145,7 +148,7 @@ class Grid(QTableView):
             self.showColumn(k)
             if 80 <= k < len(fields) - 8:
                 continue
-            texts = [field.name, field.widest, *map(field.text, sample)]
+            texts = [field.name, field.widest, *(() if field.is_slow else map(field.text, sample))]
             self.setColumnWidth(k, min(max(map(metrics.horizontalAdvance, texts)) + 22, 380))
 
     def fill_from(self, listing: Listing) -> None:
@@ -178,8 +181,12 @@ class Grid(QTableView):
         self.viewport().update()
         self.highlighted.emit()
 
+    def repaint_cells(self) -> None:
+        self.viewport().update()
+
     def fit_height(self, most: int = 8) -> None:
-        rows = min(len(self.lines), most) * self.verticalHeader().defaultSectionSize()
+        self._most_lines = most
+        rows = sum(map(self.rowHeight, range(min(len(self.lines), most))))
         scrolls = (
             self.horizontalScrollBarPolicy() != Qt.ScrollBarPolicy.ScrollBarAlwaysOff
             and self.horizontalHeader().length() > self.width()
@@ -187,19 +194,40 @@ class Grid(QTableView):
         bar = self.horizontalScrollBar().sizeHint().height() if scrolls else 0
         self.setFixedHeight(rows + self.horizontalHeader().sizeHint().height() + bar + 2)
 
-    def fit_width(self) -> None:
-        """For a narrow panel: the widest text gives way, so that the numbers stay in view."""
+    def fit_width(self, most_columns: int | None = None) -> None:
+        """Show the first columns with no scrolling: numbers keep their width, and texts wrap."""
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        header, fields = self.horizontalHeader(), self._model.fields
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        fields = fields[: _NARROW_COLUMNS if len(fields) > _NARROW_COLUMNS + 1 else None]
-        for k in range(self._model.columnCount()):
-            self.setColumnWidth(k, self.columnWidth(k) - 6)
-            self.setColumnHidden(k, k >= len(fields))
-        if texts := [k for k, field in enumerate(fields) if not field.numeric]:
-            header.setSectionResizeMode(
-                max(texts, key=self.columnWidth), QHeaderView.ResizeMode.Stretch
-            )
+        self.setWordWrap(len(self.lines) <= _MOST_WRAPPED)
+        fields = self._model.fields[:most_columns]
+        self._wanted_widths = [self.columnWidth(k) - 4 for k in range(len(fields))]
+        for k in range(len(fields), self._model.columnCount()):
+            self.hideColumn(k)
+        self._share_width()
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        if self._wanted_widths and event.size().width() != event.oldSize().width():
+            self._share_width()
+
+    def _share_width(self) -> None:
+        """The widest texts give way first."""
+        widths, room = np.array(self._wanted_widths), self.viewport().width()
+        is_text = np.array([not field.numeric for field in self._model.fields[: len(widths)]])
+        if not is_text.any():
+            return
+        caps = np.arange(_LEAST_WIDTH, max(room, _LEAST_WIDTH + 1))
+        totals = np.where(is_text, np.minimum(widths, caps[:, None]), widths).sum(axis=1)
+        cap = caps[totals <= room].max(initial=_LEAST_WIDTH)
+        widths = np.where(is_text, np.minimum(widths, cap), widths)
+        widths[np.flatnonzero(is_text)[-1]] += max(room - widths.sum(), 0)
+        for k, width in enumerate(widths.tolist()):
+            self.setColumnWidth(k, width)
+        if self.wordWrap():
+            least = self.verticalHeader().defaultSectionSize()
+            for line in range(len(self.lines)):
+                self.setRowHeight(line, max(self.sizeHintForRow(line) + 2, least))
+        if self._most_lines:
+            self.fit_height(self._most_lines)
 
     def mousePressEvent(self, event: Any) -> None:
         super().mousePressEvent(event)

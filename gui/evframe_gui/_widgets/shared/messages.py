@@ -7,42 +7,42 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from evframe._frontend import counted
 from evframe_gui._widgets.shared.parts import Notice, button, column, empty, panel, scrolling
 
-_AT_FIRST = 2
-_MOST_HEIGHT = 190
+_MOST_HEIGHT = 230
 
 
 class Messages(QWidget):
+    """Every warning always shows. The notes are behind ``more``, which its owner places."""
+
     remedied = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
         self.notices: list[Notice] = []
-        self._lines, self._open, self._shown_first = column(spacing=3), False, 0
-        self._body = panel(self._lines)
-        self._area = scrolling(self._body)
+        self._lines, self._open, self._n_shown = column(spacing=3), False, 0
+        self._area = scrolling(panel(self._lines))
         self.more = button("", self._toggle)
         self.more.setProperty("link", True)
-        self.setLayout(column(self._area, self.more, spacing=1))
+        self.setLayout(column(self._area))
         self.hide()
 
     def say(
-        self, warnings: Sequence[str], notes: Sequence[str] = (), *, brief: bool = False
+        self, warnings: Sequence[str], notes: Sequence[str] = (), *, lead: str = "", room: int = 2
     ) -> None:
-        """At first only the two most pressing show: warnings, then notes that have a remedy.
-
-        ``brief`` shows just one.
-        """
+        """A ``lead`` is good news. Notes with a remedy take what is left of ``room`` lines."""
         empty(self._lines)
         pressing = [note for note in notes if getattr(note, "remedies", ())]
-        texts = [*warnings, *pressing, *(note for note in notes if note not in pressing)]
-        self.notices, self._open = [Notice() for _ in texts], False
-        self._shown_first = min(len(warnings) + len(pressing), 1 if brief else _AT_FIRST)
-        for k, (notice, text) in enumerate(zip(self.notices, texts, strict=True)):
+        shown = [*((text, "warning") for text in warnings), *([(lead, "info")] if lead else [])]
+        self._n_shown = max(len(shown), min(len(shown) + len(pressing), room))
+        rest = (*pressing, *(note for note in notes if note not in pressing))
+        self.notices, self._open = [], False
+        for text, kind in (*shown, *((note, "info") for note in rest)):
+            self.notices.append(notice := Notice())
             self._lines.addWidget(notice)
             notice.remedied.connect(self.remedied)
-            notice.say(text, kind="warning" if k < len(warnings) else "info")
+            notice.say(text, kind=kind)
         self._arrange()
 
     def text(self) -> str:
@@ -56,19 +56,14 @@ class Messages(QWidget):
         self._arrange()
 
     def _arrange(self) -> None:
-        rest = len(self.notices) - self._shown_first
+        n_hidden = len(self.notices) - self._n_shown
         for k, notice in enumerate(self.notices):
-            notice.setVisible(self._open or k < self._shown_first)
-        more = f"{rest} more" if self._shown_first else str(rest)
-        self.more.setText(
-            "Fewer notes" if self._open else f"Show {more} note{'s' if rest > 1 else ''}"
-        )
-        self.more.setVisible(rest > 0)
-        self._area.setVisible(self._open or self._shown_first > 0)
-        self.setVisible(bool(self.notices))
+            notice.setVisible(self._open or k < self._n_shown)
+        self.more.setText("Hide the notes" if self._open else counted(n_hidden, "note"))
+        self.more.setVisible(n_hidden > 0)
+        self.setVisible(self._open or self._n_shown > 0)
         self._fit()
 
     def _fit(self) -> None:
-        self._area.setFixedHeight(
-            min(max(self._lines.heightForWidth(self.width()), 0), _MOST_HEIGHT)
-        )
+        height = max(self._lines.heightForWidth(self.width()), 0)
+        self._area.setFixedHeight(min(height, _MOST_HEIGHT))

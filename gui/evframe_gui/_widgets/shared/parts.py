@@ -30,7 +30,7 @@ from PySide6.QtWidgets import (
 STRETCH = object()
 TABLE_FILTER = (
     "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xls *.ods *.arff *.npy *.parquet *.sav *.dta "
-    "*.sas7bdat *.xpt)"
+    "*.sas7bdat *.xpt *.json *.jsonl)"
 )
 
 

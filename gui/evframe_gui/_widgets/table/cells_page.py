@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit
 
 from evframe.files import Column, ReadOptions
 from evframe_gui._state.session import Session
+from evframe_gui._widgets.shared.finder import Finder
 from evframe_gui._widgets.shared.grid import Field, Grid
 from evframe_gui._widgets.shared.page import Page
 from evframe_gui._widgets.shared.parts import Choice, Label, Notice, column, panel, tip
@@ -60,8 +61,10 @@ class CellsPage(Page):
         options.addWidget(self.merge_case, 2, 0, 1, 2)
         self.options = panel(options)
         self.problem, self.notes = Notice(), Label(kind="quiet", wrap=True)
-        self.grid = Grid("The table's cells")
-        self.setLayout(column(self.options, self.problem, self.notes, (self.grid, 1), margin=8))
+        self.grid, self.finder = Grid("The table's cells"), Finder(session)
+        parts = self.options, self.problem, self.notes, self.finder
+        self.setLayout(column(*parts, (self.grid, 1), margin=8))
+        self.finder.found.connect(self._restrict)
         self.grid.picked.connect(self.document.select)
         self.document.selection_changed.connect(self._highlight)
         self.document.changed.connect(self._follow)
@@ -75,6 +78,7 @@ class CellsPage(Page):
         self._show_options(table.options, table.sheets)
         places = Field("row", lambda i: str(table.file_rows[i]), lambda: table.file_rows, True)
         self.grid.fill([places, *map(self._field, table)], len(table))
+        self.finder.offer({cells.name: cells for cells in table}, len(table))
         self.problem.clear()
         self.notes.hide()
         first = min(
@@ -92,6 +96,13 @@ class CellsPage(Page):
         self._unread &= "table" not in fields
         if fields & {"table", "roles", "profiles"}:
             self.invalidate()
+
+    def _restrict(self) -> None:
+        if (table := self.document.table) and not (self._stale or self._unread):
+            matches = self.finder.matches
+            self.grid.restrict(
+                np.arange(len(table)) if matches is None else np.flatnonzero(matches)
+            )
 
     def _highlight(self) -> None:
         if self.document.table and not (self._stale or self._unread):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import (
     QFrame,
     QHeaderView,
@@ -14,10 +14,11 @@ from PySide6.QtWidgets import (
     QMenu,
     QStyledItemDelegate,
     QTableView,
+    QWidget,
 )
 
 from evframe._frontend import ColumnProfile
-from evframe_gui._state.document import Document
+from evframe_gui._state.document import TIES, Document
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.appearance import appearance
 from evframe_gui._widgets.shared.grid import Index, Role
@@ -28,8 +29,16 @@ ROLE_NAMES = {
     "feature": "Used",
     "ignored": "Left out",
     "id": "Identifier",
-    "target": "True class",
+    "target": "True answer",
     "labels": "Partial labels",
+    "group": "Group",
+    "time": "Time",
+    "weight": "Weight",
+}
+_ROLE_HINTS = {
+    "group": "Such as the patient. Its rows are held out together, as a new patient's would be.",
+    "time": "Each row is judged by earlier rows alone, as next month's would be.",
+    "weight": "How much each row counts, as in a survey.",
 }
 KIND_NAMES = {
     "number": "Number",
@@ -43,7 +52,7 @@ NAME, ROLE, KIND, SHAPE, BLANKS, CODES, VALUES = range(7)
 _TITLES = ("Column", "Role", "Kind", "Distribution", "Blanks", "Means blank", "Values")
 _HINTS = {
     ROLE: "Click to change the part that the column plays.",
-    KIND: "Click to take numbers as categories, or to give categories an order.",
+    KIND: "Click to take it as categories, as ordered categories, or as text.",
     CODES: "Click to type values that stand for “unknown” in this column, such as 0; -99",
 }
 
@@ -140,6 +149,14 @@ class _Bars(QStyledItemDelegate):
 
 
 class _View(QTableView):
+    def selectionCommand(self, index: Index, event: Any = None) -> Any:
+        """A plain click on a role or a kind is for all the selected columns, so they stay so."""
+        is_plain_click = isinstance(event, QMouseEvent) and not event.modifiers()
+        is_selected = self.selectionModel().isSelected(index)
+        if is_plain_click and is_selected and index.column() in (ROLE, KIND):
+            return QItemSelectionModel.SelectionFlag.NoUpdate
+        return super().selectionCommand(index, event)
+
     def keyPressEvent(self, event: Any) -> None:
         editing = self.state() == QTableView.State.EditingState
         if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_F2) and not editing:
@@ -152,6 +169,7 @@ class ColumnsPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._model, self.view, self.menu = _Columns(self.document), _View(), QMenu(self)
+        self.menu.setToolTipsVisible(True)
         view = self.view
         view.setModel(self._model)
         view.setAccessibleName("Columns")
@@ -203,23 +221,33 @@ class ColumnsPage(Page):
         names = [self._model.names[row] for row in sorted(chosen)]
         self.menu.clear()
         if index.column() == ROLE:
-            for role, title in ROLE_NAMES.items():
-                self.menu.addAction(title, partial(self.document.set_role, names, role))
+            self._offer_roles(names)
         else:
-            if (plain := self.document.table[names[0]].kind) != "text":
-                self.menu.addAction(
-                    KIND_NAMES[plain], partial(self.document.set_kind, names, plain)
-                )
-            self.menu.addAction("Category", partial(self.document.set_kind, names, "category"))
-            self.menu.addAction("Ordered…", partial(self._order, index.row()))
+            self._offer_kinds(names, self._model.names[index.row()])
         self.menu.popup(self.view.viewport().mapToGlobal(self.view.visualRect(index).bottomLeft()))
 
-    def _order(self, row: int) -> None:
-        prompt, known = "From least to most, one on each line:", self._model.profile(row).categories
-        name = self._model.names[row]  # another table may arrive while the dialog is open
-        text, accepted = QInputDialog.getMultiLineText(
-            self, "Order the categories", prompt, "\n".join(known)
-        )
-        order = [*dict.fromkeys(filter(None, map(str.strip, text.splitlines())))]
-        if accepted and order:
-            self.document.set_kind([name], "ordered", order)
+    def _offer_roles(self, names: list[str]) -> None:
+        for role, title in ROLE_NAMES.items():
+            if role not in TIES or role in self.runner.purpose.task.settings:
+                action = self.menu.addAction(title, partial(self.document.set_role, names, role))
+                action.setToolTip(tip(_ROLE_HINTS.get(role, "")))
+
+    def _offer_kinds(self, names: list[str], clicked: str) -> None:
+        assert self.document.table
+        set_kind, plain = partial(self.document.set_kind, names), self.document.table[clicked].kind
+        title = "Automatic" if plain == "text" else KIND_NAMES[plain]
+        self.menu.addAction(title, partial(set_kind, "auto"))
+        self.menu.addAction("Category", partial(set_kind, "category"))
+        self.menu.addAction("Ordered…", partial(ask_for_order, self, self.document, clicked))
+        if plain == "text":
+            self.menu.addAction("Text", partial(set_kind, "text"))
+
+
+def ask_for_order(parent: QWidget, document: Document, name: str) -> None:
+    known = document.profiles.get(name, ColumnProfile("")).categories
+    text, accepted = QInputDialog.getMultiLineText(
+        parent, "Order the categories", "From least to most, one on each line:", "\n".join(known)
+    )
+    order = [*dict.fromkeys(filter(None, map(str.strip, text.splitlines())))]
+    if accepted and order:
+        document.set_kind([name], "ordered", order)

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
-
-import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QDialog,
@@ -17,28 +14,16 @@ from PySide6.QtWidgets import (
 )
 
 from evframe import InputError
-from evframe._frontend import format_score
-from evframe.files import Model, save_model
-from evframe.runs import Findings, write_result
-from evframe_gui import _jobs
 from evframe_gui._state.session import Session
-from evframe_gui._widgets.rows.row_table import RowTable
 from evframe_gui._widgets.shared.parts import (
-    STRETCH,
     Label,
     Notice,
-    button,
     column,
-    file_to_write,
     panel,
-    row,
     scrolling,
-    tip,
 )
 
 Buttons = QDialogButtonBox.StandardButton
-RESULT_KINDS = ("Excel", "xlsx"), ("CSV", "csv")
-MODEL_KIND = "evframe model", "evmodel"
 
 
 class _Dialog(QDialog):
@@ -78,60 +63,6 @@ class RenameDialog(_Dialog):
             return
         self._document.replace_run(self._document.runs.index(self._result), "renaming", renamed)
         super().accept()
-
-
-class PredictionDialog(_Dialog):
-    def __init__(self, parent: QWidget, session: Session, findings: Findings, model: Model) -> None:
-        super().__init__(parent, "The model, applied to another file", Buttons.Close)
-        self._session, self._findings, self._model = session, findings, model
-        self.table, result = RowTable(), findings.result
-        self.table.fill(findings)
-        self.headline = Label(
-            f"{findings.table.name}: {findings.tally.headline()}", "title", wrap=True
-        )
-        scores = ", ".join(
-            f"{name} {format_score(value, name)}" for name, value in result.scores.items()
-        )
-        objections, self.objections, notes = (
-            findings.objections(),
-            Notice(),
-            Label(kind="quiet", wrap=True),
-        )
-        self.objections.say("\n".join([*objections, findings.promise()]) if objections else "")
-        said = [*([] if objections else [findings.promise()]), scores and f"Scores: {scores}."]
-        said += [text for text in (*result.notes, *findings.warnings()) if text not in objections]
-        notes.setText(" ".join(filter(None, said)))
-        self.export_button = button("Export…", self._export, primary=True)
-        self.renew_button = button("Recalibrate…", self._recalibrate)
-        self.renew_button.setToolTip(
-            tip("Save a model whose promise rests on this file's answers.")
-        )
-        bottom = row(
-            self.table.controls, STRETCH, self.renew_button, self.export_button, self.buttons
-        )
-        self.setLayout(
-            column(self.headline, self.objections, notes, (self.table, 1), bottom, margin=12)
-        )
-        self.renew_button.setVisible(findings.truth is not None and result.promise != "none")
-        self.resize(860, 520)
-
-    def _export(self) -> None:
-        table, result = self._findings.table, self._findings.result
-        rows = np.sort(self.table.grid.lines) if self.table.filter.value else None
-        if path := file_to_write(self, "Export the predictions", "predictions", *RESULT_KINDS):
-            self._session.write(
-                path, lambda path: write_result(path, table, result, rows=rows, for_excel=True)
-            )
-
-    def _recalibrate(self) -> None:
-        table, target = self._findings.table, self._findings.result.spec.target
-        session, call = self._session, partial(_jobs.recalibrated, table, self._model, target or "")
-        if path := file_to_write(self, "Save the renewed model", "renewed", MODEL_KIND):
-
-            def save(model: Model) -> None:
-                session.write(path, lambda path: save_model(path, model))
-
-            session.engine.in_worker("predict", call, save, session.failed.emit)
 
 
 class PluginsDialog(_Dialog):

@@ -46,6 +46,9 @@ class Menus:
             self._session.opened,
         ):
             signal.connect(self.enable)
+        session.document.changed.connect(
+            lambda fields: self.enable() if "model" in fields else None
+        )
         self.enable()
 
     def _add(
@@ -70,12 +73,12 @@ class Menus:
         self._add(menu, "&Save", commands.save, Key.Save)
         self._add(menu, "Save &As…", commands.save_as, "Ctrl+Shift+S")
         self._export = menu.addMenu("&Export")
-        self._add(self._export, "Result &Table…", commands.export_table, "Ctrl+E")
-        self._add(self._export, "This &Plot…", commands.export_plot)
-        self._add(self._export, "This Small Ta&ble…", commands.export_listing)
-        self._add(self._export, "&Report…", commands.export_report)
-        self._add(self._export, "&Model…", commands.export_model)
-        self._add(self._export, "Python &Script…", commands.export_script)
+        self._add(self._export, "Result &Table…", commands.export.table, "Ctrl+E")
+        self._add(self._export, "This &Plot…", commands.export.plot)
+        self._add(self._export, "This Small Ta&ble…", commands.export.listing)
+        self._add(self._export, "&Report…", commands.export.report)
+        self._add(self._export, "&Model…", commands.export.model)
+        self._add(self._export, "Python &Script…", commands.export.script)
         menu.addSeparator()
         self._add(menu, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
@@ -96,6 +99,7 @@ class Menus:
             lambda: self._bench.inspector.teacher.entry.setFocus(),
             "Ctrl+L",
         )
+        self._add(menu, "&Find a Row", self._bench.find_row, Key.Find)
         self._add(menu, "Select &None", lambda: document.select([]), "Ctrl+Shift+A")
         self._add(menu, "Rename &Clusters…", lambda: RenameDialog(window, self._session).open())
 
@@ -114,11 +118,12 @@ class Menus:
             themes.addAction(action)
 
     def _run(self, menu: QMenu) -> None:
-        self._add(menu, "&Run", lambda: self._bench.method.run(), "Ctrl+R")
+        self._add(menu, "&Run", self._bench.run, "Ctrl+R")
         self._add(menu, "&Cancel", self._session.runner.cancel, Key.Cancel)
         menu.addSeparator()
         self._add(menu, "&Use This Run's Settings", lambda: self._bench.history.reuse.trigger())
-        self._add(menu, "&Apply Model to Another File…", self._commands.apply_model)
+        self._add(menu, "&Try Several Values…", self._bench.open_sweep)
+        self._add(menu, "&Score Another File…", self._commands.score_file)
 
     def _toolbar(self) -> None:
         bar = QToolBar("Places", movable=False)
@@ -156,12 +161,13 @@ class Menus:
 
     def enable(self) -> None:
         runner, table = self._session.runner, self._session.document.table
-        result = runner.findings.result if runner.findings else None
+        review = runner.review
+        result = review.result if review else None
         on_show, on_a_page = (
             bool(result) and self._window.shows_a_run,
             self._window.page is not None,
         )
-        conditions = dict.fromkeys(("Report", "Model", "Python Script"), on_show) | {
+        conditions = dict.fromkeys(("Report", "Model"), on_show) | {
             "Result Table": on_show or (on_a_page and not self._window.shows_a_run),
             "This Plot": on_a_page,
             "This Small Table": on_a_page,
@@ -174,7 +180,12 @@ class Menus:
                 and "groups" in TASKS[result.task].sections
                 and len(result.masses.frame) <= _MOST_RENAMED
             ),
-            "Apply Model to Another File": bool(result and result.model and result.model.predicts),
+            "Find a Row": table is not None,
+            "Try Several Values": table is not None and not runner.model,
+            "Python Script": on_show and not (review and review.is_of_new_rows),
+            "Score Another File": bool(
+                runner.model or (review and review.model and review.model.predicts)
+            ),
         }
         for name, enabled in conditions.items():
             self.actions[name].setEnabled(enabled)

@@ -1,0 +1,32 @@
+"""How far off the estimates of an amount are, and what drives them."""
+
+from __future__ import annotations
+
+from evframe_gui._state.session import Session
+from evframe_gui._widgets.shared.figure import Figure
+from evframe_gui._widgets.shared.page import Page
+from evframe_gui._widgets.shared.parts import Label, column, panel, scrolling
+from evframe_gui._widgets.shared.tiles import Drivers, Tiles
+
+_LEAST_PLOT_HEIGHT = 300
+
+
+class AmountsPage(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.tiles, self.figure, self.drivers = Tiles(), Figure(), Drivers(session)
+        self.caveat = Label(kind="quiet", wrap=True)
+        self.figure.setMinimumHeight(_LEAST_PLOT_HEIGHT)
+        body = column(self.tiles, (self.figure, 1), self.drivers, self.caveat, spacing=8)
+        self.setLayout(column(scrolling(panel(body), plain=True)))
+        self.link(self.figure)
+        self.runner.shown.connect(self.invalidate)
+
+    def refresh(self) -> None:
+        if findings := self.runner.findings:
+            self.tiles.show_scores(findings)
+            self.caveat.say(findings.task.caveat(findings.result))
+            self.drivers.show_for(findings)
+            self.session.engine.in_thread(
+                self, findings.scatter, self.figure.draw, self.figure.fail
+            )

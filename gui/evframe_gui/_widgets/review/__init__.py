@@ -1,0 +1,1 @@
+"""Where a person decides the rows that need one."""
