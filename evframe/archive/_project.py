@@ -32,7 +32,10 @@ class Project:
 
     def __post_init__(self) -> None:
         n_rows = len(self.table) if self.table else 0
+        if self.table and any(run.spec.layout == "transposed" for run in self.runs):
+            n_rows = max(n_rows, len(self.table.columns))  # each column is one of that run's rows
         if any(run.rows.max(initial=-1) >= n_rows for run in self.runs):
             raise InputError("A run refers to rows that the project's table does not have.")
-        if any(row not in range(n_rows) for rows in self.decisions.values() for row in rows):
+        most = max(n_rows, len(self.table.columns)) if self.table else 0
+        if any(row not in range(most) for rows in self.decisions.values() for row in rows):
             raise InputError("A decision refers to a row that the project's table does not have.")

@@ -100,10 +100,9 @@ class Review:
         rows, share = counted(n_certain, task.unit), f"{n_certain / max(judged.sum(), 1):.0%}"
         if not task.asks_a_person:
             return f"{rows} in one {task.noun} ({share}); {n_open:,} between or outside them."
-        text = f"{rows} handled ({share}); {n_open:,} for a person."
-        if not (checked := certain & judged & self._is_known).any():
-            return text
-        return f"{text} Of those handled, {(checked & wrong).sum():,} known to be {fault}."
+        checked = certain & judged & self._is_known
+        errors = f", {(checked & wrong).sum():,} known to be {fault}" if checked.any() else ""
+        return f"{rows} handled ({share}){errors}; {n_open:,} for a person."
 
     def cells(self, row: int) -> dict[str, str]:
         """What the user's table says of a row, with the columns that matter most first."""

@@ -1,4 +1,4 @@
-"""A fusion's sources and its disputed cases."""
+"""A fusion's sources, how well they agree, and the cases that they dispute."""
 
 from __future__ import annotations
 
@@ -12,9 +12,10 @@ from evframe.plots import Listing, Plot
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.figure import Figure
 from evframe_gui._widgets.shared.page import Page
-from evframe_gui._widgets.shared.parts import Label, button, column, row
+from evframe_gui._widgets.shared.parts import STRETCH, button, column, panel, row
+from evframe_gui._widgets.shared.tiles import Tiles
 
-_MOST_DISPUTED = 5000
+_MOST_DISPUTED, _MOST_COEFFICIENTS = 5000, 4
 
 
 class VerdictsPage(Page):
@@ -22,34 +23,57 @@ class VerdictsPage(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.chart, self.sources, self.disputed = Figure(), Figure(), Figure(captioned=False)
-        self.tabs = QTabWidget()
-        self.tabs.addTab(self.chart, "How far to trust each source")
-        self.tabs.addTab(self.sources, "The sources in figures")
-        self.heading = Label(kind="heading")
+        self.tiles, self.tabs = Tiles(), QTabWidget()
+        self.chart, self.habits, self.sources = Figure(), Figure(), Figure()
+        self.agreement, self.pairs, self.disputed = Figure(), Figure(), Figure()
         self.open_button = button("Open this case in the editor", self._open)
-        self.setLayout(
-            column((self.tabs, 1), row((self.heading, 1), self.open_button), (self.disputed, 1))
-        )
+        self._disputes = panel(column((self.disputed, 1), row(STRETCH, self.open_button), margin=4))
+        parts = {
+            "Raters": self.habits,
+            "Trust": self.chart,
+            "In figures": self.sources,
+            "Agreement": self.agreement,
+            "Pairs": self.pairs,
+            "Disputed cases": self._disputes,
+        }
+        for title, part in parts.items():
+            self.tabs.addTab(part, title)
+        self.setLayout(column(self.tiles, (self.tabs, 1)))
         self.link(self.disputed)
         self.runner.shown.connect(self.invalidate)
         self.document.selection_changed.connect(self._follow)
 
     def refresh(self) -> None:
-        if not (findings := self.runner.findings):
+        if not (review := self.runner.review):
             return
-        charts = (item for item in findings.result.plots if isinstance(item, Plot) and item.y_ticks)
-        self.chart.draw(next(charts, None))
-        self.sources.draw(findings.task.further_sheets(findings.result).get("Sources"))
-        self.session.engine.in_thread(
-            self, partial(findings.disputed, _MOST_DISPUTED), self._show, self.disputed.fail
+        findings, sheets = review.findings, review.findings.task.further_sheets(review.result)
+        coefficients = [*findings.agreement.items()][:_MOST_COEFFICIENTS]
+        self.tiles.fill(
+            {
+                f"{name}\n{low:.2f} to {high:.2f}": f"{value:.2f}"
+                for name, (value, low, high) in coefficients
+            }
         )
+        charts = [item for item in review.result.plots if isinstance(item, Plot) and item.y_ticks]
+        of_each = iter(chart for chart in charts if not chart.x_ticks)
+        shown = {
+            self.chart: next(of_each, None),
+            self.habits: next(of_each, None),
+            self.sources: sheets.get("Sources"),
+            self.agreement: sheets.get("Agreement"),
+            self.pairs: next((chart for chart in charts if chart.x_ticks), sheets.get("Pairs")),
+        }
+        for figure, item in shown.items():
+            figure.draw(item)
+            self.tabs.setTabVisible(self.tabs.indexOf(figure), item is not None)
+        self.open_button.setVisible(not review.is_of_amounts)
+        work = partial(findings.disputed, _MOST_DISPUTED)
+        self.session.engine.in_thread(self, work, self._show, self.disputed.fail)
         self._follow()
 
     def _show(self, disputed: Listing) -> None:
-        self.disputed.draw(disputed)
-        self.heading.setText(
-            "Disputed cases, the most doubtful first" if len(disputed) else "No case is disputed"
+        self.disputed.draw(disputed) if len(disputed) else self.disputed.wait(
+            "No case is disputed."
         )
 
     def _follow(self) -> None:

@@ -132,7 +132,8 @@ class Inspector(Page):
     def _show_reasons(self) -> None:
         rows = self.runner.selected()
         is_one = self.isVisible() and len(rows) == len(self.document.selection) == 1
-        self.reasons.say(in_lines(self.session.reasons.of(int(rows[0]))) if is_one else "")
+        is_wanted = is_one and not self.runner.views("row")  # a method's own account is fuller
+        self.reasons.say(in_lines(self.session.reasons.of(int(rows[0]))) if is_wanted else "")
 
     def _show_row(self, review: Review, row: int) -> None:
         findings = review.findings

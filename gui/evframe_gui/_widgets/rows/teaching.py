@@ -138,7 +138,9 @@ class TaughtList(Page):
         self.depend_on("row_labels", "decisions", "inputs", "roles")
 
     def refresh(self) -> None:
-        project, id = self.document.project, self.document.column("id")
+        project, findings = self.document.project, self.runner.findings
+        table = findings.table if findings else project.table
+        id = findings.result.spec.id if findings else self.document.column("id")
         titles = {k: entry.title or k for k, entry in self.session.catalog.inputs("pairs").items()}
         lines = [
             ((line,), " or ".join(names) or "(no label)")
@@ -156,11 +158,9 @@ class TaughtList(Page):
         self._rows = [rows for rows, _ in entries]
 
         def name(line: int) -> str:
-            return (
-                project.table[id].cell(line)
-                if project.table and id
-                else str(project.table.file_rows[line] if project.table else line)
-            )
+            if table is None or line >= len(table):
+                return ""
+            return table[id].cell(line) if id else str(table.file_rows[line])
 
         columns = {
             id or "row": [" and ".join(map(name, rows)) for rows in self._rows],

@@ -231,7 +231,7 @@ class Canvas(pg.PlotWidget):
         for k, name in enumerate(self._names):
             text = str(self.shown.y_ticks[k]) if self.shown else ""
             name.setText(self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, room))
-            name.setPos(left, k + _THIN / 2)
+            name.setPos(left, k + 0.6 * _THIN)
 
     def _moved(self) -> None:
         self._place_names()

@@ -162,6 +162,7 @@ class Grid(QTableView):
         self._model.beginResetModel()
         self._model.lines = lines
         self._model.endResetModel()
+        self.scrollToTop()
 
     def sort_by(self, column: int) -> None:
         if self._model.fields[column].keys:
@@ -177,7 +178,9 @@ class Grid(QTableView):
         chosen[:] = False
         chosen[lines] = True
         if len(lines) and not self.hasFocus() and (places := chosen[self.lines]).any():
-            self.verticalScrollBar().setValue(max(int(places.argmax()) - 1, 0))
+            bar, first = self.verticalScrollBar(), int(places.argmax())
+            if not bar.value() <= first < bar.value() + bar.pageStep() - 1:
+                bar.setValue(max(first - 1, 0))
         self.viewport().update()
         self.highlighted.emit()
 

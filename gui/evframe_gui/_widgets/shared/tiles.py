@@ -32,7 +32,9 @@ class Tiles(QWidget):
         self.setLayout(self._row)
 
     def show_scores(self, findings: Findings) -> None:
-        scores = findings.result.scores
+        scores = {**findings.result.scores}
+        if "MAE" not in scores:
+            scores.pop("coverage", None)  # that of sets is in the details
         self.fill({words: format_score(scores[k], k) for k, words in _WORDS.items() if k in scores})
 
     def fill(self, figures: dict[str, str]) -> None:
@@ -50,6 +52,7 @@ class Drivers(QWidget):
         self._session = session
         self.heading, self.figure = Label(kind="heading", wrap=True), Figure(most_lines=8)
         self.figure.most_columns = 5
+        self.figure.caption.setContentsMargins(0, 0, 0, 2)
         self.setLayout(column(self.heading, self.figure, spacing=2))
 
     def show_for(self, findings: Findings) -> None:

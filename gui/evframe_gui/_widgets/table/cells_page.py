@@ -9,6 +9,7 @@ import numpy as np
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit
 
 from evframe.files import Column, ReadOptions
+from evframe_gui._state.document import NO_ROWS
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.finder import Finder
 from evframe_gui._widgets.shared.grid import Field, Grid
@@ -105,8 +106,11 @@ class CellsPage(Page):
             )
 
     def _highlight(self) -> None:
-        if self.document.table and not (self._stale or self._unread):
-            self.grid.highlight(self.document.selection)
+        findings = self.runner.findings
+        is_turned = findings is not None and findings.result.spec.layout == "transposed"
+        if (table := self.document.table) and not (self._stale or self._unread):
+            rows = self.document.selection
+            self.grid.highlight(NO_ROWS if is_turned else rows[rows < len(table)])
 
     def _refuse(self, message: str, details: str) -> None:
         self._unread = True
