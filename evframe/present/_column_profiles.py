@@ -24,9 +24,10 @@ from evframe.tasks._target import check_classes_in
 _BARS = 16
 _MOST_CLASSES, _MOST_NUMBERED_CLASSES = 20, 10
 _OUTCOME = re.compile(
-    r"(?i)(is[\W_]?)?(y|outcome|result|response|status|diagnosis|churn(ed)?|attrition|exited|fraud"
+    r"(?i)(is[\W_]?)?(y|target|outcome|result|response|status|diagnosis|churn(ed)?|attrition|exited|fraud"
     r"|default(ed)?|survived|(sale[\W_]?)?price)"
 )
+_OUTCOME_IF_LAST = re.compile(r"(?i).*(amount|price|cost|value|rent|salary|sales|revenue|score)")
 _MOST_NAMES = 200
 
 
@@ -83,6 +84,7 @@ def likely_target(profiles: dict[str, ColumnProfile]) -> str | None:
     candidates = (
         *filter(is_class_name, few),
         *(name for name in reversed(usable) if _OUTCOME.fullmatch(name)),
+        *filter(_OUTCOME_IF_LAST.fullmatch, last),
         *(name for name in last if name in few and not _is_a_count(usable[name])),
         *(name for name in few if _is_yes_or_no(usable[name])),
         *last,

@@ -126,7 +126,8 @@ class Review:
 
     def likeness(self) -> str:
         """For a new file that its model has no objection to."""
-        if not self.is_of_new_rows or self.result._drift or not self.model._watching:
+        is_renewed = self.result.model is not None  # and so it is set against this very file
+        if not self.is_of_new_rows or is_renewed or self.result._drift or not self.model._watching:
             return ""
         if len(self.result.rows) < _ROWS_TO_COMPARE:
             return "This file has too few rows to tell whether it is like the one that was learnt."

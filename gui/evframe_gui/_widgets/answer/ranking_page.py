@@ -67,6 +67,7 @@ class RankingPage(Page):
             shown.append(fields.reasons_field(self.session.reasons))
         self.grid.fill([fields.name_field(findings), *shown], len(order))
         self.grid.restrict(order)
+        self.grid.give_each_row(2 if review.has_reasons else 1)
         self.grid.fit_width()
         self._highlight()
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QPushButton, QSizePolicy
+from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QSizePolicy
 
 from evframe import InputError
 from evframe._frontend import typed_amount
@@ -18,6 +18,7 @@ from evframe_gui._widgets.rows.fields import name_field
 from evframe_gui._widgets.shared.grid import Field, Grid
 from evframe_gui._widgets.shared.page import Page
 from evframe_gui._widgets.shared.parts import (
+    Entry,
     Label,
     Notice,
     button,
@@ -45,7 +46,7 @@ class ReviewPage(Page):
         self.list, self.card, self.problem = Grid("The queue"), RowCard(session), Notice()
         self.list.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 34)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.entry = QLineEdit()
+        self.entry = Entry()
         self.entry.setAccessibleName("Your answer")
         self.back_button = button("◂ Back", self.closed.emit)
         self.undo_button = button("Undo", self.document.undo_stack.undo)

@@ -20,6 +20,7 @@ from evframe_gui._widgets.shared.page import Page
 from evframe_gui._widgets.shared.parts import STRETCH, Fold, Label, column, panel, scrolling, tip
 
 _MASSES_SHOWN = 5
+_FEW_VALUES, _MANY_VALUES = 8, 18
 
 
 def row_title(findings: Findings, row: int) -> str:
@@ -56,7 +57,7 @@ class Inspector(Page):
         self.title, self.sentence = Label(kind="heading", wrap=True), Label(wrap=True)
         self.reasons = Label(wrap=True)
         self.blanks, self.teacher = Label(kind="quiet", wrap=True), Teacher(session)
-        self.values, self.intervals, self.masses = _Section(8), _Section(), _Section()
+        self.values, self.intervals, self.masses = _Section(_FEW_VALUES), _Section(), _Section()
         self.explanations: list[_Section] = []
         self._sections = column(spacing=8)
         folded = panel(column(self.intervals.box, self.masses.box, spacing=8))
@@ -140,6 +141,7 @@ class Inspector(Page):
         self.title.setText(row_title(findings, row))
         if (cells := review.cells(row)) and not findings.result.dissimilarities:
             self.values.open("")
+            self.values.most_lines = _FEW_VALUES if self.runner.views("row") else _MANY_VALUES
             self.values.draw(values_listing(cells))
         self.sentence.setText(" ".join(findings.row_story(row)))
         blank = [f.name for f in findings.subject.columns if f.take(slice(row, row + 1)).blank[0]]

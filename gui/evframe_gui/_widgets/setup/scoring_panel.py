@@ -54,9 +54,7 @@ class ScoringPanel(QWidget):
         algorithm = self._session.catalog.registry.algorithms.get(model.algorithm)
         answer = target_of(model) or (TASKS[algorithm.task].nouns if algorithm else "answers")
         title = algorithm.title if algorithm else model.algorithm
-        self.about.setText(
-            f"It gives {answer} from {counted(len(model.features), 'column')}. {title}."
-        )
+        self.about.setText(f"{title}, for {answer}, from {counted(len(model.features), 'column')}.")
         self.score_button.setText("Score another file…" if table else "Score a file…")
         self._testing.setVisible(
             bool(review and review.result.promise != "none" and review.findings.task.asks_a_person)
@@ -70,7 +68,9 @@ class ScoringPanel(QWidget):
         self.save_button.setVisible(is_renewed)
         if is_renewed:
             self.advice.setText("The promise now rests on this file. Save the model to keep that.")
+        elif self.truth.value and review and review.findings.objections():
+            self.advice.setText("The promise does not stand here. Recalibrate to rest it on them.")
         elif self.truth.value:
-            self.advice.setText("They test the promise. If it fails, recalibrate on them.")
+            self.advice.setText("They do not contradict the promise, so it needs no recalibration.")
         else:
             self.advice.setText("When they arrive, score the file with them to test the promise.")

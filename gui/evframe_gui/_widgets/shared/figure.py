@@ -26,7 +26,7 @@ class Figure(QWidget):
         self.shown: Plot | Listing | None = None
         self.most_columns = 4
         """What such a panel shows of a wide listing. Ctrl+C copies all of it."""
-        self._captioned, self._most_lines, self._selection = captioned, most_lines, NO_ROWS
+        self._captioned, self.most_lines, self._selection = captioned, most_lines, NO_ROWS
         self._canvas: Canvas | None = None
         self.grid, self.legend, self.problem = Grid("Table"), Legend(), Notice()
         self.caption = Label(kind="quiet", wrap=True)
@@ -44,7 +44,7 @@ class Figure(QWidget):
     @property
     def canvas(self) -> Canvas:
         if self._canvas is None:  # made on first use, since the app starts sooner without
-            self._canvas = Canvas(names_above=bool(self._most_lines))
+            self._canvas = Canvas(names_above=bool(self.most_lines))
             self._canvas.picked.connect(self.picked)
             self._stack.addWidget(self._canvas)
         return self._canvas
@@ -59,15 +59,15 @@ class Figure(QWidget):
         self._layout.insertWidget(-1 if isinstance(item, Plot) else 1, self.caption)
         if isinstance(item, Plot):
             self.canvas.draw(item, keep_view=keep_view)
-            if self._most_lines:
+            if self.most_lines:
                 height = _LINE_HEIGHT * len(item.y_ticks) or _PLOT_HEIGHT
                 self.canvas.setFixedHeight(height + 34 + 18 * bool(item.x_label))
         else:
             self.grid.fill_from(Listing("", {}) if item is None else item)
-            if self._most_lines:
-                self.grid.fit_height(self._most_lines)
+            if self.most_lines:
+                self.grid.fit_height(self.most_lines)
                 self.grid.fit_width(self.most_columns)
-        self.grid.setVisible(isinstance(item, Listing) or not (item or self._most_lines))
+        self.grid.setVisible(isinstance(item, Listing) or not (item or self.most_lines))
         if self._canvas:
             self._canvas.setVisible(isinstance(item, Plot))
         self.highlight(self._selection)

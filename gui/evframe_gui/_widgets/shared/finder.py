@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, QTimer, Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from evframe.files import Column
 from evframe_gui._state.finding import Query, commonest_values, matching
 from evframe_gui._state.session import Session
-from evframe_gui._widgets.shared.parts import Choice, Label, row, tip
+from evframe_gui._widgets.shared.parts import Choice, Entry, Label, row, tip
 
 
 class Finder(QWidget):
@@ -26,7 +26,7 @@ class Finder(QWidget):
         self._n_rows = 0
         self.matches: np.ndarray | None = None
         """For each row; or ``None`` if nothing is asked for."""
-        self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
+        self.search = Entry(placeholderText="Search", clearButtonEnabled=True)
         self.search.setAccessibleName("Search")
         self.column, self.value = Choice("Filter by", least=11), Choice("Value", least=8)
         self.value.setEditable(True)

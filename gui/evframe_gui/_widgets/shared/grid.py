@@ -184,6 +184,11 @@ class Grid(QTableView):
         self.viewport().update()
         self.highlighted.emit()
 
+    def give_each_row(self, n_lines: int) -> None:
+        """So many lines of text, however many rows there are."""
+        self.setWordWrap(n_lines > 1)
+        self.verticalHeader().setDefaultSectionSize(n_lines * self.fontMetrics().lineSpacing() + 8)
+
     def repaint_cells(self) -> None:
         self.viewport().update()
 
@@ -200,7 +205,6 @@ class Grid(QTableView):
     def fit_width(self, most_columns: int | None = None) -> None:
         """Show the first columns with no scrolling: numbers keep their width, and texts wrap."""
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setWordWrap(len(self.lines) <= _MOST_WRAPPED)
         fields = self._model.fields[:most_columns]
         self._wanted_widths = [self.columnWidth(k) - 4 for k in range(len(fields))]
         for k in range(len(fields), self._model.columnCount()):
@@ -225,7 +229,8 @@ class Grid(QTableView):
         widths[np.flatnonzero(is_text)[-1]] += max(room - widths.sum(), 0)
         for k, width in enumerate(widths.tolist()):
             self.setColumnWidth(k, width)
-        if self.wordWrap():
+        if self._most_lines and len(self.lines) <= _MOST_WRAPPED:
+            self.setWordWrap(True)
             least = self.verticalHeader().defaultSectionSize()
             for line in range(len(self.lines)):
                 self.setRowHeight(line, max(self.sizeHintForRow(line) + 2, least))

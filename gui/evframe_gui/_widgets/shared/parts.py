@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QAbstractItemModel, QMetaMethod, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QAbstractItemModel, QEvent, QMetaMethod, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QPlainTextEdit,
     QPushButton,
     QScrollArea,
@@ -65,6 +66,16 @@ class Elided(Label):
         painter = QPainter(self)
         painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, shown)
         painter.end()
+
+
+class Entry(QLineEdit):
+    """A line that has the focus for long, so it leaves the window Export; and if empty, Undo."""
+
+    def event(self, event: Any) -> bool:
+        left = (Qt.Key.Key_E,) if self.text() else (Qt.Key.Key_E, Qt.Key.Key_Z)
+        if event.type() == QEvent.Type.ShortcutOverride and event.key() in left:
+            return False
+        return super().event(event)
 
 
 class Notice(QFrame):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QSizeF
+from PySide6.QtCore import QBuffer, QEventLoop, QIODevice, QMarginsF, QSizeF
 from PySide6.QtGui import QPageLayout, QPageSize, QPdfWriter, QTextDocument
 
 from evframe._frontend import replacing
@@ -13,6 +13,7 @@ _DOTS_PER_INCH, _MARGIN_MM = 96, 16
 
 
 def write_pdf(path: Path, html: str, title: str) -> None:
+    QEventLoop()  # gives this thread the timers that Qt's text layout starts
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     writer, document = QPdfWriter(buffer), QTextDocument()
