@@ -147,7 +147,9 @@ class Answer(ABC):
     def _why_of(self, row: int) -> list[str]:
         if not self.result._judged:
             return []
-        return [*of_row(self._why.cause[row], self._why.would_help[row])]
+        return [
+            *of_row(self._why.cause[row], self._why.would_help[row], bool(self.result._intervals))
+        ]
 
     def warnings(self) -> list[str]:
         """``result.warnings``, with any that an earlier release did not store there."""

@@ -84,9 +84,11 @@ def in_words(causes: Array, removable: float | None) -> Iterator[str]:
     yield f"The doubt: {listing}.{gain}"
 
 
-def of_row(cause: str, would_help: str) -> Iterator[str]:
+def of_row(cause: str, would_help: str, is_amount: bool) -> Iterator[str]:
     """An outlier has a sentence of its own."""
-    if cause == CLOSE_CALL:
+    if cause == CLOSE_CALL and is_amount:
+        yield "Rows like it vary that much: more data of this kind would not settle it."
+    elif cause == CLOSE_CALL:
         yield "It is a close call: more data of this kind would not settle it."
     elif cause == LITTLE_EVIDENCE:
         yield f"There is little evidence: {would_help} would help."

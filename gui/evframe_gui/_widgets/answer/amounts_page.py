@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from PySide6.QtWidgets import QTabWidget
+
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.figure import Figure
 from evframe_gui._widgets.shared.page import Page
-from evframe_gui._widgets.shared.parts import Label, column, panel, scrolling
+from evframe_gui._widgets.shared.parts import STRETCH, Label, column, panel, scrolling
 from evframe_gui._widgets.shared.tiles import Drivers, Tiles
-
-_LEAST_PLOT_HEIGHT = 300
 
 
 class AmountsPage(Page):
@@ -16,9 +16,11 @@ class AmountsPage(Page):
         super().__init__(session)
         self.tiles, self.figure, self.drivers = Tiles(), Figure(), Drivers(session)
         self.caveat = Label(kind="quiet", wrap=True)
-        self.figure.setMinimumHeight(_LEAST_PLOT_HEIGHT)
-        body = column(self.tiles, (self.figure, 1), self.drivers, self.caveat, spacing=8)
-        self.setLayout(column(scrolling(panel(body), plain=True)))
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.figure, "Estimates against truths")
+        driving = panel(column(self.drivers, self.caveat, STRETCH, margin=8))
+        self.tabs.addTab(scrolling(driving, plain=True), "What drives them")
+        self.setLayout(column(self.tiles, (self.tabs, 1), spacing=4))
         self.link(self.figure)
         self.runner.shown.connect(self.invalidate)
 

@@ -68,7 +68,7 @@ class RankingPage(Page):
         self.grid.fill([fields.name_field(findings), *shown], len(order))
         self.grid.restrict(order)
         self.grid.give_each_row(2 if review.has_reasons else 1)
-        self.grid.fit_width()
+        self.grid.fit_width(wrap=False)
         self._highlight()
 
     def _highlight(self) -> None:

@@ -86,7 +86,7 @@ class ReviewPage(Page):
         fields = [Field(names.name, lambda k: names.text(queue.rows[k]))]
         fields += [] if queue.is_blind else [Field("doubt", lambda k: causes[queue.rows[k]])]
         self.list.fill([*fields, Field("you", queue.answer, widest="0" * 6)], len(queue.rows))
-        self.list.fit_width()
+        self.list.fit_width(wrap=False)
         self.hint.setText(queue.hint())
         self._open_before = {*queue.open_places().tolist()}
         self._go(min(self._open_before, default=0))

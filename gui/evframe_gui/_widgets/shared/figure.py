@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import numpy as np
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QWidget
 
 from evframe.plots import Listing, Plot
 from evframe_gui._state.document import NO_ROWS, Rows
 from evframe_gui._widgets.shared.canvas import Canvas
-from evframe_gui._widgets.shared.grid import Grid
+from evframe_gui._widgets.shared.grid import MOST_WRAPPED, Grid
 from evframe_gui._widgets.shared.legend import Legend
 from evframe_gui._widgets.shared.parts import Label, Notice, column, panel
 
@@ -67,6 +67,10 @@ class Figure(QWidget):
             if self.most_lines:
                 self.grid.fit_height(self.most_lines)
                 self.grid.fit_width(self.most_columns)
+            elif item and len(item.columns) <= self.most_columns and len(item) <= MOST_WRAPPED:
+                self.grid.fit_width()
+            else:
+                self.grid.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.grid.setVisible(isinstance(item, Listing) or not (item or self.most_lines))
         if self._canvas:
             self._canvas.setVisible(isinstance(item, Plot))

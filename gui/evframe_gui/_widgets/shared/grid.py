@@ -25,7 +25,7 @@ Role = Qt.ItemDataRole
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _MOST_COPIED = 100_000
-_MOST_WRAPPED = 60
+MOST_WRAPPED = 60
 _LEAST_WIDTH = 50
 
 
@@ -121,6 +121,7 @@ class Grid(QTableView):
         self._model = _Model()
         self._shown: Rows = NO_ROWS
         self._wanted_widths: list[int] = []
+        self._wraps = False
         self._anchor, self._sorted, self._most_lines = 0, (-1, False), 0
         self.setModel(self._model)
         _style(self, name)
@@ -202,10 +203,13 @@ class Grid(QTableView):
         bar = self.horizontalScrollBar().sizeHint().height() if scrolls else 0
         self.setFixedHeight(rows + self.horizontalHeader().sizeHint().height() + bar + 2)
 
-    def fit_width(self, most_columns: int | None = None) -> None:
+    def fit_width(self, most_columns: int | None = None, *, wrap: bool = True) -> None:
         """Show the first columns with no scrolling: numbers keep their width, and texts wrap."""
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        fields = self._model.fields[:most_columns]
+        fields, self._wraps = (
+            self._model.fields[:most_columns],
+            wrap and len(self.lines) <= MOST_WRAPPED,
+        )
         self._wanted_widths = [self.columnWidth(k) - 4 for k in range(len(fields))]
         for k in range(len(fields), self._model.columnCount()):
             self.hideColumn(k)
@@ -226,10 +230,11 @@ class Grid(QTableView):
         totals = np.where(is_text, np.minimum(widths, caps[:, None]), widths).sum(axis=1)
         cap = caps[totals <= room].max(initial=_LEAST_WIDTH)
         widths = np.where(is_text, np.minimum(widths, cap), widths)
-        widths[np.flatnonzero(is_text)[-1]] += max(room - widths.sum(), 0)
+        if is_text[-1] or self._most_lines:
+            widths[np.flatnonzero(is_text)[-1]] += max(room - widths.sum(), 0)
         for k, width in enumerate(widths.tolist()):
             self.setColumnWidth(k, width)
-        if self._most_lines and len(self.lines) <= _MOST_WRAPPED:
+        if self._wraps:
             self.setWordWrap(True)
             least = self.verticalHeader().defaultSectionSize()
             for line in range(len(self.lines)):
