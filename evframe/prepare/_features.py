@@ -134,7 +134,9 @@ class Features(tuple[Feature, ...]):
 
 def amount_text(value: float, digits: int = 4) -> str:
     is_long = 10**digits - 0.5 <= abs(value) < 10**15
-    return f"{value:,.0f}" if is_long else f"{value:.{digits}g}"
+    if is_long:
+        return f"{value:,.0f}"
+    return f"{value:,.{digits}g}" if abs(value) >= 10_000 else f"{value:.{digits}g}"
 
 
 def unit_of(values: Array) -> float:

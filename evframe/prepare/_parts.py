@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import numpy as np
+
+from evframe.belief._sets import Array
 from evframe.learning._words import Words
 from evframe.prepare._features import Feature
 from evframe.prepare.codings._choices import choices_in
@@ -18,3 +21,20 @@ def parts_of(feature: Feature, cell: str) -> list[str]:
 def without(feature: Feature, parts: list[str], struck: str) -> str:
     """The cell that has these parts, but for one."""
     return (feature.separator or " ").join(part for part in parts if part != struck)
+
+
+def holdings(feature: Feature) -> tuple[Array, list[str]]:
+    """A sparse table of which rows have which parts; and those."""
+    from scipy import sparse
+
+    cells, which = feature.distinct()
+    places: dict[str, int] = {}
+    found = [
+        (row, places.setdefault(part, len(places)))
+        for row, cell in enumerate(cells)
+        for part in dict.fromkeys(parts_of(feature, cell))
+        if feature.separator or part[0].isalnum()
+    ]
+    rows, columns = np.array(found, int).reshape(-1, 2).T
+    shape = len(cells) + 1, len(places)  # the last row is that of a blank
+    return sparse.csr_matrix((np.ones(len(rows)), (rows, columns)), shape)[which], [*places]

@@ -14,6 +14,7 @@ from evframe._messages import sentence_of
 from evframe.prepare._features import Feature
 from evframe.prepare._hints import hints
 from evframe.prepare._kinds import read_feature
+from evframe.prepare._parts import parts_of
 from evframe.prepare._policies import EveryKind
 from evframe.tables._spelling import truth_of
 from evframe.tables._table import Table
@@ -28,12 +29,12 @@ _OUTCOME = re.compile(
     r"|default(ed)?|survived|(sale[\W_]?)?price)"
 )
 _OUTCOME_IF_LAST = re.compile(r"(?i).*(amount|price|cost|value|rent|salary|sales|revenue|score)")
-_MOST_NAMES = 200
+_MOST_NAMES, _MOST_TEXTS = 200, 2000
 
 
 class ColumnProfile(NamedTuple):
     kind: str
-    """``number``, ``date``, ``category``, ``ordered`` or ``text``."""
+    """``number``, ``date``, ``category``, ``ordered``, ``choices`` or ``text``."""
     left_out: str = ""
     """Why a job leaves it out, unless told otherwise."""
     problem: str = ""
@@ -113,7 +114,12 @@ def _profile(feature: Feature) -> ColumnProfile:
     profile = ColumnProfile(feature.kind, n_blanks=int(feature.blank.sum()))
     if not len(values):
         return profile
-    if feature.is_categorical:
+    if feature.kind == "text":
+        texts = map(feature.text, values[:: len(values) // _MOST_TEXTS + 1])
+        lengths = np.array([len(parts_of(feature, text)) for text in texts])
+        distinct, names, counts = np.unique(values), [], np.histogram(lengths, _BARS)[0]
+        summary = f"about {np.median(lengths):.0f} words: {feature.text(values[0])}"
+    elif feature.is_categorical:
         counts, is_ordered = (
             np.bincount(values, minlength=len(feature.categories)),
             feature.kind == "ordered",

@@ -10,11 +10,12 @@ import numpy as np
 from evframe.belief._sets import Array
 from evframe.plots import Listing
 from evframe.prepare._features import Feature, amount_text
+from evframe.prepare._parts import has_parts, holdings
 
 _MOST_COLUMNS, _MOST_CLASSES = 8, 30
 _LEAST_ROWS, _LEAST_SHARE = 10, 0.02
 """Of a band of a column, for its mean to be quoted."""
-_FEW_VALUES = 6
+_FEW_VALUES, _MOST_TEXTS = 6, 20_000
 
 
 class _Outcome(NamedTuple):
@@ -49,7 +50,7 @@ def drivers(findings: Any) -> Listing | None:
         return None
     names, weights, classes, highest, lowest = zip(*lines, strict=True)
     columns = {"column": names, "weight": weights, "class": classes}
-    columns |= {"highest where it is": highest, "lowest where it is": lowest}
+    columns |= {"highest for": highest, "lowest for": lowest}
     what = "the share of that class"
     if len(outcome.names) == 1:
         del columns["class"]
@@ -86,12 +87,23 @@ def _outcome(findings: Any) -> _Outcome:
 
 def _ends(feature: Feature, outcome: _Outcome) -> tuple[str, str, str] | None:
     """The class that the column moves most, and its highest and lowest bands."""
-    codes, bands = _bands(feature.take(outcome.rows))
-    sizes = np.bincount(codes[codes >= 0], minlength=len(bands))
-    large = np.flatnonzero(sizes >= max(_LEAST_ROWS, _LEAST_SHARE * len(codes)))
+    from scipy import sparse
+
+    if has_parts(feature):
+        step = len(outcome.rows) // _MOST_TEXTS + 1
+        holds, parts = holdings(feature.take(outcome.rows[::step]))
+        bands, values = [f"“{part}”" for part in parts], outcome.values[::step]
+    else:
+        (codes, bands), values = _bands(feature.take(outcome.rows)), outcome.values
+        rows = np.flatnonzero(codes >= 0)
+        holds = sparse.csr_matrix(
+            (np.ones(len(rows)), (rows, codes[rows])), (len(codes), len(bands))
+        )
+    sizes = holds.getnnz(axis=0)
+    large = np.flatnonzero(sizes >= max(_LEAST_ROWS, _LEAST_SHARE * len(values)))
     if len(large) < 2:
         return None
-    means = np.array([outcome.values[codes == band].mean(axis=0) for band in large])
+    means = holds[:, large].T @ values.astype(float) / sizes[large, None]
     k = int(np.ptp(means, axis=0).argmax())
     highest, lowest = (
         f"{bands[large[end]]} ({outcome.text(means[end, k])})"

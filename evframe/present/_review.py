@@ -174,6 +174,18 @@ class Review:
             columns["reasons"] = self.reasons[rows]
         return findings._listing("Who needs attention", rows, columns, caption)
 
+    def confusions(self, count: int) -> Listing:
+        """For classes that are too many for a matrix."""
+        truth, names = self.findings.truth, np.array([*map(str, self.result.masses.frame)])
+        wrong = self._is_known & self.findings.judged & (truth != self.result.labels)
+        pairs, sizes = np.unique(
+            [truth[wrong], self.result.labels[wrong]], axis=1, return_counts=True
+        )
+        first = np.argsort(-sizes, kind="stable")[:count]
+        truly, called = names[pairs[:, first]].tolist()
+        columns = {"truly": truly, "called": called, "rows": sizes[first]}
+        return Listing("The commonest confusions", columns)
+
     def final_columns(self, decided: Mapping[int, str]) -> dict[str, Array]:
         """A person's answer, or else a certain one. ``decided`` is by the table's rows."""
         answers, rows = self.findings.answers, self.result.rows

@@ -8,7 +8,7 @@ import numpy as np
 
 from evframe.belief._sets import Array
 from evframe.prepare._features import Feature
-from evframe.prepare._parts import parts_of
+from evframe.prepare._parts import holdings
 from evframe.prepare.codings._text import TextCoding
 
 _SAMPLE = 20_000
@@ -60,17 +60,4 @@ class TypicalParts:
 
     @cached_property
     def _holdings(self) -> tuple[Array, list[str]]:
-        """A sparse table of which rows have which parts; and those."""
-        from scipy import sparse
-
-        cells, which = self._feature.distinct()
-        places: dict[str, int] = {}
-        found = [
-            (row, places.setdefault(part, len(places)))
-            for row, cell in enumerate(cells)
-            for part in dict.fromkeys(parts_of(self._feature, cell))
-            if self._feature.separator or part[0].isalnum()
-        ]
-        rows, columns = np.array(found, int).reshape(-1, 2).T
-        shape = len(cells) + 1, len(places)  # the last row is that of a blank
-        return sparse.csr_matrix((np.ones(len(rows)), (rows, columns)), shape)[which], [*places]
+        return holdings(self._feature)

@@ -6,9 +6,11 @@ import numpy as np
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTableWidget
 
+from evframe._frontend import Review
 from evframe.runs import Findings
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.appearance import appearance
+from evframe_gui._widgets.shared.figure import Figure
 from evframe_gui._widgets.shared.matrix import Matrix
 from evframe_gui._widgets.shared.page import Page
 from evframe_gui._widgets.shared.parts import (
@@ -26,7 +28,7 @@ from evframe_gui._widgets.shared.parts import (
 from evframe_gui._widgets.shared.tiles import Drivers, Tiles
 
 ASK = "ask"
-_MOST_CLASSES = 40
+_MOST_CLASSES, _MOST_IN_MATRIX, _MOST_CONFUSIONS = 40, 15, 8
 
 
 class ClassesPage(Page):
@@ -52,13 +54,15 @@ class ClassesPage(Page):
             column(hint, self.costs, row(self.apply_button, STRETCH), self.problem, self.plan)
         )
         self.fold = Fold("Costs", costing)
-        heading = Label(
-            "What each class was called. Click a cell to select its rows.", "heading", wrap=True
+        self.heading, self.commonest = (
+            Label(kind="heading", wrap=True),
+            Figure(most_lines=_MOST_CONFUSIONS),
         )
         body = column(
             self.tiles,
-            heading,
+            self.heading,
             self.confusion,
+            self.commonest,
             self.caveat,
             self.drivers,
             self.fold,
@@ -71,20 +75,32 @@ class ClassesPage(Page):
         appearance().changed.connect(self.invalidate)
 
     def refresh(self) -> None:
-        if not (findings := self.runner.findings):
+        if not (review := self.runner.review):
             return
-        result, names = findings.result, [*map(str, findings.result.masses.frame)]
+        findings, result = review.findings, review.result
+        names = [*map(str, result.masses.frame)]
         self.tiles.show_scores(findings)
         self.drivers.show_for(findings)
         self.caveat.say(findings.task.caveat(result))
         fits = len(names) <= _MOST_CLASSES and findings.truth is not None
-        self.confusion.setVisible(fits)
+        self._show_errors(review, names)
         takes_costs = fits and "confidence" in findings.answers
         self.fold.setVisible(takes_costs)
         self.fold.setChecked(self.fold.isChecked() and takes_costs)
         if fits:
-            self._show_confusion(findings, names)
             self._show_costs(findings, names)
+
+    def _show_errors(self, review: Review, names: list[str]) -> None:
+        is_known, is_small = review.findings.truth is not None, len(names) <= _MOST_IN_MATRIX
+        self.heading.setVisible(is_known)
+        self.confusion.setVisible(is_known and is_small)
+        self.commonest.setVisible(is_known and not is_small)
+        if is_known and is_small:
+            self.heading.setText("What each class was called. Click a cell to select its rows.")
+            self._show_confusion(review.findings, names)
+        elif is_known:
+            self.commonest.draw(listing := review.confusions(_MOST_CONFUSIONS))
+            self.heading.setText(listing.title)
 
     def _show_confusion(self, findings: Findings, names: list[str]) -> None:
         assert findings.truth is not None

@@ -23,13 +23,15 @@ from evframe_gui._widgets.shared.parts import (
     Notice,
     button,
     column,
+    completing,
     empty,
     panel,
+    relist,
     row,
     tip,
 )
 
-_CHOICES_IN_A_LINE = 3
+_SHORT_NAME = 14
 
 
 class ReviewPage(Page):
@@ -48,6 +50,7 @@ class ReviewPage(Page):
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.entry = Entry()
         self.entry.setAccessibleName("Your answer")
+        self._names, self._stranger = completing(self.entry), ""
         self.back_button = button("◂ Back", self.closed.emit)
         self.undo_button = button("Undo", self.document.undo_stack.undo)
         self.skip_button = button("Skip", partial(self._step, 1))
@@ -60,6 +63,7 @@ class ReviewPage(Page):
             each.setToolTip(tip(keys))
             each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._choices = QGridLayout()
+        self._choices.setSpacing(4)
         top = row(self.back_button, self.progress, (self.hint, 1), self.run_button, spacing=10)
         bottom = row((self.entry, 1), self.skip_button, self.undo_button)
         in_hand = QFrame()
@@ -88,6 +92,8 @@ class ReviewPage(Page):
         self.list.fill([*fields, Field("you", queue.answer, widest="0" * 6)], len(queue.rows))
         self.list.fit_width(wrap=False)
         self.hint.setText(queue.hint())
+        frame = () if queue.review.is_of_amounts else queue.review.result.masses.frame
+        relist(self._names, sorted(map(str, frame)))
         self._open_before = {*queue.open_places().tolist()}
         self._go(min(self._open_before, default=0))
 
@@ -124,8 +130,13 @@ class ReviewPage(Page):
         empty(self._choices)
         self.choices = []
         choices = [] if review.is_of_amounts else review.choices(row, blind=queue.is_blind)
+        across = 3 if all(len(choice.name) <= _SHORT_NAME for choice in choices) else 2
+        room = self.card.width() // across - self.fontMetrics().horizontalAdvance("0" * 16)
         for k, (name, chance, is_possible) in enumerate(choices):
-            text = f"{k + 1}    {name}" + ("" if queue.is_blind else f"    {chance:.0%}")
+            shown = self.fontMetrics().elidedText(
+                name, Qt.TextElideMode.ElideMiddle, max(room, 160)
+            )
+            text = f"{k + 1}    {shown}" + ("" if queue.is_blind else f"    {chance:.0%}")
             self.choices.append(choice := button(text, partial(self._decide, name)))
             choice.setProperty(
                 "choice", "given" if name == given else "possible" if is_possible else "other"
@@ -133,7 +144,7 @@ class ReviewPage(Page):
             choice.setToolTip(tip(f"{name}: press {k + 1}"))
             choice.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             choice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-            self._choices.addWidget(choice, *divmod(k, _CHOICES_IN_A_LINE))
+            self._choices.addWidget(choice, *divmod(k, across))
         self.entry.setText("" if given in (choice.name for choice in choices) else given)
         if review.is_of_amounts:
             estimate = review.estimate_to_accept(row)
@@ -155,8 +166,13 @@ class ReviewPage(Page):
         except InputError as error:
             self.problem.say(str(error))
             return
-        if text:
+        if not text:
+            return
+        if review.is_of_amounts or text in (*self._names.stringList(), self._stranger):
             self._decide(text)
+        else:  # a slip of the hand would be learnt as a class of its own
+            self._stranger = text
+            self.problem.say(f"{text!r} is new. Press Enter again to keep it.", kind="warning")
 
     def _decide(self, answer: str) -> None:
         assert self.queue

@@ -19,7 +19,7 @@ from evframe_gui._widgets.shared.figure import Figure
 from evframe_gui._widgets.shared.page import Page
 from evframe_gui._widgets.shared.parts import STRETCH, Fold, Label, column, panel, scrolling, tip
 
-_MASSES_SHOWN = 5
+_MASSES_SHOWN, _BRIEF_SET = 5, 50
 _FEW_VALUES, _MANY_VALUES = 8, 18
 
 
@@ -123,7 +123,9 @@ class Inspector(Page):
                 name, columns = next(iter(listing.columns)), listing.columns
                 section = self._explanation(0)
                 section.open(listing.title)
-                answer = "could be" if "could be" in columns else "interval"
+                is_brief = max(map(len, columns.get("could be", [""]))) <= _BRIEF_SET
+                wanted = ("could be", "interval") if is_brief else ("leans to",)
+                answer = next(title for title in wanted if title in columns)
                 section.draw(replace(listing, columns={k: columns[k] for k in (name, answer)}))
 
         self.session.engine.in_thread(

@@ -6,8 +6,7 @@ import re
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QStringListModel
-from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from evframe import InputError, MassArray
 from evframe._frontend import counted, typed_amount
@@ -15,7 +14,16 @@ from evframe.plots import Listing
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.shared.figure import Figure
 from evframe_gui._widgets.shared.page import Page
-from evframe_gui._widgets.shared.parts import button, column, empty, panel, relist, row, tip
+from evframe_gui._widgets.shared.parts import (
+    button,
+    column,
+    completing,
+    empty,
+    panel,
+    relist,
+    row,
+    tip,
+)
 
 _MOST_LISTED = 5000
 
@@ -29,11 +37,7 @@ class Teacher(QWidget):
         self.entry = QLineEdit(placeholderText="Your label")
         self.entry.setAccessibleName("Label for the selected rows")
         self.entry.setToolTip(tip('A class name, or several joined by "or" if you are not sure.'))
-        self._suggestions = QStringListModel(self)
-        completer = QCompleter(self._suggestions, self.entry)
-        # In the line itself: a popup would swallow the click on the button.
-        completer.setCompletionMode(QCompleter.CompletionMode.InlineCompletion)
-        self.entry.setCompleter(completer)
+        self._suggestions = completing(self.entry)
         self.entry.returnPressed.connect(self._label)
         self.set_button = button("Label", self._label)
         self.clear_button = button("Clear", partial(self._give, []))

@@ -40,7 +40,7 @@ SYMBOLS: dict[str, Any] = {
 MOST_MARKERS = 20_000
 """Past this many points, the larger clouds are drawn as pixels."""
 _FEW_RINGS, _MOST_RINGS = 30, 2000
-_REACH = 10
+_REACH, _NARROW_LABEL = 10, 250
 _THIN = 0.36
 """The share of its line that a bar may take, if its name stands above it."""
 
@@ -206,8 +206,8 @@ class Canvas(pg.PlotWidget):
         axis.setTextPen(quiet)
         metrics, most = self.fontMetrics(), max(140, self.width() // 3)
         if side == "bottom" and self.shown and self.shown.y_ticks:
-            room = self.width() - 30 - (0 if self._names_above else most)
-            text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, max(room, 240))
+            room = _NARROW_LABEL if self._names_above else max(self.width() - most - 30, 130)
+            text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
         axis.setLabel(html.escape(text), color=quiet.name())
         axis.showLabel(bool(text))
         axis.resizeEvent(None)  # centres the new label

@@ -3,16 +3,26 @@
 from __future__ import annotations
 
 import html
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QAbstractItemModel, QEvent, QMetaMethod, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractItemModel,
+    QEvent,
+    QMetaMethod,
+    QSignalBlocker,
+    QStringListModel,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
+    QCompleter,
     QFileDialog,
     QFrame,
     QHBoxLayout,
@@ -29,6 +39,7 @@ from PySide6.QtWidgets import (
 )
 
 STRETCH = object()
+_LONG_WORD = re.compile(r"\w{30}(?=\w)")
 TABLE_FILTER = (
     "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xls *.ods *.arff *.npy *.parquet *.sav *.dta "
     "*.sas7bdat *.xpt *.json *.jsonl)"
@@ -39,11 +50,15 @@ class Label(QLabel):
     def __init__(self, text: str = "", kind: str = "", *, wrap: bool = False) -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setWordWrap(wrap)
         self.setText(text)
         self.setProperty("kind", kind)
-        self.setWordWrap(wrap)
         if wrap:  # one long word must not widen its panel
             self.setMinimumWidth(40)
+
+    def setText(self, text: str) -> None:
+        """Qt wraps only between words, so a very long one is given places to break."""
+        super().setText(_LONG_WORD.sub("\\g<0>\u200b", text) if self.wordWrap() else text)
 
     def say(self, text: str) -> None:
         """Show the text; with none, take no room."""
@@ -170,6 +185,15 @@ class Choice(QComboBox):
         """Show a value without announcing it."""
         with QSignalBlocker(self):
             self.setCurrentIndex(self._values.index(value) if value in self._values else 0)
+
+
+def completing(entry: QLineEdit) -> QStringListModel:
+    """The texts that the entry completes, in the line itself: a popup would swallow a click."""
+    texts = QStringListModel(entry)
+    completer = QCompleter(texts, entry)
+    completer.setCompletionMode(QCompleter.CompletionMode.InlineCompletion)
+    entry.setCompleter(completer)
+    return texts
 
 
 def button(text: str, action: Callable[[], Any], *, primary: bool = False) -> QPushButton:
