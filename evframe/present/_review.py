@@ -25,6 +25,7 @@ _ROWS_TO_COMPARE = 30
 
 
 class Choice(NamedTuple):
+    key: str
     name: str
     chance: float
     is_possible: bool
@@ -70,10 +71,16 @@ class Review:
         verdicts, frame = self.result._verdicts, self.result.masses.frame
         chances = self._chances([row])[0]
         order = np.arange(len(frame)) if verdicts.order is None else verdicts.order
-        if len(frame) > _MOST_CHOICES:
+        names = [*map(str, frame)]
+        # A key must not stand for one number when it shows another.
+        are_keys = any({*names} <= {*map(str, digits)} for digits in (range(10), range(1, 11)))
+        if len(frame) > _MOST_CHOICES and not are_keys:
             order = np.argsort(-chances, kind="stable")[: 0 if blind else _MOST_CHOICES]
         possible = order if blind else verdicts.sets[verdicts.which[row]]
-        return [Choice(str(frame.labels[k]), chances[k], k in possible) for k in order.tolist()]
+        return [
+            Choice(names[k][-1] if are_keys else str(place), names[k], chances[k], k in possible)
+            for place, k in enumerate(order.tolist(), start=1)
+        ]
 
     def estimate_to_accept(self, row: int) -> str:
         """As a person might type it, and so with no digits that could be taken for thousands."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from PySide6.QtCore import Signal
@@ -15,7 +16,19 @@ from evframe_gui._widgets.shared.page import Page
 from evframe_gui._widgets.shared.parts import STRETCH, button, column, panel, row
 from evframe_gui._widgets.shared.tiles import Tiles
 
-_MOST_DISPUTED, _MOST_COEFFICIENTS = 5000, 4
+_MOST_DISPUTED = 5000
+
+
+def _main_coefficients(agreement: Mapping[str, Sequence[float]]) -> dict[str, str]:
+    """The alpha, the kappa that suits the kind of answer best, and the first ICC."""
+    alphas, kappas, iccs = (
+        [n for n in agreement if word in n] for word in ("alpha", "kappa", "ICC")
+    )
+    tiles = {}
+    for name in (*alphas[:1], *kappas[-1:], *iccs[:1]):
+        value, low, high = agreement[name]
+        tiles[f"{name}\n95% interval: {low:.2f} to {high:.2f}"] = f"{value:.2f}"
+    return tiles
 
 
 class VerdictsPage(Page):
@@ -47,13 +60,7 @@ class VerdictsPage(Page):
         if not (review := self.runner.review):
             return
         findings, sheets = review.findings, review.findings.task.further_sheets(review.result)
-        coefficients = [*findings.agreement.items()][:_MOST_COEFFICIENTS]
-        self.tiles.fill(
-            {
-                f"{name}\n{low:.2f} to {high:.2f}": f"{value:.2f}"
-                for name, (value, low, high) in coefficients
-            }
-        )
+        self.tiles.fill(_main_coefficients(findings.agreement))
         charts = [item for item in review.result.plots if isinstance(item, Plot) and item.y_ticks]
         of_each = iter(chart for chart in charts if not chart.x_ticks)
         shown = {

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from evframe._frontend import Review, counted
-from evframe_gui._state.document import Document, Rows
+from evframe_gui._state.document import NO_ROWS, Document, Rows
 
 
 class Queue(ABC):
@@ -89,7 +89,10 @@ class Checks(Queue):
 
     @property
     def rows(self) -> Rows:
-        return self.review.findings.to_check[: 0 if self.review.is_of_new_rows else None]
+        """To check every case would leave none to gain by it."""
+        rows = self.review.findings.to_check
+        is_futile = self.review.is_of_new_rows or len(rows) == len(self.review.result.rows)
+        return NO_ROWS if is_futile else rows
 
     @property
     def _given(self) -> Mapping[int, str]:

@@ -43,7 +43,8 @@ class ReviewPage(Page):
         self.queue: Queue | None = None
         self.place = 0
         self._open_before: set[int] = set()
-        self.choices: list[QPushButton] = []
+        self.choices: dict[str, QPushButton] = {}
+        """By the keys that press them."""
         self.progress, self.hint = Label(kind="heading"), Label(kind="quiet", wrap=True)
         self.list, self.card, self.problem = Grid("The queue"), RowCard(session), Notice()
         self.list.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 34)
@@ -99,13 +100,12 @@ class ReviewPage(Page):
 
     def keyPressEvent(self, event: Any) -> None:
         steps = {Qt.Key.Key_Down: 1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: -1, Qt.Key.Key_Left: -1}
-        keys = {str(k): choice for k, choice in enumerate(self.choices, start=1)}
         if event.key() == Qt.Key.Key_Escape:
             self.closed.emit()
         elif step := steps.get(event.key()):
             self._step(step)
-        elif event.text() in keys and not event.isAutoRepeat():
-            keys[event.text()].click()
+        elif event.text() in self.choices and not event.isAutoRepeat():
+            self.choices[event.text()].click()
         else:
             super().keyPressEvent(event)
 
@@ -128,20 +128,22 @@ class ReviewPage(Page):
     def _offer_choices(self, queue: Queue, row: int, given: str) -> None:
         review = queue.review
         empty(self._choices)
-        self.choices = []
+        self.choices = {}
         choices = [] if review.is_of_amounts else review.choices(row, blind=queue.is_blind)
-        across = 3 if all(len(choice.name) <= _SHORT_NAME for choice in choices) else 2
+        longest = max((len(choice.name) for choice in choices), default=0)
+        across = 5 if longest <= 2 else 3 if longest <= _SHORT_NAME else 2
         room = self.card.width() // across - self.fontMetrics().horizontalAdvance("0" * 16)
-        for k, (name, chance, is_possible) in enumerate(choices):
+        for k, (key, name, chance, is_possible) in enumerate(choices):
             shown = self.fontMetrics().elidedText(
                 name, Qt.TextElideMode.ElideMiddle, max(room, 160)
             )
-            text = f"{k + 1}    {shown}" + ("" if queue.is_blind else f"    {chance:.0%}")
-            self.choices.append(choice := button(text, partial(self._decide, name)))
+            parts = "" if name.endswith(key) and name.isdigit() else key, shown
+            text = "    ".join(filter(None, (*parts, "" if queue.is_blind else f"({chance:.0%})")))
+            choice = self.choices[key] = button(text, partial(self._decide, name))
             choice.setProperty(
                 "choice", "given" if name == given else "possible" if is_possible else "other"
             )
-            choice.setToolTip(tip(f"{name}: press {k + 1}"))
+            choice.setToolTip(tip(f"{name}: press {key}"))
             choice.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             choice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             self._choices.addWidget(choice, *divmod(k, across))

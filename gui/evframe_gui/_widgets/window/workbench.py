@@ -255,7 +255,8 @@ def _subtitle(review: Review) -> str:
     result, task = review.result, review.findings.task
     parts = [f"Predicting {review.predicted}"] if review.predicted else []
     parts.append(result.title)
-    parts += [] if review.is_of_amounts else [counted(len(result.masses.frame), task.noun)]
+    noun = task.noun if review.findings.has_columns or not task.asks_a_person else "possible answer"
+    parts += [] if review.is_of_amounts else [counted(len(result.masses.frame), noun)]
     prefix = "" if review.is_of_new_rows else task.score_prefix
     parts += [f"{prefix}{name} {format_score(v, name)}" for name, v in result.scores.items()][:1]
     parts += [f"by {review.findings.tally.rule}"] if result.promise == "none" else []
