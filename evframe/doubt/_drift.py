@@ -82,8 +82,6 @@ class Watch:
         )
 
     def drift(self, survey: Survey, labels: Sequence[str]) -> Drift:
-        if survey.answers.sum() <= 1:  # one row may be strange, but shows no change
-            return Drift()
         changes = {}
         for profile, counts in zip(self.profiles, survey.columns, strict=True):
             share = (profile.importance + 1 / len(self.profiles)) / 2

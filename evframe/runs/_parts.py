@@ -27,7 +27,7 @@ from evframe.present._export import result_columns, write_result
 from evframe.present._findings import Findings
 from evframe.present.sets._tally import Tally
 from evframe.runs._part_files import Part, joined, new_folder, parts_in
-from evframe.runs._predict import drift_of, surveyed
+from evframe.runs._predict import answered, drift_of, survey_of
 from evframe.runs._run import run
 from evframe.tables._table import Table
 from evframe.tables._writer import write_table
@@ -164,7 +164,8 @@ def _predict(
 ) -> _Counts | None:
     if not (table := part.read()):
         return None
-    result, survey = surveyed(model, table, **choices)
+    result, columns = answered(model, table, **choices)
+    survey = survey_of(model, result, columns)
     return _finish(part, table, result, folder, first)._replace(survey=survey)
 
 

@@ -54,13 +54,14 @@ def predict(
     if getattr(data, "ndim", 0) == 1 and set(model.features) <= set(getattr(data, "index", ())):
         data = dict(data)  # one row of a DataFrame
     table = as_table(data)
-    result, survey = surveyed(
+    result, columns = answered(
         model, table, id=id, target=target, missing=missing, reasons=reasons, registry=registry
     )
     result = replace(result, _applied=model)
     if not result._judged:
         return result
-    drift, notes = drift_of(model, survey)
+    # One row may be strange, but shows no change.
+    drift, notes = drift_of(model, survey_of(model, result, columns) if len(table) > 1 else None)
     result = replace(result, _drift=tuple(drift), notes=(*result.notes, *notes))
     found = JobResult._of(result, table, data)
     objections = found.objections
@@ -119,7 +120,7 @@ def check_has_promise(model: Model) -> None:
         raise InputError("Only a model from cluster, classify, regress or fuse makes a promise.")
 
 
-def surveyed(
+def answered(
     model: Model,
     table: Table,
     *,
@@ -128,8 +129,8 @@ def surveyed(
     missing: Any = "refuse",
     reasons: bool = False,
     registry: Registry | None = None,
-) -> tuple[RunResult, Survey | None]:
-    """The answers, which no other row of the file changes; and the counts that its watch needs."""
+) -> tuple[RunResult, Sequence[Feature]]:
+    """The answers, which no other row of the file changes; and the columns that are watched."""
     found = registry or discover()
     task, columns = TASKS[found.algorithm(model.algorithm).task], list[Feature]()
     no_model = "These rows were only predicted. Save the model of the run that was fitted."
@@ -153,7 +154,7 @@ def surveyed(
         notes=tuple(only_remedies(note, _needs_no_refit) for note in result.notes),
         warnings=tuple(only_remedies(text, _needs_no_refit) for text in result.warnings),
     )
-    return result, _survey(model, result, columns)
+    return result, columns
 
 
 def drift_of(model: Model, survey: Survey | None) -> Drift:
@@ -162,7 +163,7 @@ def drift_of(model: Model, survey: Survey | None) -> Drift:
     return model._watching.drift(survey, model._judge.names())
 
 
-def _survey(model: Model, result: RunResult, columns: Sequence[Feature]) -> Survey | None:
+def survey_of(model: Model, result: RunResult, columns: Sequence[Feature]) -> Survey | None:
     if not (model._watching and (judged := result._judged)):
         return None
     labels = model._judge.codes(result.labels)

@@ -19,6 +19,8 @@ from evframe.tables._table import ReadOptions, Table
 
 _BLOCK_ROWS = 100_000
 """Other threads, such as the app's window, wait while pandas sorts out one block of texts."""
+_FEW_ROWS = 100
+"""So few texts are sorted out sooner than pandas can be asked to."""
 
 
 def table_from_data(name: str, data: Any, options: ReadOptions) -> Table:
@@ -81,6 +83,8 @@ def _cells(column: Any) -> Cells:
         numbers = column.to_numpy(dtype=float, na_value=np.nan, copy=True)
         if kind == "f" or not (np.abs(numbers) >= 10**15).any():
             return Cells(numbers)
+    if isinstance(column.dtype, pd.StringDtype) and len(column) <= _FEW_ROWS:
+        return Cells(column.array.to_numpy(object, na_value=""))
     if not pd.api.types.infer_dtype(column).startswith(("mixed", "unknown")):
         return factorized(column.array)
     cells = column.astype(object).where(column.notna(), "")

@@ -33,6 +33,7 @@ from evframe_pool._members._base import Lesson, Member, Trained
 from evframe_pool._reading import Cells, Goal, Reading, Seen, training_cells
 from evframe_pool._sample import sample
 from evframe_pool._storing import stored
+from evframe_pool._threads import on_one_thread
 from evframe_pool._weighting import Gaps, Weighting
 
 _THREADS_FROM = 2**16
@@ -262,7 +263,7 @@ class EvidentialPool(EvidentialClassifier):
 
         width = max(512, len(self._reading.columns), len(self._members) * len(self.classes_))
         rows = RowBlocks(table, n_jobs=self.n_jobs, block_rows=max(1, _CELLS_PER_BLOCK // width))
-        with single_threaded():
+        with on_one_thread(table):
             return np.asarray(rows.stack(judge, width=len(self.classes_) + 1 + with_spread))
 
 

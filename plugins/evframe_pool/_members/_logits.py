@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import softmax
 
 from evframe.learning import check_state
 from evframe_dslogit import DSLogit
@@ -48,12 +48,11 @@ class Linear(Refitted):
         return cls(state["coef"], state["intercept"], state["met"])
 
     def probabilities(self, X: Array, n_rows: int) -> Array:
-        return among_all(self._layer.predict_proba(X), np.flatnonzero(self.met), len(self.met))
-
-    @cached_property
-    def _layer(self) -> DSLogit:
-        center = np.zeros(self.coef.shape[1])
-        return DSLogit.from_coefficients(self.coef, self.intercept, center).set_params(n_jobs=1)
+        """DS-logit's normalised plausibilities are the softmax of the layer's logits."""
+        logits = X @ self.coef.T + self.intercept
+        if len(self.coef) == 1:  # the log odds of the second class
+            logits = np.hstack([np.zeros_like(logits), logits])
+        return among_all(softmax(logits, axis=1), np.flatnonzero(self.met), len(self.met))
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,6 +29,7 @@ from evframe.learning import (
 from evframe_pool._encoding import Array
 from evframe_pool._reading import Cells, Goal, Reading, training_cells
 from evframe_pool._storing import stored
+from evframe_pool._threads import on_one_thread
 from evframe_pool.amounts._blend import Blend
 from evframe_pool.amounts._effects import Effects
 from evframe_pool.amounts._lesson import Lesson
@@ -242,7 +243,7 @@ class RegressionPool(RegressorMixin, BaseEstimator):
 
         block_rows = max(1, _CELLS_PER_BLOCK // max(128, len(self._reading.columns)))
         rows = RowBlocks(table, n_jobs=self.n_jobs, block_rows=block_rows)
-        with single_threaded():
+        with on_one_thread(table):
             return np.asarray(rows.stack(moments, width=2))
 
 
