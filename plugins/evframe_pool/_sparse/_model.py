@@ -98,9 +98,13 @@ class SparseModel:
         for learnt, held in folds:
             weights = trial.weights(priors, learnt)
             for part, block in zip(parts, kept, strict=True):
-                part[held] = blocks[block][held] @ weights[trial.blocks == block]
+                effects = blocks[block] @ weights[trial.blocks == block]
+                part[held] = effects[held] - effects[learnt].mean(axis=0)
             margins[held] = trial.rows[held] @ weights
         weights = trial.weights(priors, np.arange(len(X)))
+        # Common terms take up some of the intercept, by which effects would tell their fold apart.
+        for part, block in zip(parts, kept, strict=True):
+            part += (blocks[block] @ weights[trial.blocks == block]).mean(axis=0)
         sources = [
             Source(*candidates[k][:2], weights[trial.blocks == k].astype(np.float16), *_axes(part))
             for k, part in zip(kept, parts, strict=True)

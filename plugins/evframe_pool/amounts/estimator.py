@@ -248,9 +248,17 @@ class RegressionPool(RegressorMixin, BaseEstimator):
 
 
 def _goal(y: Array, splitter: Splitter) -> Goal:
-    """The amounts as standard scores; and their logarithms too, if the members learn those."""
+    """The amounts as standard scores; and their logarithms too, if the members learn those.
+
+    Each period has its own mean, or a term would stand for the months in which it was common.
+    """
     scales = np.column_stack([y if s is None else np.log(y + s) for s in shifts_for(y)])
-    scales = scales - scales.mean(axis=0)
+    periods = np.zeros(len(y), int)
+    if splitter.times is not None:
+        for k, (_, held) in enumerate(splitter.banded(y, _FOLDS, np.random.RandomState(0)), 1):
+            periods[held] = k
+    for period in np.unique(periods):
+        scales[periods == period] -= scales[periods == period].mean(axis=0)
     scales /= np.where(scales.any(axis=0), scales.std(axis=0), 1)
     return Goal(scales, False, _BANDS * np.sort(y).searchsorted(y) // len(y), splitter)
 

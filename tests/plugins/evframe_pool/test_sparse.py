@@ -8,7 +8,8 @@ from scipy import sparse
 from sklearn.svm import LinearSVC
 
 from evframe import InputError
-from evframe_pool import EvidentialPool
+from evframe.learning import Splitter
+from evframe_pool import EvidentialPool, RegressionPool
 from evframe_pool._sparse._descent import solve
 from tests.tables import tickets
 
@@ -50,3 +51,12 @@ def test_text_must_name_a_column():
     table = tickets(20)
     with pytest.raises(InputError, match="'body'"):
         EvidentialPool().fit(table[["message"]], table["team"], text=["body"])
+
+
+def test_in_time_a_category_does_not_stand_for_the_months_in_which_it_was_common():
+    """The level rises month by month. Agents come and go, and none matters."""
+    rng, times = np.random.default_rng(0), np.arange(600)
+    agents = (times // 20 + rng.integers(12, size=600)).astype(str)
+    X, y = pd.DataFrame({"agent": agents}), times // 100 + rng.normal(size=600) / 2
+    pool = RegressionPool(5, random_state=0).fit(X, y, splitter=Splitter(times=times))
+    assert "sparse" not in pool.to_state()
