@@ -113,7 +113,9 @@ class Profile:
 
     def change(self, counts: Counts, chance: float) -> Change | None:
         """The largest change in its blanks or its values, if there is one."""
-        found = [*self._blanks(counts.bins, chance / 2), *self._values(counts, chance / 2)]
+        found = [*self._blanks(counts.bins, chance / 2)]
+        if self.kind != "cycles":  # whose dates are meant to be later
+            found += self._values(counts, chance / 2)
         if not found:
             return None
         size, text = max(found)

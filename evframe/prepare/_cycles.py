@@ -16,6 +16,8 @@ _BANDS, _MOST_LEVELS = 4, 12
 _LEAST_TIE = 0.2
 """Cramér's V. With no target, a cycle that goes with no column this much would only add noise."""
 _ROWS_TO_TAKE_ALL = 1000
+_TURNS_WITH_NO_TREND = 1.9
+"""About two. A cycle that has not come round again would only bring the trend back in."""
 
 
 class Cycle(NamedTuple):
@@ -63,7 +65,8 @@ def helpful_cycles(
         witnesses = [_levels(target[rows], target.dtype.kind != "f")]
     span = np.ptp(np.quantile(days, [0.02, 0.98]))
     for name, cycle in CYCLES.items():
-        if span < cycle.least_turns * cycle.days or not np.ptp(parts := cycle.parts(days)):
+        turns = _TURNS_WITH_NO_TREND if date.kind == "cycles" else cycle.least_turns
+        if span < turns * cycle.days or not np.ptp(parts := cycle.parts(days)):
             continue
         least, chance = _LEAST_TIE if target is None else 0, _CHANCE / max(len(witnesses), 1)
         ties = (_tie(parts, witness) for witness in witnesses)

@@ -28,7 +28,8 @@ class Feature:
 
     name: str
     kind: str
-    """``number``, ``date``, ``category``, ``ordered``, ``choices`` or ``text``."""
+    """``number``, ``date``, ``category``, ``ordered``, ``choices`` or ``text``; or ``cycles``, for
+    a date that gives only its hour, weekday or season."""
     values: Array
     categories: Sequence[str] = ()
     """For lists of choices and for texts, the distinct cells."""
@@ -107,7 +108,7 @@ class Feature:
             return self.categories[int(value)] if value >= 0 else ""
         if math.isnan(value):
             return ""
-        if self.kind != "date":
+        if self.kind not in ("date", "cycles"):
             return amount_text(value)
         if self._is_time_of_day:
             return clock_text(round(value * 1440) * 60)[:5]

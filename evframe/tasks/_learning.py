@@ -14,11 +14,13 @@ from evframe.belief._sets import Array
 from evframe.model._model import Model
 from evframe.model._reasons import weighing_most
 from evframe.plugin import Algorithm, Registry
+from evframe.prepare._cycles import helpful_cycles
 from evframe.prepare._features import Feature, Features
 from evframe.tables._table import Table
-from evframe.tasks._holding_out import holding_out, is_known, weights_of
+from evframe.tasks._holding_out import holding_out, is_known, time_of, weights_of
 from evframe.tasks._problem import Problem
 from evframe.tasks._result import RunResult
+from evframe.tasks._roles import column_or_none
 from evframe.tasks._row_task import RowTask
 from evframe.tasks._spec import HOLDING_OUT, RunSpec
 
@@ -136,11 +138,25 @@ def held_out_as_new(problem: Problem) -> Problem:
     return replace(
         problem,
         spec=found.spec,
+        features=Features([*problem.features, *_cycles_of_time(problem)]),
         splitter=found.splitter,
         trials=found.trials,
         notes=[*problem.notes, *found.notes],
         warnings=[*problem.warnings, *found.warnings],
     )
+
+
+def _cycles_of_time(problem: Problem) -> list[Feature]:
+    """A trend need not go on, but the hour, weekday or season of the time column comes again."""
+    table, spec, known = problem.table, problem.spec, problem.training_rows
+    name = column_or_none(table, spec.time)
+    if name is None or problem.dissimilarities or name in (*spec.ignore, *(spec.features or ())):
+        return []
+    time = time_of(table, name, spec).take(problem.rows)
+    cycles = replace(time, kind="cycles")
+    assert problem.y is not None
+    helpful = helpful_cycles(cycles.take(known), problem.y[known], (), sifts=False)
+    return [cycles] if time.kind == "date" and any(helpful) else []
 
 
 def not_set_aside(problem: Problem) -> Array:

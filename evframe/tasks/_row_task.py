@@ -111,7 +111,8 @@ class RowTask(Task):
         if not (model := result.model) or not model.predicts or result.dissimilarities:
             return False
         codings = model._preparation.codings if model._preparation else ()
-        return len(model.features) == 2 and all(isinstance(c, NumberCoding) for c in codings)
+        are_two = len(model.features) == len(result.spec.features or ()) == 2
+        return are_two and all(isinstance(c, NumberCoding) for c in codings)
 
 
 def label_names(result: RunResult) -> list[str]:
@@ -131,7 +132,7 @@ def _importance(table: Table, model: Model | None) -> dict[str, float]:
 
 def _model(solution: Solution, registry: Registry) -> Model:
     problem, fitted = solution.problem, solution.fitted
-    spec, pipeline, features = problem.spec, fitted.pipeline, problem.spec.features or ()
+    spec, pipeline, features = problem.spec, fitted.pipeline, [f.name for f in problem.features]
     if problem.dissimilarities:
         features = [features[row] for row in fitted.rows]
     model = Model.from_estimator(

@@ -181,3 +181,32 @@ def test_pooled_categories_are_noted():
     table = postcodes(900, 0).assign(x=RNG.normal(size=900))
     notes = runs.cluster(table, 2, method="ecm").notes
     assert any("'postcode'" in note and "count as one" in note for note in notes)
+
+
+def sales(days, seed=0):
+    """They rise at weekends, and with the years."""
+    rng, when = np.random.default_rng(seed), pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D")
+    sold = 20 * (when.day_of_week > 4) + days / 100 + rng.normal(size=len(days))
+    return pd.DataFrame({"day": when, "price": rng.normal(size=len(days)), "sold": sold})
+
+
+def test_the_time_column_gives_its_weekday_but_never_its_trend(tmp_path):
+    fitted = runs.regress(sales(np.arange(200)), "sold", time="day", parameters=FEW_TREES)
+    save_model(tmp_path / "m", fitted.model)
+    model, later = load_model(tmp_path / "m"), sales(np.arange(200, 270), seed=1)
+    found = runs.predict(model, later, reasons=True)
+    answers = found.to_pandas()
+    assert (answers["estimate"] - later["sold"]).std() < 2  # the weekend's deviation is 9
+    assert answers["reasons"][0].startswith("lower: day = 2024-07-19")
+    assert not any("'day'" in text for text in (*found.notes, *found.warnings))
+    in_years = runs.predict(model, later.assign(day=later["day"] + pd.Timedelta(weeks=200)))
+    assert in_years.to_pandas()["estimate"].tolist() == answers["estimate"].tolist()
+    assert fitted.spec.features == ("price",)
+
+
+@pytest.mark.parametrize(("decides", "ignore"), [("price", []), ("sold", ["day"])])
+def test_a_time_column_is_not_needed_in_new_rows_unless_it_gives_a_cycle(decides, ignore):
+    table = sales(np.arange(120))
+    table = table[["day", "price"]].assign(much=table[decides] > table[decides].quantile(0.7))
+    fitted = runs.classify(table, "much", time="day", ignore=ignore, method="dslogit")
+    assert fitted.model.features == ("price",)

@@ -210,7 +210,7 @@ def _number_trait(feature: Feature, scores: Array, own: Array, rest: Array) -> T
         values = f"on average {feature.text(median)}, against {feature.text(others)}"
     else:
         values = f"{typical}, against {feature.text(others)}"
-    word = ("early", "late") if feature.kind == "date" else ("low", "high")
+    word = ("early", "late") if feature.dates else ("low", "high")
     phrase = f"{word[bool(median > others)]} {feature.name} ({values} in the rest)"
     # A group in the middle is set apart by how narrow it is.
     narrowness = 1 - scores[own].std() / max(scores[rest].std(), 1e-9)
