@@ -84,7 +84,7 @@ def _model_agrees(model: Model) -> bool:
         return False
     if model._watch and not {each.name for each in model._watch.profiles} <= set(model.features):
         return False
-    width = len(preparation.owners("matrix"))
+    width = sum(coding.n_points for coding in preparation.codings)
     if isinstance(judge, AmountJudge) and judge.gauge and len(judge.gauge.center) != width:
         return False
     return not (judge and judge.novelty) or len(judge.novelty.center) == width

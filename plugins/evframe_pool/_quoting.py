@@ -15,7 +15,9 @@ from evframe_pool._sparse._model import Source
 
 _MOST_TRIED = 200
 _MOST_CANDIDATES = 3000
-WORDS_IN_A_LIST = 6
+_MOST_QUOTED = 6
+_LEAST_SHARE = 0.25
+"""Of the weightiest word's weight."""
 
 
 def words_of_row(
@@ -55,8 +57,8 @@ def weights_of_words(source: Source) -> tuple[Array, Array]:
 
 
 def quoted(words: Array, weights: Array) -> str:
-    first = np.argsort(-weights, kind="stable")[:WORDS_IN_A_LIST]
-    return ", ".join(words[first[weights[first] > 0]])
+    first = np.argsort(-weights, kind="stable")[:_MOST_QUOTED]
+    return ", ".join(words[first[weights[first] > _LEAST_SHARE * weights.max(initial=0)]])
 
 
 def telling_words(estimator: Any, columns: Array) -> dict[str, list[str]]:

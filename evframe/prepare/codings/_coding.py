@@ -106,6 +106,11 @@ class Coding(ABC):
         """Columns in which a strange row lies far from the others, with NaN for blanks."""
         return self.matrix(feature, keeps_blanks=True)
 
+    @property
+    def n_points(self) -> int:
+        """How many columns :meth:`points` gives."""
+        return len(self.names("matrix"))
+
     def blanks(self, feature: Feature) -> Array:
         return feature.blank
 

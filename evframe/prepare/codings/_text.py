@@ -140,6 +140,10 @@ class TextCoding(Coding):
         scores = (self._style(texts) - self.usual[0]) / self.usual[1]
         return np.vstack([scores / np.sqrt(2), [np.nan, np.nan]])[which]
 
+    @property
+    def n_points(self) -> int:
+        return int(self.usual.shape[1])
+
     def blanks(self, feature: Feature) -> Array:
         """A text with no known word has no themes."""
         if self.whole or not len(self.center):

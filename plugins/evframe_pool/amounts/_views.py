@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from evframe.plots import Bars, Listing, Plot
@@ -109,8 +111,7 @@ def _extreme_categories(estimator: RegressionPool, dataset: Dataset, column: int
     rows = np.random.default_rng(0).permutation(dataset.training_rows)[:2000]
     read = cells_of(estimator, dataset, rows)
     cells = read.table
-    known = np.flatnonzero(~np.isnan(cells[:, column]))
-    codes, first, counts = np.unique(cells[known, column], return_index=True, return_counts=True)
+    codes, counts = np.unique(cells[~np.isnan(cells[:, column]), column], return_counts=True)
     common = np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]
     if len(common) < 2:
         return ""
@@ -118,8 +119,8 @@ def _extreme_categories(estimator: RegressionPool, dataset: Dataset, column: int
     tables[:, :, column] = codes[common, None]
     estimates = estimator._moments(read._replace(table=np.concatenate(tables)))[:, 0]
     means = estimates.reshape(len(common), -1).mean(axis=1)
-    examples = rows[known[first[common[[means.argmax(), means.argmin()]]]]]
-    most, least = (dataset.cell(int(row), int(column)) for row in examples)
+    names: Any = estimator.categories_[column]
+    most, least = names[codes[common[[means.argmax(), means.argmin()]]].astype(int)]
     return f"most for {most}, least for {least}"
 
 
