@@ -17,6 +17,7 @@ from evframe.doubt._profile import Profile
 from evframe.learning._progress import listen_to_progress, report_progress
 from evframe.prepare._features import Feature, Features
 from evframe.prepare._parts import has_parts, parts_of, without
+from evframe.tables._numbers import clock_text
 
 Score = Callable[[Features, Array], Array]
 """Of altered rows, each made from the row at that position."""
@@ -87,10 +88,18 @@ def _compact(feature: Feature) -> Feature:
 def _swaps(features: Features, column: int, profile: Profile) -> _Trial:
     feature = features[column]
     present, usual = np.flatnonzero(~feature.blank), _usual(feature, profile)
-    cells = [f"{feature.name} = {feature.text(value)}" for value in feature.values[present]]
+    cells = [f"{feature.name} = {_cell(feature, value)}" for value in feature.values[present]]
     count = len(usual.values)
     stand_ins = usual.take(np.tile(np.arange(count), len(present)))
     return _Trial(column, present.repeat(count), stand_ins, np.array(cells, object).repeat(count))
+
+
+def _cell(feature: Feature, value: float) -> str:
+    """With a date's time of day, which may be all that mattered."""
+    text = feature.text(value)
+    if feature.dates and value % 1 and ":" not in text:
+        return f"{text} {clock_text(round(value % 1 * 86_400))[:5]}"
+    return text
 
 
 def _strikes(features: Features, column: int) -> _Trial:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from evframe.prepare._features import Feature
 from evframe.prepare.codings import CODINGS
 from evframe.prepare.codings._coding import Coding, Declared, UnusableError
+from evframe.tables._dataframes import SEVERAL_VALUES
 from evframe.tables._identifiers import IDENTIFIERS, looks_serial
 from evframe.tables._table import Column, Table
 
@@ -23,7 +24,7 @@ def read_feature(table: Table, name: str, declared: Declared) -> Feature:
 def usable(table: Table, name: str, declared: Declared) -> tuple[Feature | None, str]:
     """The feature, or else why a job leaves the column out."""
     column, named = table[name], name in (*declared.categories, *declared.orders, *declared.text)
-    if column.remark not in ("", "text", "dates") and not named:
+    if column.remark not in ("", "text", "dates", SEVERAL_VALUES) and not named:
         return None, column.remark
     if looks_serial(column) and not named:
         return None, IDENTIFIERS
@@ -31,6 +32,8 @@ def usable(table: Table, name: str, declared: Declared) -> tuple[Feature | None,
         feature = read_feature(table, name, declared)
     except UnusableError as error:
         return None, error.reason
+    if column.remark == SEVERAL_VALUES and feature.kind != "choices" and not named:
+        return None, SEVERAL_VALUES
     reason = _sameness(column, feature) or ("" if named else coding_of(feature).objection(feature))
     return (None, reason) if reason else (feature, "")
 

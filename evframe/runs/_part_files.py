@@ -115,7 +115,7 @@ def joined(folder: Path, samples: Sequence[Table | None], spec: RunSpec) -> Tabl
 
 
 def _code_columns(table: Table, spec: RunSpec) -> set[str]:
-    names = (*spec.categories, *spec.orders, spec.target, spec.labels)
+    names = (*spec.categories, *spec.orders, *spec.text, spec.target, spec.labels)
     return {table[name].name for name in names if name}
 
 

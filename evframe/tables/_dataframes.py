@@ -17,6 +17,7 @@ from evframe.tables._columns import build_table
 from evframe.tables._numbers import cell_text
 from evframe.tables._table import ReadOptions, Table
 
+SEVERAL_VALUES = "several values in a cell"
 _BLOCK_ROWS = 100_000
 """Other threads, such as the app's window, wait while pandas sorts out one block of texts."""
 _FEW_ROWS = 100
@@ -90,7 +91,9 @@ def _cells(column: Any) -> Cells:
     cells = column.astype(object).where(column.notna(), "")
     if all(map(pd.api.types.is_scalar, cells)):
         return Cells(cells.to_numpy())
-    return Cells(cells.map(str).to_numpy(object), nominal=True, remark="several values in a cell")
+    # An array, as Parquet gives for a list, would be written with no commas.
+    texts = cells.map(lambda cell: str(cell.tolist() if isinstance(cell, np.ndarray) else cell))
+    return Cells(texts.to_numpy(object), nominal=True, remark=SEVERAL_VALUES)
 
 
 def read_npy(path: Path, options: ReadOptions) -> Table:

@@ -16,7 +16,7 @@ from evframe.cli import main
 from evframe.files import load_model
 from evframe.learning import listen_to_progress
 from evframe.runs._parts import predict_parts
-from tests.tables import shoppers
+from tests.tables import shoppers, tickets
 
 pytestmark = pytest.mark.slow
 
@@ -93,6 +93,22 @@ def test_a_job_on_parts_takes_categories_and_blanks(shop_parts, tmp_path):
     spread = gathered(tmp_path / "spread")
     pd.testing.assert_frame_equal(spread, pd.read_csv(tmp_path / "whole.csv"), check_dtype=False)
     assert adjusted_rand_score(spread["segment"], spread["label"]) > 0.8
+
+
+def test_a_job_on_parts_reads_words_as_its_script_does(tmp_path):
+    frame = tickets(200).assign(desk=lambda rows: 100 + rows["message"].str.count("refund"))
+    frame.to_csv(tmp_path / "all.csv", index=False)
+    (tmp_path / "parts").mkdir()
+    for k in range(2):
+        frame[100 * k : 100 * k + 100].to_csv(tmp_path / "parts" / f"{k}.csv", index=False)
+    job = "cluster {} --clusters 3 --target team --text desk"
+    spread = evframe(tmp_path, job.format("parts") + " --scheduler local --out out --save-model m")
+    assert "'desk' is read as text" in spread.stdout, spread.stderr
+    assert evframe(tmp_path, job.format("all.csv") + " --script job.py").returncode == 0
+    subprocess.run([sys.executable, "job.py"], cwd=tmp_path, check=True, capture_output=True)
+    scripted, labels = pd.read_csv(next(tmp_path.glob("*result*.csv"))), gathered(tmp_path / "out")
+    assert adjusted_rand_score(labels["label"], scripted["label"]) == 1
+    assert adjusted_rand_score(labels["label"], frame["team"]) > 0.9
 
 
 def test_a_worker_killed_midway_loses_no_row(shop_parts, tmp_path):

@@ -170,6 +170,16 @@ def test_damage_to_a_new_fit_is_refused_or_harmless(tmp_path):
     assert_refused_or_harmless(path, tmp_path, load_model, predictions(JOBS / "new_shop.csv"))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("run", [0, 1])
+def test_damage_to_a_model_of_words_is_refused_or_harmless(run, tmp_path):
+    project = load_project(Path(__file__).parent / "format_3" / "words" / "tickets.evframe")
+    (whole := tmp_path / "whole").mkdir()
+    save_model(path := whole / "model.evmodel", project.runs[run].model)
+    project.table.to_pandas()[:20].to_csv(whole / "new.csv", index=False)
+    assert_refused_or_harmless(path, tmp_path, load_model, predictions(whole / "new.csv"), 0.4)
+
+
 def test_the_message_says_which_file_and_where(tmp_path):
     model = load_model(JOBS / "classify-costs" / "model.evmodel")
     correction = replace(model._judge.correction, power=np.nan)

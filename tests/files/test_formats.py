@@ -45,6 +45,7 @@ def format_of(path):
         (FORMAT_2 / "graders.evframe", 2),
         (FORMAT_3 / "shop.evframe", 2),
         (FORMAT_3 / "tied" / "visits.evframe", 2),
+        (FORMAT_3 / "words" / "tickets.evframe", 2),
     ],
 )
 def test_a_project_opens_whole_and_is_saved_again_whole(tmp_path, sample, n_runs):

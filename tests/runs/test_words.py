@@ -49,6 +49,23 @@ def test_a_saved_model_answers_alike_and_one_row_as_among_others(by_team, tmp_pa
     assert runs.predict(model, new.iloc[7]).confidence == approx(expected[7])
 
 
+@pytest.mark.parametrize(
+    "job",
+    [
+        lambda table: runs.cluster(table, 3, method="ecm", text=["team"]),
+        lambda table: runs.classify(table, "team", method="dslogit", text=["reach by"]),
+        lambda table: runs.regress(table, "minutes", text=["team"], parameters={"n_trees": 3}),
+    ],
+    ids=["cluster", "classify", "regress"],
+)
+def test_a_model_of_every_kind_of_column_is_saved_whole(job, tmp_path):
+    fitted, new = job(tickets(90)), tickets(20, seed=1)
+    save_model(tmp_path / "m", fitted.model)
+    expected = runs.predict(fitted.model, new).to_pandas()
+    assert runs.predict(load_model(tmp_path / "m"), new).to_pandas().equals(expected)
+    assert sum("holds words" in note for note in fitted.notes) == 2
+
+
 def test_a_blank_text_or_one_in_another_language_is_never_certain(by_team):
     texts = ["", "荷物がまだ届いていません", "wo bleibt denn eigentlich meine bestellte Ware"]
     found = runs.predict(by_team.model, {"message": texts}).to_pandas()
@@ -84,6 +101,7 @@ def test_clusters_are_found_by_their_words_and_described_by_them():
     assert sorted(map(sorted, typical)) == sorted(map(sorted, TOPICS.values()))
 
 
+@pytest.mark.slow
 def test_random_words_change_no_cluster():
     table = shoppers(150).drop(columns="segment")
     noisy = runs.cluster(table.assign(comment=random_words(150)), 3)
@@ -113,11 +131,15 @@ def test_a_column_is_not_both_text_and_categories():
         runs.cluster(tickets(), 3, text=["message"], categories=["message"])
 
 
+@pytest.mark.slow
 def test_an_amount_is_learnt_from_a_word_the_hour_and_a_ticked_box():
     model = runs.regress(tickets(300), "minutes", parameters=FEW_TREES).model
     new = tickets(seed=1)
     errors = runs.predict(model, new).to_pandas()["estimate"] - new["minutes"]
     assert errors.std() < 4  # the least of the three effects has a deviation of 7
+    at_night = new[:1].assign(opened=pd.Timestamp("2024-02-01 03:00"))
+    reasons = runs.predict(model, at_night, reasons=True).to_pandas()["reasons"][0]
+    assert "opened = 2024-02-01 03:00" in reasons.partition("lower")[0]
 
 
 @pytest.mark.parametrize(
@@ -145,7 +167,7 @@ def test_midnight_lies_between_evening_and_morning():
     assert noon == approx(-early)
 
 
-@pytest.mark.parametrize("written", ["; ".join, "|".join, ", ".join, str])
+@pytest.mark.parametrize("written", ["; ".join, "|".join, ", ".join, str, list, np.array])
 def test_a_list_gives_a_flag_for_each_choice(written):
     lists = [cell.split("; ") for cell in tickets()["reach by"]]
     flags = Preparer(categories="keep").fit_transform({"by": [*map(written, lists)]})

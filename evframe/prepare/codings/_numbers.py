@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class NumberCoding(Coding):
     scale: float = 1.0
     rounded: bool = True
 
-    kinds = ("number",)
+    kinds: ClassVar[tuple[str, ...]] = ("number",)
     record = Record(
         "number_coding",
         {
