@@ -22,6 +22,9 @@ from evframe.tasks._problem import RowNames
 from evframe.tasks._result import RunResult
 from evframe.tasks._task import Task
 
+_LEAST_GAIN = 0.05
+"""Of the way from a guess to perfect answers."""
+
 
 class Answer(ABC):
     """A result with its table. Rows count ``result.rows``."""
@@ -153,7 +156,19 @@ class Answer(ABC):
 
     def warnings(self) -> list[str]:
         """``result.warnings``, with any that an earlier release did not store there."""
-        return [*dict.fromkeys([*self._first_words(), *self.result.warnings, *self._cautions()])]
+        later = *self.result.warnings, *self._cautions(), *self._lack_of_skill()
+        return [*dict.fromkeys([*self._first_words(), *later])]
+
+    def _lack_of_skill(self) -> Iterator[str]:
+        scores, name = self.result.scores, self.result._predicted
+        if not (self.result._judged and self.result.model and "target" in self.task.required):
+            return
+        gains = [2 * scores["AUC"] - 1] if "AUC" in scores else []
+        for error in ("MAE", "RMSE"):
+            if plain := scores.get(f"{error} of always the median"):
+                gains.append(1 - scores[error] / plain)
+        if gains and max(gains) < _LEAST_GAIN:
+            yield f"The answers are hardly better than a guess: the columns tell little of {name!r}."
 
     def _first_words(self) -> list[str]:
         """All that speaks against the promise, which is said before anything else."""

@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QPushButton
 from evframe import runs
 from evframe.files import load_model
 from evframe_gui._widgets.table.columns_page import BLANKS, CODES, KIND
-from evframe_gui._widgets.window.dialogs import PredictionDialog
-from tests.gui.user import cells, legend
+from tests.gui.user import DISCARD, cells, legend
 from tests.tables import graders, shoppers, visits
 
 
@@ -20,17 +19,12 @@ def shop(tmp_path):
     return path
 
 
-def begin(user, task, path):
-    user.answer(path)
-    user.click(user.window.welcome.purposes[task])
-
-
 def names(choice):
     return [choice.itemText(k) for k in range(choice.count())]
 
 
 def test_a_purpose_and_run_lead_to_a_report_in_four_clicks(user, shop, tmp_path):
-    begin(user, "clustering", shop)
+    user.begin("clustering", shop)
     methods = names(user.bench.method.choice)
     assert methods[0] == "Evidential mixture (recommended)"
     assert not any("nearest" in name for name in methods)
@@ -45,7 +39,7 @@ def test_a_purpose_and_run_lead_to_a_report_in_four_clicks(user, shop, tmp_path)
 
 @pytest.mark.slow
 def test_every_column_shows_its_kind_and_blanks_and_can_be_changed(user, shop):
-    begin(user, "clustering", shop)
+    user.begin("clustering", shop)
     view, frame = user.bench.columns.view, pd.read_csv(shop)
     row = {name: k for k, name in enumerate(frame)}
     assert view.model().index(row["spend"], BLANKS).data() == str(frame["spend"].isna().sum())
@@ -64,7 +58,7 @@ def test_every_column_shows_its_kind_and_blanks_and_can_be_changed(user, shop):
 
 @pytest.mark.slow
 def test_groups_have_cards_and_planes_and_any_column_colours_them(user, shop):
-    begin(user, "clustering", shop)
+    user.begin("clustering", shop)
     user.give_role("segment", "Left out")
     user.run()
     result, frame = user.document.runs[0], pd.read_csv(shop)
@@ -89,7 +83,7 @@ def test_groups_have_cards_and_planes_and_any_column_colours_them(user, shop):
 
 @pytest.mark.slow
 def test_a_row_leads_with_its_own_values_and_names_its_blanks(user, shop):
-    begin(user, "clustering", shop)
+    user.begin("clustering", shop)
     user.run()
     frame, inspector = pd.read_csv(shop), user.bench.inspector
     row = int(frame["spend"].isna().argmax())
@@ -105,7 +99,7 @@ def test_a_row_leads_with_its_own_values_and_names_its_blanks(user, shop):
 
 @pytest.mark.slow
 def test_the_risk_the_confusions_and_the_costs_decide_who_goes_to_a_person(user, shop):
-    begin(user, "classification", shop)
+    user.begin("classification", shop)
     user.choose(user.bench.purpose.questions["target"], "segment")
     user.run("Evidential nearest")
     strip, page = user.bench.answer.risk, user.bench.answer.pages["scores"]
@@ -118,7 +112,7 @@ def test_the_risk_the_confusions_and_the_costs_decide_who_goes_to_a_person(user,
     user.press(Qt.Key.Key_End, widget=strip.slider)
     user.qtbot.waitUntil(lambda: certain() > careful)
     user.wait()
-    assert f"{300 - certain()} go to a person" in strip.outcome.text()
+    assert f"{300 - certain()} for a person" in strip.outcome.text()
     assert len(user.document.runs) == 1
 
     truth, labels = pd.read_csv(shop)["segment"], user.document.runs[0].labels
@@ -141,10 +135,11 @@ def test_the_risk_the_confusions_and_the_costs_decide_who_goes_to_a_person(user,
 def test_opinions_become_verdicts_and_a_case_opens_in_the_editor(user, tmp_path):
     sheet = graders().drop(columns="truth")
     sheet.to_csv(tmp_path / "grades.csv", index=False)
-    begin(user, "fusion", tmp_path / "grades.csv")
+    user.begin("fusion", tmp_path / "grades.csv")
     user.run()
     page = user.bench.answer.pages["sources"]
     assert page.chart.shown.y_ticks[0] == "careless"
+    user.tab(page.tabs, "Disputed")
     case = cells(page.disputed.grid, "essay")[0]
     user.click_cell(page.disputed.grid, 0)
     user.click(page.open_button)
@@ -159,7 +154,7 @@ def test_opinions_become_verdicts_and_a_case_opens_in_the_editor(user, tmp_path)
 
 @pytest.mark.slow
 def test_a_warning_has_a_button_that_mends_it_and_runs_again(user, shop):
-    begin(user, "clustering", shop)
+    user.begin("clustering", shop)
     user.run()
     assert "may be codes: 'zone'" in user.bench.messages.text()
     user.click(user.button("Treat as categories"))
@@ -171,7 +166,7 @@ def test_a_warning_has_a_button_that_mends_it_and_runs_again(user, shop):
 
 @pytest.mark.slow
 def test_the_report_and_the_table_can_be_sent_as_they_are(user, shop, tmp_path):
-    begin(user, "clustering", shop)
+    user.begin("clustering", shop)
     user.give_role("zone", "Left out")
     user.run()
     page = user.bench.report
@@ -185,6 +180,7 @@ def test_the_report_and_the_table_can_be_sent_as_they_are(user, shop, tmp_path):
     assert (places := [report.index(text) for text in order]) == sorted(places)
     assert "From the tills." in report
 
+    user.tick(page.masses)
     user.answer(tmp_path / "w.xlsx")
     user.click(page.table_button)
     assert len(pd.read_excel(tmp_path / "w.xlsx", sheet_name=None, engine="calamine")) == 3
@@ -200,24 +196,21 @@ def test_the_report_and_the_table_can_be_sent_as_they_are(user, shop, tmp_path):
 @pytest.mark.slow
 def test_a_hidden_group_is_held_out_and_a_changed_file_withdraws_the_promise(user, tmp_path):
     visits(column="ward").to_csv(tmp_path / "visits.csv", index=False)
-    begin(user, "classification", tmp_path / "visits.csv")
+    user.begin("classification", tmp_path / "visits.csv")
     user.choose(user.bench.purpose.questions["target"], "outcome")
     user.run("Evidential nearest")
     notice = user.bench.messages.notices[0]
     assert "the same 'ward' are alike" in notice.text()
     user.click(next(b for b in notice.findChildren(QPushButton) if "whole groups" in b.text()))
     user.wait()
-    assert (
-        user.document.runs[-1].spec.group == user.bench.purpose.questions["group"].value == "ward"
-    )
+    assert user.document.runs[-1].spec.group == user.document.column("group") == "ward"
 
     visits(seed=1, column="ward").assign(x0=7).to_csv(tmp_path / "new.csv", index=False)
-    user.menu("Apply Model to Another File", tmp_path / "new.csv")
-    dialog = user.window.findChild(PredictionDialog)
-    assert "'x0' is stuck at 7" in dialog.objections.text()
+    user.menu("Score Another File", tmp_path / "new.csv", DISCARD)
+    warnings = [notice.text() for notice in user.bench.messages.notices if notice.isVisible()]
+    assert any("'x0' is stuck at 7" in text for text in warnings)
+    user.click(user.bench.scoring.renew_button)
     user.answer(tmp_path / "renewed.evmodel")
-    user.click(dialog.renew_button)
-    user.wait()
-    assert not runs.predict(
-        load_model(tmp_path / "renewed.evmodel"), tmp_path / "new.csv"
-    ).objections
+    user.click(user.bench.scoring.save_button)
+    renewed = load_model(tmp_path / "renewed.evmodel")
+    assert not runs.predict(renewed, tmp_path / "new.csv").objections

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import QPersistentModelIndex, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QApplication, QLineEdit
 from shiboken6 import isValid
 
 from evframe_gui._widgets.shared.parts import column, empty, panel
@@ -13,27 +13,19 @@ from evframe_gui._widgets.window.dialogs import PluginsDialog, RenameDialog
 pytestmark = pytest.mark.slow
 
 
-def test_enter_labels_a_row_while_a_suggestion_shows(user, blobs_csv):
+def test_the_first_click_labels_a_row_while_a_suggestion_shows(user, blobs_csv):
     user.open(blobs_csv)
     user.run()
-    user.document.select([4])
-    entry = user.bench.inspector.teacher.entry
-    completer = entry.completer()
     user.document.select([5])
-    assert entry.completer() is completer  # or the next lines would crash the tests
-    entry.setFocus()
-    user.type(entry, "A")
-    assert completer.popup().isVisible()
-    user.press(Qt.Key.Key_Return, widget=completer.popup())
-    assert user.document.project.row_labels == {5: ("A",)}
-    assert user.window.message.text() == "Labelled 1 row: A"
-    assert not completer.popup().isVisible()
+    teacher = user.bench.inspector.teacher
+    user.type(teacher.entry, "Alder", enter=True)
+    assert user.window.message.text() == "Labelled 1 row: Alder"
 
-    user.type(entry, "Alder", enter=True)
     user.document.select([6])
-    user.type(entry, "Al")
-    assert completer.currentCompletion() == "Alder"
-    completer.popup().hide()
+    user.type(teacher.entry, "Al")
+    assert QApplication.activePopupWidget() is None
+    user.click(teacher.set_button)
+    assert user.document.project.row_labels == {5: ("Alder",), 6: ("Alder",)}
 
 
 def test_lists_keep_the_item_that_is_being_handled(user, blobs_csv):

@@ -15,8 +15,8 @@ from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton
 from evframe.cli import main
 from evframe.files import load_model, read_sources
 from evframe.plots import Image, Line
-from evframe_gui._widgets.window.dialogs import PluginsDialog, PredictionDialog, RenameDialog
-from tests.gui.user import LEFT, PLAIN, cells, legend
+from evframe_gui._widgets.window.dialogs import PluginsDialog, RenameDialog
+from tests.gui.user import DISCARD, LEFT, PLAIN, cells, legend
 
 pytestmark = pytest.mark.slow
 
@@ -64,7 +64,7 @@ def test_first_minute(user, blobs_csv, tmp_path):
 def test_run_and_export_what_the_command_line_does(user, blobs_csv, tmp_path):
     method = user.bench.method
     user.open(blobs_csv)
-    user.give_role("label", "True class")
+    user.give_role("label", "True answer")
     user.as_in_the_paper("Evidential c-means")
     assert "Masson" in method.citation.text()
     assert not method.form.editors["beta"].isVisible()
@@ -94,7 +94,7 @@ def test_understand(user, blobs_csv):
     frame = pd.read_csv(blobs_csv).assign(z=np.random.default_rng(1).normal(size=90))
     frame.to_csv(blobs_csv, index=False)
     user.open(blobs_csv)
-    user.give_role("label", "True class")
+    user.give_role("label", "True answer")
     user.as_in_the_paper("Evidential c-means")
     user.run()
     page, inspector = user.bench.scatter, user.bench.inspector
@@ -129,7 +129,7 @@ def test_understand(user, blobs_csv):
     assert ring.pos().x() == frame["x"][user.document.selection[0]]
 
     for choice, shown in (
-        ("True class", "a"),
+        ("True answer", "a"),
         ("Imprecision", "imprecision, 0 to 1"),
         ("Mass on 0 or 1", "mass on 0 or 1, 0 to 1"),
     ):
@@ -157,7 +157,7 @@ def test_choose(user, blobs_csv):
     bench = user.bench
     user.open(blobs_csv)
     user.as_in_the_paper("Evidential c-means")
-    user.tab(bench.tabs, "Choose")
+    user.click(bench.method.sweep_button)
     user.type(bench.sweep.values, "2..4", enter=True)
     assert legend(bench.sweep.figure) == ["nonspecificity", "silhouette", "stability"]
     user.click_plot(bench.sweep.figure.canvas, 1, 0.6)
@@ -226,7 +226,7 @@ def test_teach(user, blobs_csv):
 def test_classify(user, blobs_csv, tmp_path):
     bench = user.bench
     user.open(blobs_csv)
-    user.give_role("label", "True class")
+    user.give_role("label", "True answer")
     user.tick(bench.purpose.purposes["classification"])
     user.as_in_the_paper("Evidential nearest")
     user.run()
@@ -247,11 +247,10 @@ def test_classify(user, blobs_csv, tmp_path):
     assert isinstance(user.exhibit(bench.maps, "Mass on any of them").shown.layers[0], Image)
 
     (tmp_path / "new.csv").write_text("y;x\n0,1;5,2\n4,4;2,5\n")
-    user.menu("Apply Model to Another File", tmp_path / "new.csv")
-    dialog = user.window.findChild(PredictionDialog)
-    assert cells(dialog.table.grid, "class") == ["b", "c"]
-    user.answer(tmp_path / "answers.xlsx")
-    user.click(dialog.export_button)
+    user.menu("Score Another File", tmp_path / "new.csv", DISCARD)
+    user.tab(bench.tabs, "Rows")
+    assert cells(bench.scatter.table.grid, "class") == ["b", "c"]
+    user.menu("Result Table", tmp_path / "answers.xlsx")
     assert pd.read_excel(tmp_path / "answers.xlsx", engine="calamine")["label"].tolist() == [
         "b",
         "c",

@@ -10,7 +10,7 @@ from evframe import runs
 from evframe.files import load_model, save_model
 from evframe.learning import CalibratedClassifier
 from evframe.runs._parts import predict_parts
-from evframe_gui._widgets.window.dialogs import PredictionDialog
+from tests.gui.user import DISCARD
 from tests.tables import shoppers
 
 ANSWERS = ["label", "status", "confidence", "outlier_score"]
@@ -77,9 +77,8 @@ def test_dask_and_the_app_agree_with_the_fit(user, known, new, tmp_path):
     user.click(user.window.welcome.purposes["classification"])
     user.choose(user.bench.purpose.questions["target"], "segment")
     user.run("Evidential nearest")
-    user.menu("Apply Model to Another File", tmp_path / "new.csv")
-    user.answer(tmp_path / "answers.csv")
-    user.click(user.window.findChild(PredictionDialog).export_button)
+    user.menu("Score Another File", tmp_path / "new.csv", DISCARD)
+    user.menu("Result Table", tmp_path / "answers.csv")
     assert_same(pd.read_csv(tmp_path / "answers.csv"), expected)
 
 

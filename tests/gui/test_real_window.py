@@ -29,6 +29,7 @@ def display():
         ("pages", "customers"),
         ("pages", "two-moons"),
         ("pages", "loans"),
+        ("pages", "flats"),
         ("pages", "graders"),
         ("menus", "customers"),
     ],

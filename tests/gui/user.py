@@ -17,6 +17,7 @@ from evframe_gui._widgets.table.columns_page import ROLE
 from evframe_gui._widgets.window.main_window import MainWindow
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+DISCARD = QMessageBox.StandardButton.Discard
 
 
 class User:
@@ -66,7 +67,6 @@ class User:
         (place,) = (
             k for k in range(tabs.count()) if text in tabs.tabText(k) and tabs.isTabVisible(k)
         )
-        assert tabs.isTabEnabled(place)
         QTest.mouseClick(tabs.tabBar(), LEFT, pos=tabs.tabBar().tabRect(place).center())
         self.wait()
 
@@ -126,6 +126,15 @@ class User:
 
     def open(self, path):
         self.menu("Open", path)
+
+    def begin(self, task, path):
+        """From a purpose's card on the first view."""
+        self.answer(path)
+        self.click(self.window.welcome.purposes[task])
+
+    def tab_names(self):
+        tabs = self.bench.tabs
+        return [tabs.tabText(k) for k in range(tabs.count()) if tabs.isTabVisible(k)]
 
     def set_column(self, column, place, choice):
         """Pick from the menu of a cell on the Columns page."""

@@ -34,14 +34,14 @@ TEXTS = ("A", "B", "A or B", "a|b", "a, b", "0", "1", "2", "3", "0.5", "-1", "2,
 KEYS = (
     "Return", "Escape", "Tab", "shift+Tab", "space", "Up", "Down", "Left", "Right", "shift+Down",
     "Home", "End", "Delete", "BackSpace", "F2", "s", "ctrl+a", "ctrl+c", "ctrl+l", "ctrl+r",
-    "ctrl+z", "ctrl+z", "ctrl+shift+z", "ctrl+shift+a",
+    "ctrl+f", "ctrl+z", "ctrl+z", "ctrl+shift+z", "ctrl+shift+a",
 )  # fmt: skip
 LONGEST_WAIT = 2
 """Seconds. After that the walk goes on beside the work, as an impatient user would."""
 
 
 def label(hands, *_):
-    """Click a doubtful row, type a label, and press Enter while the suggestion shows."""
+    """Click a doubtful row, type the start of a label, and click the button once."""
     inspector, document = hands.bench.inspector, hands.session.document
     grid, entry = inspector.explanations[0].grid, inspector.teacher.entry
     yield from hands.click(grid.viewport(), grid.visualRect(grid.model().index(0, 0)).center())
@@ -49,9 +49,8 @@ def label(hands, *_):
     yield from hands.rest()
     yield from hands.click(entry)
     yield from hands.type("A")
-    yield from hands.until(front)
-    yield from hands.key("Return")
-    yield from hands.until(lambda: document.project.row_labels and not front())
+    yield from hands.click(inspector.teacher.set_button)
+    yield from hands.until(lambda: document.project.row_labels)
     assert document.project.row_labels == {document.selection[0]: ("A",)}
 
 
@@ -59,9 +58,11 @@ def pages(hands, rng, steps):
     """Some random steps on each page of the job."""
     tabs, document = hands.bench.tabs, hands.session.document
     yield from hands.key("ctrl+r")
-    yield from hands.until(lambda: tabs.isTabEnabled(tabs.indexOf(hands.bench.compare)))
+    yield from hands.until(lambda: tabs.isTabVisible(tabs.indexOf(hands.bench.compare)))
     yield from hands.rest()
     two_runs = document.project
+    yield from review(hands, rng, steps)
+    hands.bench.open_sweep()
     for place in rng.sample(range(tabs.count()), tabs.count()):
         if document.table is not two_runs.table or len(document.runs) < 2:  # pages need them
             document.load(two_runs)
@@ -70,6 +71,16 @@ def pages(hands, rng, steps):
             yield from hands.key("ctrl+2")
             yield from hands.click(tabs.tabBar(), tabs.tabBar().tabRect(place).center())
             yield from wander(hands, rng, steps, hands.bench.page)
+
+
+def review(hands, rng, steps):
+    """Decide a row with one key, if any needs a person, and wander on in the queue."""
+    answer = hands.bench.answer
+    if answer.risk.review_button.isVisible():
+        yield from hands.click(answer.risk.review_button)
+        yield from hands.key("1", "Return")
+        yield from hands.until(lambda: hands.session.document.project.decisions)
+        yield from wander(hands, rng, steps, answer.review)
 
 
 def menus(hands, rng, steps):
