@@ -168,7 +168,7 @@ class Answer(ABC):
             if plain := scores.get(f"{error} of always the median"):
                 gains.append(1 - scores[error] / plain)
         if gains and max(gains) < _LEAST_GAIN:
-            yield f"The answers are hardly better than a guess: the columns tell little of {name!r}."
+            yield f"The answers hardly beat a guess: the columns tell little of {name!r}."
 
     def _first_words(self) -> list[str]:
         """All that speaks against the promise, which is said before anything else."""

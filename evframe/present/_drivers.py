@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from evframe.belief._sets import Array
 from evframe.plots import Listing
+from evframe.prepare._cycles import CYCLES
 from evframe.prepare._features import Feature, amount_text
 from evframe.prepare._parts import has_parts, holdings
 
 _MOST_COLUMNS, _MOST_CLASSES = 8, 30
 _LEAST_ROWS, _LEAST_SHARE = 10, 0.02
 """Of a band of a column, for its mean to be quoted."""
-_FEW_VALUES, _MOST_TEXTS = 6, 20_000
+_FEW_VALUES, _MOST_ROWS = 6, 50_000
+_CYCLE_BANDS = {
+    "hour": [f"{hour}:00 to {hour + 3}:00" for hour in range(0, 24, 3)],
+    "weekday": [f"{day}day" for day in ("Mon", "Tues", "Wednes", "Thurs", "Fri", "Satur", "Sun")],
+    "season": ["Jan to Feb", "Mar to Apr", "May to Jun", "Jul to Aug", "Sep to Oct", "Nov to Dec"],
+}
 
 
 class _Outcome(NamedTuple):
@@ -87,29 +93,40 @@ def _outcome(findings: Any) -> _Outcome:
 
 def _ends(feature: Feature, outcome: _Outcome) -> tuple[str, str, str] | None:
     """The class that the column moves most, and its highest and lowest bands."""
+    step = len(outcome.rows) // _MOST_ROWS + 1
+    feature, values = feature.take(outcome.rows[::step]), outcome.values[::step].astype(float)
+    found = []
+    for holds, bands in _bandings(feature):
+        sizes = holds.getnnz(axis=0)
+        large = np.flatnonzero(sizes >= max(_LEAST_ROWS, _LEAST_SHARE * len(values)))
+        if len(large) < 2:
+            continue
+        means = holds[:, large].T @ values / sizes[large, None]
+        k = int(np.ptp(means, axis=0).argmax())
+        highest, lowest = (
+            f"{bands[large[end]]} ({outcome.text(means[end, k])})"
+            for end in (means[:, k].argmax(), means[:, k].argmin())
+        )
+        found.append((np.ptp(means[:, k]), (outcome.names[k], highest, lowest)))
+    return max(found)[1] if found else None
+
+
+def _bandings(feature: Feature) -> Iterator[tuple[Any, Sequence[str]]]:
+    """Sparse tables of which rows are in which bands, with the bands' names. A date has several."""
     from scipy import sparse
 
     if has_parts(feature):
-        step = len(outcome.rows) // _MOST_TEXTS + 1
-        holds, parts = holdings(feature.take(outcome.rows[::step]))
-        bands, values = [f"“{part}”" for part in parts], outcome.values[::step]
-    else:
-        (codes, bands), values = _bands(feature.take(outcome.rows)), outcome.values
-        rows = np.flatnonzero(codes >= 0)
-        holds = sparse.csr_matrix(
-            (np.ones(len(rows)), (rows, codes[rows])), (len(codes), len(bands))
-        )
-    sizes = holds.getnnz(axis=0)
-    large = np.flatnonzero(sizes >= max(_LEAST_ROWS, _LEAST_SHARE * len(values)))
-    if len(large) < 2:
-        return None
-    means = holds[:, large].T @ values.astype(float) / sizes[large, None]
-    k = int(np.ptp(means, axis=0).argmax())
-    highest, lowest = (
-        f"{bands[large[end]]} ({outcome.text(means[end, k])})"
-        for end in (means[:, k].argmax(), means[:, k].argmin())
-    )
-    return outcome.names[k], highest, lowest
+        holds, parts = holdings(feature)
+        yield holds, [f"“{part}”" for part in parts]
+        return
+    ways = [] if feature.kind == "cycles" else [_bands(feature)]
+    if feature.kind in ("date", "cycles"):
+        days = np.nan_to_num(feature.values)
+        for name, bands in _CYCLE_BANDS.items():
+            ways.append((np.where(feature.blank, -1, CYCLES[name].parts(days)), bands))
+    for codes, bands in ways:
+        rows, shape = np.flatnonzero(codes >= 0), (len(codes), len(bands))
+        yield sparse.csr_matrix((np.ones(len(rows)), (rows, codes[rows])), shape), bands
 
 
 def _bands(feature: Feature) -> tuple[Array, list[str]]:

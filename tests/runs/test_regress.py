@@ -172,6 +172,28 @@ def test_rows_are_judged_by_earlier_ones_and_decay_is_told():
     assert "failed in the latest period" in result.objections[0]
 
 
+def test_an_error_that_a_whole_month_shares_widens_every_interval():
+    rng = np.random.default_rng(0)
+    table = houses(1500).assign(month=np.arange(1500) // 30, town="east")
+    table["price"] = 2 * table["size"] + rng.normal(size=1500) + rng.normal(0, 10, 50).repeat(30)
+    fitted = regress(table[:900], "price", time="month", **QUICK)
+    later = predict(fitted.model, table[900:], target="price").scores
+    assert later["coverage"] > 0.85
+    assert later["median width"] == pytest.approx(2 * 1.96 * 10, rel=0.5)
+
+
+@pytest.mark.parametrize(
+    ("job", "options"), [(regress, QUICK), (classify, {"method": "dslogit", "folds": 3})]
+)
+def test_answers_that_hardly_beat_a_guess_are_called_so(job, options):
+    table = houses(2000)
+    table["y"] = table["price"] if job is regress else table["price"] > 280
+    table = table.drop(columns="price")
+    shuffled = table.assign(y=np.random.default_rng(0).permutation(table["y"]))
+    said = [" ".join(job(t, "y", **options).findings.warnings()) for t in (table[:200], shuffled)]
+    assert ["hardly beat a guess" in text for text in said] == [False, True]
+
+
 def test_an_assurance_and_weights_are_kept():
     table = houses(500).assign(w=lambda t: np.where(t["town"] == "east", 1, 0.001))
     assert regress(table, "price", weight="w", **QUICK).scores["RMSE"] < 6

@@ -122,9 +122,11 @@ class Document(QObject):
         if chosen := next(iter(ties), given):
             return chosen
         suggested, profile = self.table[name].role, self.profiles.get(name)
-        if suggested == "id" or not (self.as_job and profile):
+        if not (self.as_job and profile):
             return suggested
-        return "ignored" if profile.left_out else "feature"
+        if not profile.left_out:  # sentences never repeat, and yet they are no identifiers
+            return "feature"
+        return "id" if suggested == "id" else "ignored"
 
     def columns(self, role: str) -> list[str]:
         return [column.name for column in self.table or () if self.role(column.name) == role]

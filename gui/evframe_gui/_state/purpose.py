@@ -69,8 +69,8 @@ class Purpose(QObject):
             self._document.set(algorithm=methods[0].name, job=True, within=None)
 
     def once_settled(self, act: Callable[[], None]) -> None:
-        """A target that has just been chosen may yet turn out to be an amount."""
-        if self._is_profiling and self.predicts:
+        """The roles wait for the profiles, and a new target may yet turn out to be an amount."""
+        if self._is_profiling:
             self._waiting = act
         else:
             act()
