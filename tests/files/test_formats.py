@@ -66,6 +66,21 @@ def test_a_model_keeps_its_preparation_and_its_promise(sample):
     assert (result.promise, result.spec.risk) == ("measured", 0.1)
 
 
+def test_amounts_ranges_decisions_and_a_scored_file_open_whole():
+    project = load_project(FORMAT_3 / "amounts" / "houses.evframe")
+    recorded, found = pd.read_csv(FORMAT_3 / "amounts" / "results.csv"), {}
+    for k, result in enumerate(project.runs):
+        found[f"{k} stored"] = JobResult._of(result, project.table).to_pandas()
+        if result.model:
+            found[f"{k} predicted"] = runs.predict(result.model, project.table).to_pandas()
+    for title, values in recorded.items():
+        run, _, column = title.rpartition(" ")
+        assert found[run][column].tolist() == approx(values.tolist(), rel=1e-4, abs=1e-6)
+    assert project.decisions == {"price": {3: "250,5"}}
+    assert found["2 stored"]["reasons"].str.contains("size = ").any()
+    assert project.runs[2]._applied.algorithm == "ennreg"
+
+
 def test_a_stored_model_keeps_its_watch_and_knows_the_rows_that_it_learnt():
     project = load_project(FORMAT_3 / "tied" / "visits.evframe")
     by_time, guaranteed = (result.model for result in project.runs)
