@@ -248,5 +248,6 @@ def automatic_choices(estimator: Any) -> dict[str, Any]:
 
 def fit_details(estimator: Any) -> dict[str, Any]:
     names = {"objective": "objective_", "iterations": "n_iter_", "converged": "converged_"}
+    names |= {"sharp groups": "sharp_"}
     found = {key: np.asarray(getattr(estimator, name, None)) for key, name in names.items()}
     return {k: v.item() for k, v in found.items() if v.size == 1 and v.dtype.kind in "biuf"}

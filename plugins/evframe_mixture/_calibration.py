@@ -36,7 +36,7 @@ def redundancy(fit: Fit, rows: Rows) -> float:
     np.fill_diagonal(rivalry, -np.inf)
     ratios = []
     for k, rival in enumerate(rivalry.argmax(axis=1)):
-        if fit.covariance == "independent":
+        if fit.covariance in _em.DIAGONAL:
             # The first-order terms, since heavy tails alone would tie the columns' sizes together.
             slopes = (model.means[k] - model.means[rival]) * 2 / model.scatters[[k, rival]].sum(0)
             trust = (model.dof + rows.n_seen) / (model.dof + found.squared[k])

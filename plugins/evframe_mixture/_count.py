@@ -24,7 +24,8 @@ SMALL_SHARE = 0.02
 
 
 class Candidate(NamedTuple):
-    fit: Fit
+    ranked: list[Fit]
+    """The fit of each covariance, from the best down."""
     merits: Array
     """The merit of each covariance."""
     separation: float
@@ -36,6 +37,8 @@ class Choice(NamedTuple):
     fit: Fit
     table: dict[str, Array]
     """Each count that was tried, with its fit, separation and score."""
+    ranked: list[list[Fit]]
+    """For each line of the table, the fit of each covariance, from the best down."""
 
 
 def choose(search: Search, counts: range) -> Choice:
@@ -43,22 +46,28 @@ def choose(search: Search, counts: range) -> Choice:
     rows, gaps = search.rows, cdist(search.starts.scores, search.starts.scores)
     single = search.single()
     base = np.array([merit(fit, rows) for fit in single])
-    no_groups = max(base.max(), _unrelated(rows)) + np.log(len(rows))
+    no_groups = merit_of_no_groups(base.max(), rows)
     candidates: list[Candidate] = []
     table = _table(candidates, base, no_groups)
     for c in range(max(counts.start, 2), counts.stop):
         fits = search.fits(c, QUICK)
-        best, merits = search.best(fits), np.array([merit(fit, rows) for fit in fits])
-        candidates.append(Candidate(best, merits, *separation(best.memberships, gaps)))
+        ranked, merits = search.ranked(fits), np.array([merit(fit, rows) for fit in fits])
+        candidates.append(Candidate(ranked, merits, *separation(ranked[0].memberships, gaps)))
         table = _table(candidates, base, no_groups)
         leader = table["score"].argmax()
         if c < USUAL_MOST:
             leader = max(leader, np.argmax([entry.merits.max() for entry in candidates]))
         if c >= max(table["n_clusters"][leader] + PATIENCE, USUAL_LEAST):
             break
+    rankings = [entry.ranked for entry in candidates]
     if 1 in counts and not table["beats_one"].any():
-        return Choice(search.best(single), table)
-    return Choice(candidates[table["score"].argmax()].fit, table)
+        return Choice(search.best(single), table, rankings)
+    return Choice(rankings[table["score"].argmax()][0], table, rankings)
+
+
+def merit_of_no_groups(single: float, rows: Rows) -> float:
+    """What a fit must beat to have found groups, given the merit of a single cluster."""
+    return max(single, _unrelated(rows)) + float(np.log(len(rows)))
 
 
 def _table(candidates: list[Candidate], base: Array, no_groups: float) -> dict[str, Array]:
@@ -71,7 +80,7 @@ def _table(candidates: list[Candidate], base: Array, no_groups: float) -> dict[s
         fit *= better
     apart = np.array([entry.separation for entry in candidates])
     return {
-        "n_clusters": np.array([len(entry.fit.memberships) for entry in candidates], dtype=int),
+        "n_clusters": np.array([len(entry.ranked[0].memberships) for entry in candidates], int),
         "fit": fit,
         "separation": apart,
         "score": fit * apart,

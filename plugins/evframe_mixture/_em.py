@@ -10,7 +10,8 @@ from evframe.learning import report_progress
 from evframe_mixture._model import Distances, Mixture, distances, log_joint, log_student, normalized
 from evframe_mixture._rows import Array, Rows
 
-Covariance: TypeAlias = Literal["independent", "shared", "full"]
+Covariance: TypeAlias = Literal["spherical", "independent", "shared", "full"]
+DIAGONAL = ("spherical", "independent")
 
 DOFS = (3.0, 5.0, 8.0, 15.0, 40.0, 300.0)
 # Each estimate is drawn towards a simpler one, as if by so many more rows.
@@ -93,6 +94,8 @@ def n_parameters(fit: Fit, rows: Rows) -> float:
     count = c - 1 + c * d + np.maximum(levels, 0) @ (sizes / (sizes + LEVEL_PRIOR))
     pairs = d * (d - 1) / 2
     pooled = d + pairs * n / (n + CORRELATION_PRIOR_PER_COLUMN * d)
+    if fit.covariance == "spherical":
+        return float(count + min(d, 1))
     if fit.covariance == "shared":
         return float(count + pooled)
     if fit.covariance == "independent":
@@ -117,8 +120,8 @@ def _maximize(
     covariance: Covariance,
     dof: float,
 ) -> Mixture:
-    if covariance == "independent":
-        means, scatters = _variances(rows, trust)
+    if covariance in DIAGONAL:
+        means, scatters = _variances(rows, trust, covariance)
     else:
         means, scatters = _matrices(rows, memberships, trust, found, covariance)
     sizes = memberships.sum(axis=1) + 1
@@ -126,11 +129,14 @@ def _maximize(
     return Mixture(sizes / sizes.sum(), means, scatters, counts / rows.column_sums(counts), dof)
 
 
-def _variances(rows: Rows, trust: Array) -> tuple[Array, Array]:
+def _variances(rows: Rows, trust: Array, covariance: Covariance) -> tuple[Array, Array]:
     counts, sums = trust @ rows.seen + 1e-3, trust @ rows.numbers
     means = sums / counts
     squares = np.maximum(trust @ rows.squares - sums * means, 0)
     pooled = (squares.sum(axis=0) + SPREAD_PRIOR) / (counts.sum(axis=0) + SPREAD_PRIOR)
+    if covariance == "spherical":
+        one = (pooled + rows.grain).sum() / max(len(pooled), 1)
+        return means, np.full_like(means, one + LEAST_VARIANCE)
     own = (squares + VARIANCE_PRIOR * pooled) / (counts + VARIANCE_PRIOR)
     return means, own + rows.grain + LEAST_VARIANCE
 

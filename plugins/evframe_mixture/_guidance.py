@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from evframe_mixture import _em
-from evframe_mixture._em import Fit
+from evframe_mixture._em import Covariance, Fit
 from evframe_mixture._model import Mixture, log_joint
 from evframe_mixture._rows import Rows
 from evframe_mixture._starts import from_labels
@@ -33,18 +33,26 @@ def guide(fit: Fit, rows: Rows, random: np.random.RandomState) -> tuple[Mixture,
         kept = allowed.copy()
         kept[held] = False
         for k, weight in enumerate(weights):
-            model = _refit(fit, replace(rows, allowed=kept, label_weight=weight), afresh=k > 0)
+            model = _refit(
+                fit, replace(rows, allowed=kept, label_weight=weight), afresh=k > 0
+            ).model
             found = log_joint(model, rows.take(held)).argmax(axis=0)
             right[k, held] = holds[found, held]
     # A heavier weight must win by more than half a standard error.
     leads = right - right[0]
     best = int((leads.sum(axis=1) - np.sqrt(np.abs(leads).sum(axis=1)) / 2).argmax())
-    model = _refit(fit, replace(rows, label_weight=weights[best]), afresh=best > 0)
+    model = _refit(fit, replace(rows, label_weight=weights[best]), afresh=best > 0).model
     return model, weights[best]
 
 
-def _refit(fit: Fit, rows: Rows, *, afresh: bool) -> Mixture:
+def follow(model: Mixture, covariance: Covariance, rows: Rows) -> Fit:
+    """Carry a model on with these rows, as ``guide`` would at their weight of a label."""
+    fit = _em.improve(rows, model, covariance, 1, _em.ROUGH_TOL)
+    return _refit(fit, rows, afresh=rows.label_weight in WEIGHTS)
+
+
+def _refit(fit: Fit, rows: Rows, *, afresh: bool) -> Fit:
     model = fit.model
     if afresh and rows.allowed is not None:
         model = _em.start(rows, from_labels(rows.allowed, fit.memberships), fit.covariance)
-    return _em.improve(rows, model, fit.covariance, STEPS, _em.ROUGH_TOL).model
+    return _em.improve(rows, model, fit.covariance, STEPS, _em.ROUGH_TOL)

@@ -37,13 +37,20 @@ def focal_sets(probabilities: Array) -> list[tuple[int, ...]]:
     return [(), *combinations(range(c), 1), *sorted(kept, key=lambda A: (len(A), A)), (*range(c),)]
 
 
-def masses(probabilities: Array, outlying: Array, sets: Sequence[Sequence[int]]) -> Array:
+def masses(
+    probabilities: Array,
+    outlying: Array,
+    sets: Sequence[Sequence[int]],
+    beliefs: Array | float = 0.0,
+) -> Array:
     """The n x f masses on ``sets``, of which the empty set gets ``outlying``.
 
+    The ``beliefs`` stay on their clusters, and only the rest of the probabilities is nested.
     What belongs to a set that is not listed goes to its most probable pair, or else to its
     members one by one. That keeps the pignistic probabilities as they are.
     """
     n, c = probabilities.shape
+    probabilities = probabilities - beliefs
     table, rows = np.zeros((n, len(sets))), np.arange(n)
     least = probabilities.min(axis=1, keepdims=True)
     left = probabilities - least
@@ -55,7 +62,7 @@ def masses(probabilities: Array, outlying: Array, sets: Sequence[Sequence[int]])
         each = np.where(columns > 0, left[rows, members].min(axis=0), 0)
         table[rows, columns] += len(members) * each
         left[rows, members] -= each
-    table[:, 1 : c + 1] = left
+    table[:, 1 : c + 1] = left + beliefs
     table[:, -1:] += c * least
     table *= 1 - outlying[:, None]
     table[:, 0] = outlying

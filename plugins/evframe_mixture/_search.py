@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,9 +10,9 @@ import numpy as np
 
 from evframe.learning import report_progress
 from evframe_mixture import _em
-from evframe_mixture._em import ROUGH_TOL, Covariance, Fit
+from evframe_mixture._em import DIAGONAL, ROUGH_TOL, Covariance, Fit
 from evframe_mixture._model import distances
-from evframe_mixture._rows import Rows
+from evframe_mixture._rows import Array, Rows
 from evframe_mixture._starts import Starts
 
 SEARCH_ROWS = 2000
@@ -67,7 +67,7 @@ class Search(NamedTuple):
         random: np.random.RandomState,
     ) -> Search:
         rows = rows.head(max(SEARCH_ROWS, ROWS_PER_CLUSTER * most_clusters))
-        filled = _filled(rows) if rows.gaps and covariances[-1] != "independent" else rows
+        filled = _filled(rows) if rows.gaps and covariances[-1] not in DIAGONAL else rows
         first = filled.head(max(START_ROWS, ROWS_PER_CLUSTER * most_clusters))
         return cls(rows, filled, Starts(first, most_clusters, random), covariances)
 
@@ -75,14 +75,21 @@ class Search(NamedTuple):
         """The same search on the rows of the starts alone."""
         return self._replace(rows=self.rows.head(len(self.starts.rows)), filled=self.starts.rows)
 
+    def part(self, rows: Array, random: np.random.RandomState) -> Search:
+        """A search of its own on these rows, with starts from half as many as this one's."""
+        taken, most = self.rows.take(rows), self.starts.most_clusters
+        filled = taken if self.filled is self.rows else self.filled.take(rows)
+        first = filled.head(max(START_ROWS // 2, ROWS_PER_CLUSTER * most))
+        return Search(taken, filled, Starts(first, most, random), self.covariances)
+
     def fits(self, c: int, effort: Effort) -> list[Fit]:
         """The best fit of each covariance."""
         guesses, fits = self.starts.guesses(c, effort.n_init), []
         for name in self.covariances:
-            rows = self.rows if name == "independent" else self.filled
+            rows = self.rows if name in DIAGONAL else self.filled
             models = (_em.start(self.starts.rows, guess, name) for guess in guesses)
             trials = (_em.improve(rows, m, name, effort.trial_steps, ROUGH_TOL) for m in models)
-            best = max(trials, key=lambda fit: _rank(fit, rows))
+            best = best_of(trials, rows)
             fits.append(_em.improve(self.rows, best.model, name, effort.steps, ROUGH_TOL))
         report_progress(c, -max(fit.log_likelihood for fit in fits) / len(self.rows))
         return fits
@@ -92,11 +99,22 @@ class Search(NamedTuple):
         return [_single(self.rows, name) for name in self.covariances]
 
     def best(self, fits: Sequence[Fit]) -> Fit:
-        return max(fits, key=lambda fit: _rank(fit, self.rows))
+        return best_of(fits, self.rows)
+
+    def ranked(self, fits: Sequence[Fit]) -> list[Fit]:
+        """The best of each covariance, from the best down."""
+        best: dict[Covariance, Fit] = {}
+        for fit in sorted(fits, key=lambda fit: _rank(fit, self.rows), reverse=True):
+            best.setdefault(fit.covariance, fit)
+        return [*best.values()]
 
     def resumed(self, fit: Fit) -> Fit:
         """A fit to fewer rows, carried on with these."""
         return _em.improve(self.rows, fit.model, fit.covariance, THOROUGH.steps, ROUGH_TOL)
+
+
+def best_of(fits: Iterable[Fit], rows: Rows) -> Fit:
+    return max(fits, key=lambda fit: _rank(fit, rows))
 
 
 def _rank(fit: Fit, rows: Rows) -> tuple[int, float]:

@@ -17,61 +17,22 @@ from evframe.learning import (
     check_cluster_count,
     check_mixed,
     check_parameters,
-    check_state,
     parameters,
     report_progress,
     restore_state,
     single_threaded,
 )
-from evframe_mixture import _calibration, _count, _em, _guidance, _masses, _search
+from evframe_mixture import _calibration, _em, _masses, _refining, _refits, _state
+from evframe_mixture._finding import Finder, Found
 from evframe_mixture._labels import name_clusters, read_labels
 from evframe_mixture._model import Mixture, distances, log_by_column, log_joint, normalized
 from evframe_mixture._outliers import Yardstick
-from evframe_mixture._rows import MOST_LEVELS, Array, Encoding, Rows
+from evframe_mixture._refits import Refits
+from evframe_mixture._rows import Array, Encoding, Rows
 from evframe_mixture._search import ROWS_PER_CLUSTER, START_ROWS
 
 FITTING_ROWS = 20_000
 BLOCK_CELLS = 2**19
-
-_STATE = {
-    "n_features_in_": "=d",
-    "partition_": "masses[n, c]",
-    "labels_": "<c[n]",
-    "n_clusters_": "=c",
-    "frame_": "frame[c]",
-    "categories_": "any[d]",
-    "temperature_": "positive",
-    "focal_sets_": [["<c"]],
-    "outlier_score_": "nonnegative[n]",
-    "encoding_": {
-        "numeric": "<d[p]",
-        "centers": "number[p]",
-        "scales": "positive[p]",
-        "grain": "nonnegative[p]",
-        "categorical": "<d[q]",
-        "n_levels": "count[q]",
-        "cuts": "real[q]",
-    },
-    "model_": {
-        "weights": "distribution[c]",
-        "means": "number[c, p]",
-        "scatters": (
-            "positive[c, p]",
-            "positive[1, p]",
-            "covariance[c, p, p]",
-            "covariance[1, p, p]",
-        ),
-        "shares": "positive[c, _]",
-        "dof": "positive",
-    },
-    "yardstick_": {
-        "stretch": ("positive[p]", "number[p, p]"),
-        "landmarks": "number[_, _]",
-        "step": "positive",
-        "quartiles": "number[c]",
-        "ranges": "positive[c]",
-    },
-}
 
 
 class EvidentialMixture(EvidentialClusterer):
@@ -98,9 +59,14 @@ class EvidentialMixture(EvidentialClusterer):
     """How far each fitted row is from the nearest tenth of the rows. Higher is stranger."""
     candidates_: dict[str, Array] | None
     """The columns ``n_clusters``, ``fit``, ``separation``, ``score`` and ``beats_one``, with an
-    entry for each count above 1 that was tried; or ``None`` if the count was given."""
+    entry for each count above 1 that was tried; or ``None`` if the count was given. Resamples add
+    ``steadiness``, which for segments is the only figure."""
     temperature_: float
     """What the log-likelihoods are divided by, so that the probabilities are not too sharp."""
+    stability_: Array
+    """With resamples: each cluster's mean Jaccard index with the most similar one of a refit."""
+    sharp_: bool
+    """With resamples: whether the rows thin out between some of the clusters."""
     frame_: Frame
     """The clusters: their numbers, or the names that labels gave them."""
     categories_: list[Array | None]
@@ -114,10 +80,11 @@ class EvidentialMixture(EvidentialClusterer):
         ] = "auto",
         *,
         covariance: Annotated[
-            Literal["auto", "independent", "shared", "full"],
+            Literal["auto", "independent", "shared", "full", "spherical"],
             Parameter(
                 "How the columns of numbers go together within a cluster: not at all, in one way "
-                "that all clusters share, or in each cluster's own way. Auto tries each.",
+                "that all clusters share, or in each cluster's own way. Auto tries each. "
+                "Spherical gives round clusters of one spread, as k-means does.",
                 label="Covariance",
                 advanced=True,
             ),
@@ -128,6 +95,16 @@ class EvidentialMixture(EvidentialClusterer):
                 "The most clusters that Auto may try.", label="Most clusters", ge=2, advanced=True
             ),
         ] = 25,
+        n_resamples: Annotated[
+            int,
+            Parameter(
+                "How often the fit is repeated on half of the rows, to choose clusters that come "
+                "back and to doubt the rows that move. With 0 it is not repeated.",
+                label="Resamples",
+                ge=0,
+                advanced=True,
+            ),
+        ] = 0,
         max_iter: parameters.MaxIter = 300,
         tol: Annotated[
             float,
@@ -143,28 +120,14 @@ class EvidentialMixture(EvidentialClusterer):
         self.n_clusters = n_clusters
         self.covariance = covariance
         self.max_clusters = max_clusters
+        self.n_resamples = n_resamples
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
 
     def from_state(self, state: Mapping[str, Any]) -> Self:
         """Become the model that was saved. A damaged state is refused."""
-        sizes = check_state(state, _STATE)
-        encoding, categories = state["encoding_"], state["categories_"]
-        check_state(state, {"categories_": [(None, "any[_]")]})
-        named = [categories[column] for column in encoding["categorical"]]
-        levels = [2 if names is None else min(len(names), MOST_LEVELS) for names in named]
-        coded = [names is not None for names in named]
-        agreement = {
-            "encoding_": {
-                "n_levels": lambda found: found.tolist() == levels,
-                "cuts": lambda cuts: np.all(np.where(coded, np.isnan(cuts), np.isfinite(cuts))),
-            },
-            "model_": {"shares": f"share[_, {sum(levels)}]"},
-            "yardstick_": {"landmarks": f"real[_, {sizes['p'] + sum(levels)}]"},
-            "focal_sets_": lambda sets: len(sets) == state["partition_"].n_focal_sets,
-        }
-        return restore_state(self, state, agreement)
+        return restore_state(self, state, _state.agreement(state))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -179,28 +142,34 @@ class EvidentialMixture(EvidentialClusterer):
         check_parameters(self)
         table = check_mixed(self, X, reset=True)
         names, allowed = read_labels(labels, len(table))
-        random = check_random_state(self.random_state)
-        sample = _sample(len(table), allowed, random)
+        finder = Finder(
+            None if self.covariance == "auto" else self.covariance,
+            self.n_resamples,
+            self.max_iter,
+            self.tol,
+            check_random_state(self.random_state),
+        )
+        # With refits, labels come second: they refine what is found without them.
+        guiding = None if self.n_resamples else allowed
+        sample = _sample(len(table), guiding, finder.random)
         encoding = Encoding.of(table[sample], self.categories_)
-        rows = encoding.rows(table[sample], None if allowed is None else allowed[sample])
-        if not rows.blank.all():  # rows that hold nothing would look like a group
-            sample, rows = sample[~rows.blank], rows.take(~rows.blank)
-        counts = self._counts(table[np.ix_(sample, encoding.used)], len(names))
+        sample, rows = _fitting_rows(encoding, table, sample, guiding)
+        counts = self._counts(table[np.ix_(sample, encoding.used)], len(names), guiding is not None)
+        self.encoding_ = encoding._asdict()
         with single_threaded():
-            fit, few = self._choose(rows, counts, random)
-            model, weight = _guidance.guide(fit, few, random)
-            rows = replace(rows, label_weight=weight)
-            fit = _em.improve(rows, model, fit.covariance, self.max_iter, self.tol, report=True)
-            self.n_clusters_, self.covariance_ = len(fit.memberships), fit.covariance
-            self.objective_ = -fit.log_likelihood / len(rows)
-            self.n_iter_, self.converged_ = fit.n_iter, fit.converged
-            self.temperature_ = _calibration.temperature(fit, rows, random)
-            self.frame_, order = name_clusters(names, fit.memberships)
-            model = fit.model.reordered(order)
-            few = replace(few, allowed=None)
-            self.encoding_, self.model_ = encoding._asdict(), model._asdict()
-            self.yardstick_ = Yardstick.of(model, few, len(table), random)._asdict()
-            self.focal_sets_ = _masses.focal_sets(self._probabilities(log_joint(model, few), few))
+            found = finder.find(rows, counts, is_free=self.n_clusters == "auto")
+            own_names = [] if guiding is None else names
+            self.frame_, order = name_clusters(own_names, found.fit.memberships)
+            if allowed is not None and guiding is None:
+                found, places = self._refine(
+                    finder, found.reordered(order), table, sample, names, allowed
+                )
+                self.frame_, order = _refining.keep_names(names, places)
+            self._adopt(found := found.reordered(order))
+            model, few = found.fit.model, replace(found.few, allowed=None)
+            self.yardstick_ = Yardstick.of(model, few, len(table), finder.random)._asdict()
+            probabilities, beliefs = self._chances(log_joint(model, few), few)
+            self.focal_sets_ = _masses.focal_sets(probabilities - beliefs)
             if allowed is not None:
                 allowed = np.pad(allowed, [(0, 0), (0, len(order) - len(names))])[:, order]
             self.partition_, self.labels_, self.outlier_score_ = self._judge(table, allowed)
@@ -232,11 +201,11 @@ class EvidentialMixture(EvidentialClusterer):
             said[block, encoding.used] = normalized(logs)[0].transpose(1, 2, 0)
         return said
 
-    def _counts(self, table: Array, n_names: int) -> range:
+    def _counts(self, table: Array, n_names: int, are_guiding: bool) -> range:
         """The numbers of clusters to choose from."""
         table = np.nan_to_num(table, nan=np.inf)  # so that one blank equals another
         if self.n_clusters == "auto":
-            least = max(n_names, 1)
+            least = max(n_names, 1) if are_guiding else 1
             distinct = len(np.unique(table[:START_ROWS], axis=0))
             most = max(min(self.max_clusters, distinct, len(table) // ROWS_PER_CLUSTER), least)
         elif n_names > self.n_clusters:
@@ -245,27 +214,74 @@ class EvidentialMixture(EvidentialClusterer):
             raise InputError(Message(text, remedy))
         else:
             least = most = self.n_clusters
-        check_cluster_count(table, least)
+        check_cluster_count(table, max(least, n_names))
         return range(least, most + 1)
 
-    def _choose(
-        self, rows: Rows, counts: range, random: np.random.RandomState
-    ) -> tuple[_em.Fit, Rows]:
-        """Choose the count, the covariance and the start on few rows. Give the fit and those."""
-        d = rows.numbers.shape[1]
-        kinds = _search.affordable(d) if self.covariance == "auto" else [self.covariance]
-        search = _search.Search.of(rows, kinds, counts[-1], random)
-        c, found, self.candidates_ = counts[0], [], None
-        if self.n_clusters == "auto":
-            fit, self.candidates_ = _count.choose(search.narrowed(), counts)
-            c, found = len(fit.memberships), [search.resumed(fit)]
-        return search.best([*search.fits(c, _search.THOROUGH), *found]), search.rows
+    def _adopt(self, found: Found) -> None:
+        fit = found.fit
+        self.model_, self.covariance_ = fit.model._asdict(), fit.covariance
+        self.n_clusters_, self.candidates_ = len(fit.memberships), found.candidates
+        self.objective_ = -fit.log_likelihood / fit.memberships.shape[1]
+        self.n_iter_, self.converged_ = fit.n_iter, fit.converged
+        self.temperature_ = found.temperature
+        for name in vars(self).keys() & {"refits_", "stability_", "sharp_"}:  # of an earlier fit
+            delattr(self, name)
+        if found.refits:
+            self.refits_, self.sharp_ = found.refits.state(), bool(found.is_sharp)
+            self.stability_ = found.refits.stability(fit.model, found.few)
 
-    def _probabilities(self, logs: Array, rows: Rows) -> Array:
-        """The clusters' probabilities (n x c). A row of blanks ignores even their sizes."""
+    def _refine(
+        self,
+        finder: Finder,
+        found: Found,
+        table: Array,
+        sample: Array,
+        names: list[Any],
+        allowed: Array,
+    ) -> tuple[Found, list[int]]:
+        """The result with the labels; and where each of its clusters stood without them."""
+        encoding, labelled = Encoding(**self.encoding_), np.any(allowed, axis=1)
+        self._adopt(found)
+        sizes, chances = np.zeros(self.n_clusters_), []
+        for block in self._blocks(table):
+            rows = encoding.rows(table[block])
+            probabilities = self._chances(log_joint(found.fit.model, rows), rows)[0]
+            sizes += np.bincount(probabilities.argmax(axis=1), minlength=len(sizes))
+            chances.append(probabilities[labelled[block]])
+        largest_first = np.argsort(-sizes, kind="stable").tolist()
+        found = found.reordered(largest_first)
+        placing = _refining.place(names, allowed[labelled], np.vstack(chances)[:, largest_first])
+        if not placing.overrules:
+            others = np.setdiff1d(np.flatnonzero(labelled), sample)[:FITTING_ROWS]
+            # An exception holds for its own row. In the fit, it would drag a cluster onto another.
+            pulling = allowed.copy()
+            pulling[np.flatnonzero(labelled)[placing.exceptions]] = False
+            rows = _fitting_rows(encoding, table, np.append(sample, others), pulling)[1]
+            return finder.refine(found.reordered(placing.order), rows), placing.order
+        c = placing.n_clusters if self.n_clusters == "auto" else self.n_clusters
+        sample = _sample(len(table), allowed, finder.random)
+        rows = _fitting_rows(encoding, table, sample, allowed)[1]
+        steered = finder.find(rows, range(c, c + 1), is_free=False)
+        if c == self.n_clusters_:
+            steered = steered._replace(candidates=found.candidates)
+        return steered, _refining.former_places(found.fit.model, steered.fit.model, found.few)
+
+    def _chances(self, logs: Array, rows: Rows) -> tuple[Array, Array | float]:
+        """The clusters' probabilities (n x c), and the least that each may be.
+
+        A row of blanks ignores even the clusters' sizes.
+        """
         logs = _calibration.tempered(logs, self.model_["weights"], self.temperature_)
+        if state := getattr(self, "refits_", None):
+            refits = Refits.from_state(state)
+            pooled, errors = refits.pooled(normalized(logs)[0], rows, self.temperature_)
+            logs = np.log(pooled)
         logs[:, rows.blank] = 0
-        return normalized(logs + _em.label_evidence(rows, len(logs)))[0].T
+        probabilities = normalized(logs + _em.label_evidence(rows, len(logs)))[0].T
+        if not state:
+            return probabilities, 0.0
+        lost = _refits.lost_to_blanks(Mixture(**self.model_), rows)
+        return probabilities, _refits.beliefs(probabilities, errors, lost)
 
     def _judge(
         self, table: Array, allowed: Array | None = None
@@ -280,9 +296,9 @@ class EvidentialMixture(EvidentialClusterer):
             found = distances(model, rows)
             logs = log_joint(model, rows, found)
             scores[block], outlying = yardstick.judge(model, rows, found, logs.argmax(axis=0))
-            probabilities = self._probabilities(logs, rows)
+            probabilities, beliefs = self._chances(logs, rows)
             labels[block] = probabilities.argmax(axis=1)
-            masses.add(block, _masses.masses(probabilities, outlying, sets))
+            masses.add(block, _masses.masses(probabilities, outlying, sets, beliefs))
         named = [[self.frame_.labels[k] for k in members] for members in sets]
         return CredalPartition(self.frame_, named, masses.whole(), copy=False), labels, scores
 
@@ -305,9 +321,22 @@ class EvidentialMixture(EvidentialClusterer):
             remedy = Remedy("Let the data choose", parameters={"n_clusters": "auto"})
             text = f"The rows fill only {used} of the {self.n_clusters_} clusters."
             message = Message(text) if self.n_clusters == "auto" else Message(text, remedy)
+        elif not getattr(self, "sharp_", True):
+            message = Message(
+                f"The rows form no sharp groups, but shade into each other. Read the {used} "
+                "clusters as segments: their borders are cuts, and could lie elsewhere."
+            )
         else:
             return
         warnings.warn(message, EvframeWarning, stacklevel=3)
+
+
+def _fitting_rows(
+    encoding: Encoding, table: Array, sample: Array, allowed: Array | None
+) -> tuple[Array, Rows]:
+    """The sample and its rows, without those that hold nothing, which would look like a group."""
+    rows = encoding.rows(table[sample], None if allowed is None else allowed[sample])
+    return (sample, rows) if rows.blank.all() else (sample[~rows.blank], rows.take(~rows.blank))
 
 
 def _sample(n_rows: int, allowed: Array | None, random: np.random.RandomState) -> Array:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from evframe._errors import listed
+from evframe._messages import Message, Remedy
 from evframe.belief._sets import Array
 from evframe.prepare._features import Feature
 from evframe.prepare._fences import Fence
@@ -22,6 +24,7 @@ _SAMPLE = 200_000
 _TELLING = 0.4
 """The least gap to the other rows, in standard deviations, that a sentence mentions."""
 _MOST_TRAITS = 3
+_STABLE, _DISSOLVED = 0.75, 0.6
 _UNUSUAL = 3
 _WILD = 1e6
 """A cell beyond its column's fence comes before any other."""
@@ -73,9 +76,25 @@ class Group:
         """Hennig's reading of the stability: stable from 0.75, and dissolved below 0.6."""
         if np.isnan(self.stability):
             return ""
-        if self.stability >= 0.75:
+        if self.stability >= _STABLE:
             return "stable"
-        return "unsteady" if self.stability >= 0.6 else "unstable"
+        return "unsteady" if self.stability >= _DISSOLVED else "unstable"
+
+
+def unstable_clusters(stability: Array | None, names: Sequence[object]) -> Iterator[Message]:
+    """A warning of the clusters that dissolve when the fit is repeated."""
+    if stability is None or not len(shaky := np.flatnonzero(stability < _DISSOLVED)):
+        return
+    which = listed(str(names[k]) for k in shaky.tolist())
+    subject = f"Cluster {which} does" if len(shaky) == 1 else f"Clusters {which} do"
+    text = (
+        f"{subject} not come back when the fit is repeated on other samples of the rows, and may "
+        "be an accident of this one."
+    )
+    if (fewer := max(len(names) - len(shaky), 2)) == len(names):
+        yield Message(text)
+    else:
+        yield Message(text, Remedy(f"Use {fewer} clusters", parameters={"n_clusters": fewer}))
 
 
 class Portraits:

@@ -9,6 +9,7 @@ import numpy as np
 from evframe._errors import counted, listed
 from evframe._messages import Message, Remedy
 from evframe.present._why import in_words
+from evframe.present.sets._groups import unstable_clusters
 from evframe.present.sets._rows import SetRows
 from evframe.tasks._costs import ASK, cost_table, decisions, may_change
 from evframe.tasks._periods import decay
@@ -52,6 +53,7 @@ def cautions(findings: SetRows) -> Iterator[str]:
     result = findings.result
     if not result._verdicts:
         return
+    yield from unstable_clusters(result.stability, result.masses.frame.labels)
     if not (kept := result._verdicts.promise):
         yield from filter(None, [findings.tally.advice()])
         return

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import itertools
+import re
 import string
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -99,7 +100,10 @@ class Cluster(RowTask):
         fitted = problem.with_parameters(count).fit(problem.training_rows)
         pipeline, answers = _with_judge(problem, fitted)
         choices = automatic_choices(pipeline.estimator) | count
-        fields = {"choices": choices, "stability": _stability(problem, choices, answers)}
+        stability = _own_stability(pipeline)
+        if stability is None:
+            stability = _stability(problem, choices, answers)
+        fields = {"choices": choices, "stability": stability}
         return Solution(problem, fitted._replace(pipeline=pipeline), answers, fields=fields)
 
     def truth(self, classes: Array, frame: Frame) -> None:
@@ -112,8 +116,15 @@ class Cluster(RowTask):
         rows, width = counted(len(result.rows), self.unit), len(result.masses.frame)
         if width == 1 and result.model and result.choices:
             yield f"The {rows} show no groups: they are best described as one."
+        elif result.details.get("sharp groups") is False:
+            yield f"The {rows} form no sharp groups, so they are cut into {width:,} segments."
         else:
             yield f"The {rows} fall into {counted(width, self.noun)}."
+
+    def caveat(self, result: RunResult) -> str:
+        if "sharp groups" not in result.details:
+            return ""
+        return "A row that fits to other samples put in another cluster counts as wrong too."
 
     def apply(self, model: Model, table: Table, spec: RunSpec, registry: Registry) -> Applied:
         result, columns = super().apply(model, table, spec, registry)
@@ -206,8 +217,7 @@ def _letters() -> Iterator[str]:
 
 def _with_judge(problem: Problem, fitted: Fitted) -> tuple[Pipeline, RowAnswers]:
     spec, rows, own = problem.spec, problem.features, partition_of(fitted)
-    order = np.argsort(-np.bincount(own.labels, minlength=len(own.masses.frame)), kind="stable")
-    names = _names([own.masses.frame.labels[k] for k in order], _named_clusters(problem))
+    order, names = _order_and_names(own, _named_clusters(problem))
     judge = Judge(
         frame=Frame(names), cluster_positions=np.argsort(order), status_rule=spec.status_rule
     )
@@ -223,10 +233,18 @@ def _with_judge(problem: Problem, fitted: Fitted) -> tuple[Pipeline, RowAnswers]
     return replace(pipeline, judge=judge), judge.from_masses(arranged, cues)
 
 
-def _names(largest_first: list[Any], named: set[str]) -> list[str]:
-    """Clusters are A, B, C from the largest down, unless labels name them."""
+def _order_and_names(own: RowAnswers, named: set[str]) -> tuple[Array, list[str]]:
+    """Clusters are A, B, C from the largest down, unless labels name them.
+
+    A method that gives letters itself has kept those that the clusters had without the labels.
+    """
+    labels: Sequence[Any] = own.masses.frame.labels
+    lettered = {label for label in labels if re.fullmatch("[A-Z]+", str(label))}
+    if lettered and lettered | named >= set(labels):
+        return np.arange(len(labels)), [*labels]
+    order = np.argsort(-np.bincount(own.labels, minlength=len(labels)), kind="stable")
     free = (letter for letter in _letters() if letter not in named)
-    return [label if label in named else next(free) for label in largest_first]
+    return order, [labels[k] if labels[k] in named else next(free) for k in order]
 
 
 def _refits(problem: Problem, count: int, most_rows: int) -> Iterator[tuple[Array, Array]]:
@@ -239,6 +257,18 @@ def _refits(problem: Problem, count: int, most_rows: int) -> Iterator[tuple[Arra
         except EvframeError:  # too few rows are left
             continue
         yield rows, labels
+
+
+def _own_stability(pipeline: Pipeline) -> Array | None:
+    """That of an estimator which has repeated its own fit, in the order of the job's frame."""
+    assert pipeline.judge
+    stability, places = (
+        getattr(pipeline.estimator, "stability_", ()),
+        pipeline.judge.cluster_positions,
+    )
+    if places is None or np.shape(stability) != places.shape:
+        return None
+    return np.asarray(stability, dtype=float)[np.argsort(places)]
 
 
 def _stability(problem: Problem, choices: Mapping[str, Any], answers: RowAnswers) -> Array | None:
