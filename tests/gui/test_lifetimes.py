@@ -22,6 +22,9 @@ def test_the_first_click_labels_a_row_while_a_suggestion_shows(user, blobs_csv):
     assert user.window.message.text() == "Labelled 1 row: Alder"
 
     user.document.select([6])
+    user.window.activateWindow()
+    teacher.entry.setFocus()
+    user.qtbot.waitUntil(teacher.entry.hasFocus)
     user.type(teacher.entry, "Al")
     assert QApplication.activePopupWidget() is None
     user.click(teacher.set_button)

@@ -129,7 +129,7 @@ def test_understand(user, blobs_csv):
     assert ring.pos().x() == frame["x"][user.document.selection[0]]
 
     for choice, shown in (
-        ("True answer", "a"),
+        ("True class", "a"),
         ("Imprecision", "imprecision, 0 to 1"),
         ("Mass on 0 or 1", "mass on 0 or 1, 0 to 1"),
     ):

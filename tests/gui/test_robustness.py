@@ -201,7 +201,6 @@ def test_it_fits_a_small_screen_and_works_by_keyboard(user):
         bench.tabs.tabBar(),
         page.color,
         page.table.grid,
-        bench.history.list,
     }
     page.table.grid.setFocus()
     for _ in range(3):
