@@ -106,7 +106,7 @@ class Review:
         n_certain, n_open = int((certain & judged).sum()), int((~certain & judged).sum())
         rows, share = counted(n_certain, task.unit), f"{n_certain / max(judged.sum(), 1):.0%}"
         if not task.asks_a_person:
-            return f"{rows} in one {task.noun} ({share}); {n_open:,} between or outside them."
+            return f"{rows} firmly in a {task.noun} ({share}); {n_open:,} between or outside them."
         checked = certain & judged & self._is_known
         errors = f", {(checked & wrong).sum():,} known to be {fault}" if checked.any() else ""
         return f"{rows} handled ({share}){errors}; {n_open:,} for a person."

@@ -173,7 +173,7 @@ class Task(ABC):
 
     def title(self, table: Table, result: RunResult) -> str:
         """What a report is about."""
-        return f"{self.purpose}: {table.name}"
+        return f"{self.nouns.capitalize()} in {table.name}"
 
     def headline(self, result: RunResult) -> Iterator[str]:
         """Its first findings, as sentences."""
