@@ -76,6 +76,8 @@ class Usage:
     """The process's largest resident size, in bytes."""
     added: int
     """How far the work raised it."""
+    processor: float
+    """In seconds. Other work on the machine hardly changes it."""
 
 
 def usage(prepare: Callable[..., Callable[[], Any]], *arguments: Any) -> Usage:
@@ -141,9 +143,9 @@ def _both(ours: Times, theirs: Times) -> str:
 def _usage(prepare: Callable[..., Callable[[], Any]], arguments: tuple[Any, ...]) -> Usage:
     work = prepare(*arguments)
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
-    before = _status("VmRSS")
+    before, start = _status("VmRSS"), time.process_time()
     taken = elapsed(work)
-    return Usage(taken, _status("VmHWM"), _status("VmHWM") - before)
+    return Usage(taken, _status("VmHWM"), _status("VmHWM") - before, time.process_time() - start)
 
 
 def _status(field: str) -> int:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -41,12 +40,9 @@ def churn(data: Path) -> Iterator[Figure]:
 
 
 def many_classes() -> Iterator[Figure]:
-    train, start = _classes(2500), time.process_time()
-    forest = RandomForestClassifier(100, random_state=0)
-    forest.fit(train.drop(columns="kind"), train["kind"])
-    theirs, ours = time.process_time() - start, usage(_classify, 2500)
+    ours, theirs = usage(_classify, 2500), usage(_forest, 2500)
     work = f"`classify`, {N_CLASSES} classes in 2,500 rows"
-    yield cost(f"{work}, against a forest of 100 trees", ours.seconds, theirs)
+    yield cost(f"{work}, against a forest of 100 trees", ours.processor, theirs.processor)
     yield Figure(f"{work}: peak memory", ours.peak / 1e6, unit="MB")
 
 
@@ -58,3 +54,8 @@ def _classes(n_rows: int) -> pd.DataFrame:
 
 def _classify(n_rows: int) -> Callable[[], Any]:
     return partial(classify, _classes(n_rows), "kind", parameters={"n_jobs": 1})
+
+
+def _forest(n_rows: int) -> Callable[[], Any]:
+    table, forest = _classes(n_rows), RandomForestClassifier(100, random_state=0)
+    return partial(forest.fit, table.drop(columns="kind"), table["kind"])

@@ -20,7 +20,7 @@ N_ROWS, N_WORDS, N_CLASSES = 100_000, 30_000, 5
 def measure() -> Iterator[Figure]:
     ours, theirs = usage(_classify, N_ROWS), usage(_linear, N_ROWS)
     work = f"`classify`, {N_ROWS:,} short texts"
-    yield cost(f"{work}, against the linear model", ours.seconds, theirs.seconds, at_most=8)
+    yield cost(f"{work}, against the linear model", ours.processor, theirs.processor, at_most=8)
     detail = (
         f"{ours.added / 1e6:.0f} MB against {theirs.added / 1e6:.0f} MB; rows x words would take "
         f"{4 * N_ROWS * N_WORDS / 1e9:.0f} GB"
