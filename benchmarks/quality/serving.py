@@ -18,6 +18,8 @@ from evframe.files import load_model, save_model
 from evframe.runs import classify, predict
 
 N_CLASSES = 500
+_RELEASED = 10.2
+"""What evframe 0.2.0 takes for those classes, in fits of the forest."""
 
 
 def measure(data: Path) -> Iterator[Figure]:
@@ -42,7 +44,8 @@ def churn(data: Path) -> Iterator[Figure]:
 def many_classes() -> Iterator[Figure]:
     ours, theirs = usage(_classify, 2500), usage(_forest, 2500)
     work = f"`classify`, {N_CLASSES} classes in 2,500 rows"
-    yield cost(f"{work}, against a forest of 100 trees", ours.processor, theirs.processor)
+    times = ours.processor, theirs.processor
+    yield cost(f"{work}, against a forest of 100 trees", *times, at_most=_RELEASED / 3)
     yield Figure(f"{work}: peak memory", ours.peak / 1e6, unit="MB")
 
 

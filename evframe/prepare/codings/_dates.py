@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from evframe._errors import InputError, listed
+from evframe._errors import InputError
 from evframe._messages import Message, Remedy
 from evframe.belief._sets import Array
 from evframe.disk._codec import forms
@@ -98,9 +98,10 @@ class DateCoding(NumberCoding):
     def remarks(self) -> Sequence[str]:
         if not self.cycles:
             return []
+        cycles = " and ".join(", ".join(self.cycles).rsplit(", ", 1))
         if self.trend:
-            return [f"Column {self.name!r} also gives its {listed(self.cycles)}."]
-        text = f"Column {self.name!r} gives its {listed(self.cycles)}, but not the date itself."
+            return [f"Column {self.name!r} also gives its {cycles}."]
+        text = f"Column {self.name!r} gives its {cycles}, but not the date itself."
         return [Message(text, Remedy("Leave that out", spec={"ignore": [self.name]}))]
 
     def usual_range(self) -> tuple[float, float]:
