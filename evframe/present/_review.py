@@ -19,6 +19,8 @@ from evframe.tasks._costs import decisions
 from evframe.tasks._result import RunResult
 from evframe.tasks.regress._target import typed_amount
 
+ACCEPTED = "≈"
+"""It starts a decision that only accepts an estimate. Learnt as a truth, that would flatter."""
 _MOST_CHOICES, _MOST_CELLS = 9, 300
 _ROWS_TO_COMPARE = 30
 """With fewer, hardly any change in a file can be told from chance."""
@@ -201,7 +203,7 @@ class Review:
         given = [decided[row] for row in rows[is_decided].tolist()]
         if self.is_of_amounts:
             final = np.where(is_settled, answers["estimate"], np.nan)
-            final[is_decided] = [*map(typed_amount, given)]
+            final[is_decided] = [typed_amount(text.removeprefix(ACCEPTED)) for text in given]
         else:
             final = np.where(is_settled, answers["label"], "")
             final[is_decided] = given

@@ -119,7 +119,7 @@ def test_a_label_typed_while_predicting_is_a_decision_on_that_column_alone(user,
 
 
 @pytest.mark.slow
-def test_an_amount_is_typed_or_accepted_and_a_text_is_shown_whole(user, write):
+def test_an_amount_is_typed_or_accepted_and_a_text_is_shown_whole(user, write, tmp_path):
     frame = tickets(150)
     frame["message"] += ". " + frame["message"] + ", as I have written to you twice <b>before</b>"
     user.begin("classification", write(frame))
@@ -136,7 +136,11 @@ def test_an_amount_is_typed_or_accepted_and_a_text_is_shown_whole(user, write):
     user.press(Qt.Key.Key_Return, widget=review.entry)
     decided = user.document.decided("minutes")
     assert decided[first] == "41,5"
-    assert float(decided[second]) == pytest.approx(user.document.runs[0].labels[second], rel=1e-3)
+    user.menu("Result Table", tmp_path / "out.csv")
+    final = pd.read_csv(tmp_path / "out.csv")["final_answer"][[first, second]].tolist()
+    assert final == pytest.approx([41.5, user.document.runs[0].labels[second]], rel=1e-3)
+    user.click(review.run_button)
+    assert [*user.document.runs[1].spec.row_labels] == [first]  # an estimate is no truth
 
 
 @pytest.mark.slow

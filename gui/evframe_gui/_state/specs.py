@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from evframe import Remedy
-from evframe._frontend import TASKS
+from evframe._frontend import ACCEPTED, TASKS
 from evframe.files import Project, Table
 from evframe.plugin import Algorithm
 from evframe.runs import RunSpec
@@ -59,7 +59,8 @@ def spec_of(document: Document, algorithm: Algorithm) -> RunSpec:
         options["features"] = document.columns("feature")
     target, row_labels = document.column("target"), dict(project.row_labels if labelled else {})
     if target and "target" in task.required:
-        row_labels |= {row: (answer,) for row, answer in document.decided(target).items()}
+        decided = document.decided(target).items()
+        row_labels |= {row: (text,) for row, text in decided if not text.startswith(ACCEPTED)}
     given = document.parameters(algorithm.name)
     return RunSpec(
         algorithm.name,

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QSizePolicy
 
 from evframe import InputError
-from evframe._frontend import typed_amount
+from evframe._frontend import ACCEPTED, typed_amount
 from evframe_gui._state.session import Session
 from evframe_gui._widgets.review.queues import Doubts, Queue
 from evframe_gui._widgets.review.row_card import RowCard
@@ -162,9 +162,9 @@ class ReviewPage(Page):
         review, text = self.queue.review, self.entry.text().strip()
         try:
             if review.is_of_amounts and text:
-                typed_amount(text)
+                typed_amount(text.removeprefix(ACCEPTED))
             elif review.is_of_amounts and not self.queue.is_blind:
-                text = review.estimate_to_accept(int(self.queue.rows[self.place]))
+                text = ACCEPTED + review.estimate_to_accept(int(self.queue.rows[self.place]))
         except InputError as error:
             self.problem.say(str(error))
             return
