@@ -52,7 +52,7 @@ def take_pictures(session: Session, folder: Path) -> None:
     picture("columns")
     model = runs.classify(loans[:600], "outcome").model
     march = session.preferences.folder / "march.csv"
-    loans[600:].drop(columns="outcome").to_csv(march, index=False)
+    loans[600:].drop(columns="outcome").to_csv(march, index=False, float_format="%g")
     session.score(model, march)
     settle()
     session.runner.select(bench.answer.pages["ranking"].grid.lines[1:2])

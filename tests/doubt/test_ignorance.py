@@ -179,5 +179,5 @@ def test_a_result_suggests_rows_by_their_place_in_the_table():
     result = runs.classify(table, "outcome", method="eknn", missing="drop")
     assert result.rows_to_label(500).min() == 60
     assert len(result.rows_to_label(12)) == 12
-    with pytest.raises(InputError, match="Only a fit of classify"):
+    with pytest.raises(InputError, match="a fit of classify"):
         runs.predict(result.model, table).rows_to_label()

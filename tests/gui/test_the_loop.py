@@ -1,5 +1,7 @@
 """From a file to a decision: predict, review, score next month, and send it."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -211,6 +213,39 @@ def test_a_saved_model_scores_next_month_and_is_tested_when_the_answers_arrive(
     assert bench.method.run_button.isVisible()
     user.open(tmp_path / "month.evframe")
     assert bench.scoring.save_button.isVisible()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sample", ["shop.evframe", "graders.evframe"])
+def test_a_project_of_an_earlier_release_is_reviewed_sent_and_scores_a_file(
+    user, write, tmp_path, sample
+):
+    user.open(Path(__file__).parents[1] / "files" / "format_2" / sample)
+    project, bench = user.document.project, user.bench
+    frame = project.table.to_pandas()
+    for k, result in enumerate(project.runs):
+        user.document.load(project)
+        user.session.runner.show(k)
+        user.wait()
+        user.tab(bench.tabs, "Answer")
+        if bench.answer.risk.review_button.isVisible():
+            user.click(bench.answer.risk.review_button)
+            user.press(Qt.Key.Key_1, widget=bench.answer.review)
+            user.click(bench.answer.review.back_button)
+        user.menu("Result Table", tmp_path / f"{k}.csv")
+        assert pd.read_csv(tmp_path / f"{k}.csv")["status"].tolist() == result.status().tolist()
+
+        user.session.score(result.model, write(frame))
+        user.wait()
+        expected = runs.predict(result.model, frame).labels
+        assert user.document.runs[0].labels.tolist() == expected.tolist()
+        user.document.select([3])
+        for name in user.tab_names():
+            user.tab(bench.tabs, name)
+        user.document.select([])
+        user.menu("Report", tmp_path / f"{k}.html")
+        assert "table.csv" in (tmp_path / f"{k}.html").read_text("utf-8")
+        assert not user.window.problem.text()
 
 
 @pytest.mark.slow

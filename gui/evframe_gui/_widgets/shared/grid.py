@@ -51,6 +51,15 @@ def field_of(name: str, values: Any) -> Field:
     return Field(name, lambda line: format_cell(values[line]), lambda: np.asarray(values), numeric)
 
 
+def _sortable(keys: np.ndarray) -> np.ndarray:
+    """Texts as their ranks, which sort many times faster."""
+    if keys.dtype != object:
+        return keys
+    import pandas as pd
+
+    return np.asarray(pd.factorize(keys, sort=True)[0])
+
+
 class _Model(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
@@ -159,7 +168,9 @@ class Grid(QTableView):
         self._shown = lines
         column, descending = self._sorted
         if column >= 0 and (keys := self._model.fields[column].keys):
-            lines = lines[np.argsort(keys()[lines], kind="stable")[:: -1 if descending else 1]]
+            lines = lines[
+                np.argsort(_sortable(keys()[lines]), kind="stable")[:: -1 if descending else 1]
+            ]
         self._model.beginResetModel()
         self._model.lines = lines
         self._model.endResetModel()
