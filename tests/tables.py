@@ -90,3 +90,18 @@ def tickets(n_rows=150, seed=0):
             "team": teams,
         }
     )
+
+
+HABITS = {"ann": (1, 0.4), "bob": (-1, 0.4), "cy": (0, 2), "di": (0.5, 0.5), "ed": (-0.5, 0.6)}
+"""Each marker's leniency and noise."""
+
+
+def markers(n_cases=150, seed=0, *, as_grades=False):
+    """A wide sheet of marks around 60, or of grades from 1 to 7, with a column of truths."""
+    rng, unit = np.random.default_rng(seed), 1 if as_grades else 5
+    truth = rng.integers(1, 8, n_cases) if as_grades else rng.normal(60, 12, n_cases).round(1)
+    sheet = {"essay": [f"e{k:03}" for k in range(n_cases)]}
+    for name, habits in HABITS.items():
+        said = (truth + unit * rng.normal(*habits, n_cases)).round().astype(int)
+        sheet[name] = said.clip(1, 7) if as_grades else said
+    return pd.DataFrame({**sheet, "truth": truth})

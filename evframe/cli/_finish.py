@@ -12,7 +12,7 @@ import numpy as np
 from evframe import runs
 from evframe._errors import InputError, check_choice
 from evframe.cli._options import check_outputs
-from evframe.cli._output import Writing, progress_bar, warn
+from evframe.cli._output import Writing, progress_bar, say, warn
 from evframe.cli._summary import summarize, summarize_parts
 from evframe.files import Model, Project, Table, save_model, save_project, write_table
 from evframe.plots import Listing, Plot
@@ -88,8 +88,11 @@ def finish(table: Table, result: RunResult, outputs: Outputs, views: Sequence[st
         writing.write(outputs.to_check, lambda path: write_table(path, subject.sheet_to_check()))
     with writing.attempt(""):
         summarize(findings, extras)
-    if outputs.to_check and not len(findings.to_check):
-        warn(["Enough truths are known already, so the sheet of cases to check is empty."])
+    if len(findings.to_check) and result.promise == "estimated" and not result._applied:
+        say()
+        say("--to-check FILE writes the cases to check, and --truth FILE takes them back.")
+    elif outputs.to_check and not len(findings.to_check):
+        warn(["The known truths leave no case to check, so that sheet is empty."])
     unseen = [] if outputs.report else [item for item in extras if isinstance(item, Plot)]
     warn(f"The view {item.title!r} is a plot. Add --report to see it." for item in unseen if views)
     writing.close()

@@ -63,6 +63,13 @@ class Correction:
         said, found = _log_odds_found(confidence, right, sample[2])
         return replace(powered, said=said, found=found, n_rows=round(weights.sum()))
 
+    def anchored(self, n_classes: int) -> Correction:
+        """Below its lowest bin, the map then runs to an even chance, which stays one."""
+        even = _log_odds(np.array(1 / n_classes))
+        if even >= min(self.said[0], self.found[0]):
+            return self
+        return replace(self, said=np.append(even, self.said), found=np.append(even, self.found))
+
     def weighed(self, probabilities: Array) -> Array:
         if self.class_factors is None:
             return probabilities

@@ -50,10 +50,11 @@ def read_json(name: str, raw: bytes, options: ReadOptions) -> Table:
         )
     if not any(records):
         raise NoRowsError(f"{name} has no rows of data.")
-    nested = next(
-        (k for k in _LISTS_OF_ANSWERS if any(_are_records(r.get(k)) for r in records)), ""
-    )
-    rows = [_flat(row) for record in records for row in _unnested(record, nested)]
+    records = [*map(_flat, records)]
+    lists = {key: None for record in records for key in record if _are_records(record[key])}
+    nested = next((k for name in _LISTS_OF_ANSWERS for k in lists if k.split(".")[-1] == name), "")
+    flat = (_flat(row) for record in records for row in _unnested(record, nested))
+    rows = [{key: _cell(value) for key, value in row.items()} for row in flat]
     table = table_from_data(name, pd.DataFrame(rows, dtype=object), options)
     notes = [f"Each entry of {nested!r} is a row."] if nested else []
     return replace(table, notes=(*notes, *table.notes))
@@ -124,7 +125,7 @@ def _flat(record: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str,
         if isinstance(value, dict) and depth < _MOST_DEPTH:
             cells |= _flat(value, f"{prefix}{key}.", depth + 1)
         else:
-            cells[f"{prefix}{key}"] = _cell(value)
+            cells[f"{prefix}{key}"] = value
     return cells
 
 

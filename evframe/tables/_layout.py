@@ -31,6 +31,9 @@ _DASHES = re.compile(r":?[-–—]+:?")
 # Orange writes a row of types, and then one of roles.
 _TYPE = re.compile(r"[cdst]|continuous|discrete|string|time")
 _ROLE = re.compile(r"(([cimw]|class|ignore|meta|weight|\S+=\S*) ?)*")
+_QUALTRICS = '{"ImportId"'
+"""It writes a row of the questions' texts, and then one of these."""
+_KEY = re.compile(r"(?i:item|case|subject|patient|rater|judge|id)")
 
 
 class Layout(NamedTuple):
@@ -121,6 +124,8 @@ class _Sample:
             return 0
         cells, below = ([*map(cell_text, self.rows[j])] for j in (i, i + 1))
         written = [*filter(None, cells)]
+        if below[0].startswith(_QUALTRICS):
+            return 2
         if self._holds_types(cells, below):
             return 1 + all(map(_ROLE.fullmatch, below))
         dashes = len(cells) > 1 and bool(written) and all(map(_DASHES.fullmatch, written))
@@ -193,7 +198,7 @@ class _Sample:
         plain = all(cell_text(self.rows[i][k]).isdigit() for k in columns)
         corner = (
             first[1] == first[0] + 1
-            and self.rows[i][0] == ""
+            and (self.rows[i][0] == "" or _KEY.fullmatch(cell_text(self.rows[i][0])))
             and all(self.rows[j][0] != "" for j in later)
         )
         return bool(years or (counted and plain and len(later) > 2) or corner or len(first) >= 8)

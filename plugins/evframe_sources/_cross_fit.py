@@ -45,6 +45,8 @@ _LOOSER = 10
 _ROUNDS, _SAME_DEPENDENCE = 8, 0.05
 _CASES_TO_SHOW_SKILL, _LEAST_DISPUTED = 50, 0.15
 """With fewer cases, or so few disputed, sound sources too might show nothing."""
+_CASES_TO_AGREE, _BY_LUCK, _SLIGHT = 8, 2.5, 0.2
+"""From so few cases on, sources must still agree beyond so many standard errors, or this kappa."""
 _CLEAR, _LEAST_GAIN = 0.5, 1.0
 """Skill must gain so many standard errors of held-out log-likelihood, and so much more."""
 _FAIR = 0.3
@@ -183,10 +185,12 @@ class CrossFit(Solver):
         panel, c = self.panel, self.panel.n_classes
         cases = np.flatnonzero(self.checked)
         votes = panel.votes(self._heard(fit.dependence))[cases]
-        if len(cases) < _CASES_TO_SHOW_SKILL or len(self.telling) or self.given.any():
+        if len(cases) < _CASES_TO_AGREE or len(self.telling) or self.given.any():
             return False
         if (votes.max(axis=1) < _UNANIMOUS).mean() < _LEAST_DISPUTED:
             return False
+        if len(cases) < _CASES_TO_SHOW_SKILL:
+            return panel.is_plain and _agree_by_chance(votes, panel.n_voices[cases])
         said = panel.plain_counts(self.taught.T.astype(np.float32)).reshape(-1, c, self.n_folds)
         usual = normalized(said.sum(axis=0) + 1, axis=0)
         own, heard = evidence(fit.scores.T, self.truth)[cases], self._heard(fit.dependence)
@@ -275,6 +279,17 @@ class CrossFit(Solver):
         luck = np.sqrt(2 * np.log(n_pairs / _FALSE_PAIRS) * variance)
         echo[self.one_label[self.pairs.sources].any(axis=1)] = 0
         return echo * (expected - self.disagreements > luck)
+
+
+def _agree_by_chance(votes: Array, n_voices: Array) -> bool:
+    """Whether two answers to a case are hardly more often equal than two blind ones."""
+    chance, n_pairs = 1 / votes.shape[1], (n_voices * (n_voices - 1)).sum() / 2
+    equal = (n_voices**2 * (votes**2).sum(axis=1) - n_voices).sum() / 2
+    kappa, error = (
+        (equal / n_pairs - chance) / (1 - chance),
+        np.sqrt(chance / (1 - chance) / n_pairs),
+    )
+    return bool(kappa < min(_BY_LUCK * error, _SLIGHT))
 
 
 def evidence(scores: Array, truth: Array) -> Array:

@@ -64,7 +64,8 @@ def chances_of_kinds(counts: Array, is_tied: bool) -> tuple[Array, Array]:
     if is_tied:
         own = np.broadcast_to(own.sum(axis=1, keepdims=True), own.shape)
     logs = (own.reshape(-1, c * c) @ grid.log_confusions.T).reshape(n_folds, n_sources, -1)
-    likelihoods = np.exp(np.maximum(logs - logs.max(axis=2, keepdims=True), -30))
+    logs -= logs.max(axis=2, keepdims=True)
+    likelihoods = np.exp(np.maximum(logs, -30, out=logs), out=logs)  # denormal numbers are slow
     prior = presumed = np.broadcast_to(grid.prior, (n_folds, 1, len(grid.prior)))
     for _ in range(_PRIOR_STEPS):
         evidence = likelihoods @ prior.transpose(0, 2, 1)
@@ -72,7 +73,9 @@ def chances_of_kinds(counts: Array, is_tied: bool) -> tuple[Array, Array]:
         shares = (seen + _PRESUMED_SOURCES * presumed).reshape(n_folds, *_SHAPE)
         a, b, d = (shares.sum(axis=others, keepdims=True) for others in ((2, 3), (1, 3), (1, 2)))
         prior = normalized((a * b * d).reshape(presumed.shape), axis=2)
-    return normalized(likelihoods * prior, axis=2), prior
+    likelihoods *= prior
+    likelihoods /= likelihoods.sum(axis=2, keepdims=True)
+    return likelihoods, prior
 
 
 def graded_confusions(counts: Array, is_tied: bool) -> tuple[Array, Array]:
@@ -97,3 +100,8 @@ def graded_reliabilities(spread: Array, blind: Array, prior: Array) -> Array:
     grades = np.arange(len(prior))
     variance = prior @ (grades - prior @ grades) ** 2
     return (1 - blind) ** 2 * variance / (variance + spread**2)
+
+
+def with_slips(spread: Array, blind: Array, n_grades: int) -> Array:
+    """A source's whole noise. A blind answer is as far off as two random grades are apart."""
+    return np.sqrt((1 - blind) * spread**2 + blind * 2 * np.arange(n_grades).var())

@@ -60,6 +60,8 @@ def climbed(pooling: Pooling, names: list[str], score: Callable[[Pooling], float
 def plain_confusions(counts: Array, pooling: Pooling) -> tuple[Array, Array]:
     """Each source's accuracy with the panel's pattern of errors; and a typical source's."""
     c = counts.shape[1]
+    if c == 1:
+        return np.ones_like(counts), np.ones_like(counts[0])
     right = np.eye(c, dtype=counts.dtype)[:, :, None]
     hits, totals = np.einsum("skkf->sf", counts), np.einsum("slkf->sf", counts)
     presumed = PRESUMED_RELIABILITY + (1 - PRESUMED_RELIABILITY) / c

@@ -28,7 +28,7 @@ from evframe_sources._confusions import TRUTHS_TO_RANK_TWO, reliabilities, shrun
 from evframe_sources._cross_fit import CrossFit, CrossSolution
 from evframe_sources._dependence import COPYING, Pairs, common_dependence
 from evframe_sources._doubt import barely, evened, ignorance_of, shared_error
-from evframe_sources._grades import graded_reliabilities, habits
+from evframe_sources._grades import graded_reliabilities, habits, with_slips
 from evframe_sources._marks import MARKERS_FORM, Markers, Marks, learn_markers
 from evframe_sources._masses import case_masses
 from evframe_sources._panel import Array, Panel
@@ -301,6 +301,7 @@ class LearntSources(BaseEstimator):
                 blind,
                 _HALF_A_GRADE,
             )
+            self.spread_ = with_slips(self.spread_, blind, len(labels))
         for source in np.flatnonzero(self.one_label_):
             label = counts[source].sum(axis=1).argmax()
             self.confusions_[source] = np.eye(len(labels))[label]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -29,6 +28,7 @@ from evframe.tasks.fuse._votes import Votes
 AGREEMENT, PAIRS, ALPHA = "Agreement", "Who agrees with whom", "Krippendorff's alpha"
 _MOST_SOURCES = 30
 _LEAST_SHARED = 5
+_ROUNDING = 1e-12
 _RELIABLE, _TENTATIVE = 0.8, 2 / 3
 """Krippendorff's bounds."""
 _SLIGHT = 0.2
@@ -75,14 +75,28 @@ def in_words(found: Mapping[str, Array]) -> Iterator[str]:
     yield f"{ALPHA} is {value:.2f}{interval}: the sources agree {verdict} one alone."
 
 
-def as_by_chance(found: Mapping[str, Coefficient]) -> Iterator[str]:
+def as_by_chance(sheet: Sheet, found: Mapping[str, Coefficient]) -> Iterator[str]:
     """A warning, unless the answers or their ups and downs clearly agree."""
     measures = [found[name] for name in (ALPHA, "ICC(3,1)") if name in found]
-    if measures and all(each.low <= 0 and each.value < _SLIGHT for each in measures):
+    if not measures or not all(map(_may_be_chance, measures)):
+        return
+    votes = sheet.votes.compared()
+    if sheet.kind == "amounts" and not _may_be_chance(
+        by_rank := alpha(votes.case, as_ranks(votes.value))
+    ):
+        yield (
+            "A few wild answers spoil the figures of agreement. By the answers' ranks, alpha is "
+            f"{by_rank.value:.2f}."
+        )
+    else:
         yield (
             "The sources agree no more than chance could have them, so the result may mean "
             "nothing. Only known truths can show whether any of them is sound."
         )
+
+
+def _may_be_chance(measure: Coefficient) -> bool:
+    return not measure.low > 0 and measure.value < _SLIGHT
 
 
 def _coefficients(sheet: Sheet, votes: Votes) -> Iterator[tuple[str, Coefficient]]:
@@ -125,20 +139,18 @@ def _pairs(sheet: Sheet, votes: Votes) -> list[Plot | Listing]:
     busiest = np.sort(np.argsort(-counts, kind="stable")[: min(_MOST_SOURCES, (counts > 0).sum())])
     names = [sheet.answers.source_names[s] for s in busiest]
     votes = votes.take(np.isin(votes.source, busiest)).compared()
-    table = np.full((len(busiest), votes.n_cases), np.nan)
-    table[np.searchsorted(busiest, votes.source), votes.case] = votes.value
-    answered, kappas, lines = ~np.isnan(table), np.full((len(busiest),) * 2, np.nan), []
-    for i, j in combinations(range(len(busiest)), 2):
-        if len(shared := np.flatnonzero(answered[i] & answered[j])) >= _LEAST_SHARED:
-            a, b = table[i, shared], table[j, shared]
-            kappas[i, j] = kappas[j, i] = _kappa(a, b, sheet.kind != "labels")
-            near = np.abs(a - b).mean() if sheet.kind == "amounts" else np.mean(a == b)
-            lines.append((names[i], names[j], len(shared), float(near), float(kappas[i, j])))
+    places = votes._replace(source=np.searchsorted(busiest, votes.source))
+    n_shared, near, kappas = pairwise(places, len(busiest), sheet.kind)
+    kappas[n_shared < _LEAST_SHARED] = np.nan
+    lines = [
+        (names[i], names[j], int(n_shared[i, j]), float(near[i, j]), float(kappas[i, j]))
+        for i, j in np.argwhere(np.triu(n_shared >= _LEAST_SHARED, 1))
+    ]
     if not lines:
         return []
     lines.sort(key=lambda line: -np.nan_to_num(line[-1], nan=-np.inf))
     measure = {"labels": "kappa", "grades": "weighted kappa", "amounts": "concordance"}[sheet.kind]
-    near_title = "mean difference" if sheet.kind == "amounts" else "same answer"
+    near_title = "typical difference" if sheet.kind == "amounts" else "same answer"
     titles = "source", "and", "cases", near_title, measure
     is_some = len(busiest) < np.count_nonzero(counts)
     among = f"Among the {len(busiest)} busiest sources. " if is_some else ""
@@ -150,17 +162,47 @@ def _pairs(sheet: Sheet, votes: Votes) -> list[Plot | Listing]:
     if len(busiest) < 3:
         return [listing]
     extent = (-0.5, len(busiest) - 0.5) * 2
-    image = Image(kappas[::-1], extent, measure, (-1.0, 1.0))
+    image = Image(np.nan_to_num(kappas[::-1]), extent, measure, (-1.0, 1.0))
+    caption = among + (
+        "Two that share too few cases are shown as 0." if np.isnan(kappas).any() else ""
+    )
+    numbers = [str(k + 1) for k in range(len(names))]
+    rows = [f"{name} ({number})" for name, number in zip(names, numbers, strict=True)]
     title = "Agreement between each two sources"
-    return [listing, Plot(title, [image], caption=among, x_ticks=names, y_ticks=names[::-1])]
+    return [listing, Plot(title, [image], "source", "", caption.strip(), numbers, rows[::-1])]
 
 
-def _kappa(a: Array, b: Array, is_scale: bool) -> float:
-    """Cohen's. With quadratic weights it is also Lin's concordance."""
-    if is_scale:
-        observed, chance = np.mean((a - b) ** 2), a.var() + b.var() + (a.mean() - b.mean()) ** 2
-    else:
-        width = int(max(a.max(), b.max())) + 1
-        first, second = (np.bincount(each.astype(int), minlength=width) for each in (a, b))
-        observed, chance = np.mean(a != b), 1 - first @ second / len(a) ** 2
-    return float(1 - observed / chance) if chance > 0 else math.nan
+def pairwise(votes: Votes, n_sources: int, kind: str) -> tuple[Array, Array, Array]:
+    """For each two sources: their shared cases, how near their answers are, and Cohen's kappa.
+
+    Nearness is the share of equal answers, or for amounts the root of the mean squared difference.
+    On a scale, kappa has quadratic weights, which makes it Lin's concordance too.
+    """
+    from scipy.sparse import csr_array
+
+    def by_source(values: Array, rows: Array = votes.case) -> Any:
+        return csr_array((values, (rows, votes.source)), (rows.max(initial=0) + 1, n_sources))
+
+    ones = np.ones(len(votes.case))
+    answered = by_source(ones)
+    n = (answered.T @ answered).toarray()
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if kind != "amounts":
+            width = votes.value.max(initial=0) + 1
+            said = by_source(
+                ones, np.unique(votes.case * width + votes.value, return_inverse=True)[1]
+            )
+            near = (said.T @ said).toarray() / n
+        if kind == "labels":
+            columns = votes.source * width + votes.value
+            given = csr_array((ones, (votes.case, columns)), (answered.shape[0], n_sources * width))
+            uses = (answered.T @ given).toarray().reshape(n_sources, n_sources, width)
+            observed, chance = 1 - near, 1 - np.einsum("ijl,jil->ij", uses, uses) / n**2
+        else:
+            x = votes.value - (votes.value.mean() if len(ones) else 0)
+            mean, square = ((by_source(each).T @ answered).toarray() / n for each in (x, x**2))
+            product = (by_source(x).T @ by_source(x)).toarray() / n
+            observed = np.maximum(square + square.T - 2 * product, 0)
+            chance = square + square.T - 2 * mean * mean.T
+            near = np.sqrt(observed) if kind == "amounts" else near
+        return n, near, np.where(chance > _ROUNDING, 1 - observed / chance, np.nan)

@@ -32,7 +32,18 @@ _COMPARISON = re.compile(r"(?i:over|under|above|below|up to|.* (than|least|most)
 _SEEN_OFTEN = 3
 _SPREAD = re.compile(r"(?P<a>.+?)\s*(?:±|\+/?-)\s*(?P<b>.+)")
 _RANGE = re.compile(r"(?P<a>.*?\d%?)\s*(?:to|\.\.|[-–—])\s*(?P<b>[^\w]*\d.*)", re.IGNORECASE)
-_ANSWER_KEYS = ("choices", "value", "label", "labels", "rating", "number", "answer", "taxonomy")
+_ANSWER_KEYS = (
+    "choices",
+    "value",
+    "label",
+    "labels",
+    "rating",
+    "number",
+    "answer",
+    "taxonomy",
+    "radio_answer",
+    "checklist_answers",
+)
 
 
 class Amount(NamedTuple):

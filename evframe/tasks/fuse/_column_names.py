@@ -17,13 +17,14 @@ SOURCE = (
     rf"|reviewer|labell?er|reader|marker|assessor|evaluator|contributor|completed by){_ID}"
 )
 PERSON = (
-    rf"{_WITHIN}(user|respondent|participant|author|created by|session|model|name|e ?mail"
+    rf"{_WITHIN}(user|respondent|participant|author|(.+ )?created by|session|model|name|e ?mail"
     rf"( address)?){_ID}"
 )
 """They may answer, or be what the answers are about."""
+RESPONDENT = r"response id|respondent( id)?"
 STAMP = r"time ?stamp|response id|start (date|time)|date|time"
 CASES = (
-    rf"{_WITHIN}((case|item|task|patient|subject|object)s?( ?id)?|(hit|unit) id|input hash)",
+    rf"{_WITHIN}((case|item|task|patient|subject|object)s?( ?ids?)?|(hit|unit) id|input hash)",
     r"(task hash|id)",
     rf"(record|example|doc|document|sample|image|text|tweet|essay|question|data row){_ID}",
     r"(input|data) .+",
@@ -32,7 +33,7 @@ CASES = (
 ANSWERS = (
     r"accept",
     rf"{_WITHIN}(set|answer|label|rating|response|vote|grade|diagnosis|verdict|opinion|class)",
-    r"(answer|output|annotations result) .+",
+    r"(answer|output|annotations result) .+|.+ annotations classifications",
     rf"{_WITHIN}(choices?|annotations?|labels|tag|score|mark|category|estimate|result|(.+ )?value)",
 )
 CONFIDENCE = "confidence|conf|certainty|probability|prob"
@@ -44,6 +45,7 @@ BOOKKEEPING = (
 QUESTION = rf"(question|field|criterion|aspect|dimension|attribute|variable|from name){_ID}"
 OCCASION = rf"(round|session|reading|trial|repeat|repetition|occasion|attempt|pass|take|rep){_ID}"
 ON_A_SCALE = r".*\b(rating|grade|score|mark|stars|level|severity|stage|estimate)s?\b.*"
+SUMMARY = r"(mean|average|avg|median|majority|consensus)( (score|mark|grade|rating|vote|label))?"
 TRUTH = r"truth|true( .+)?|gold( .+)?|ground truth|correct( answer)?"
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -62,6 +62,10 @@ class Fusing(ABC):
     def fitted(self, estimator: Any, told: Array | None) -> tuple[Any, bool]:
         """What it says after a fit, and whether each case was judged without its truth."""
         return self.said(estimator.fit(self.sheet.answers, told)), told is None
+
+    def of_the_estimate(self, judge: Any, fresh: Callable[[], Any]) -> Iterator[str]:
+        """If the truths leave nothing certain: how far off the estimate was without them."""
+        yield from ()
 
     def held_out(self, said: Any, known: Array, fresh: Callable[[], Any]) -> Any:
         """With each of the ``known`` cases judged by a fit that was not told its truth."""

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from evframe._errors import InputError, counted
-from evframe._messages import Message, Remedy
 from evframe.belief._sets import Array
 from evframe.doubt._promise import rows_needed
 from evframe.model._judge import Judge
@@ -43,6 +42,7 @@ from evframe.tasks.fuse._cautions import unanswered
 from evframe.tasks.fuse._columns import with_amounts
 from evframe.tasks.fuse._follow_up import checks_needed
 from evframe.tasks.fuse._fusing import Fusing
+from evframe.tasks.fuse._kinds import MOST_GRADES
 from evframe.tasks.fuse._on_amounts import OnAmounts, true_amounts
 from evframe.tasks.fuse._on_labels import OnLabels
 from evframe.tasks.fuse._reshaping import parts_of, reshaped
@@ -61,6 +61,10 @@ from evframe.tasks.fuse._watching import source_columns, sources_watch
 
 _LEAST_TRUTHS = rows_needed(0.05)
 """So many make a promise measured, at any risk: or else a stricter one could be bolder."""
+_OF_INTERVALS = (
+    "Sources share errors that their agreement hides, so real panels have been four times worse "
+    "than the estimate, and more: on one, a third of the intervals missed."
+)
 _TO_NOTICE = 0.02
 """A smaller gap between two reliabilities is not worth a sentence."""
 _SHEETS = {SOURCES: "Sources", CONFUSIONS: "Confusions", AGREEMENT: "Agreement", PAIRS: "Pairs"}
@@ -126,13 +130,16 @@ class Fuse(Task):
         takes = KINDS if hasattr(estimator, "predict_belief") else KINDS[:2]
         job = replace(spec, job=True, missing="keep")
         sheet = read_sheet(table, job, guesses=takes if spec.job else ())
+        refusal = f"The method {algorithm.name} cannot fuse amounts"
         if sheet.kind not in takes:
-            remedy = Remedy("Use the recommended method", spec={"algorithm": None})
-            raise InputError(Message(f"The method {algorithm.name} cannot fuse amounts.", remedy))
+            raise InputError(f"{refusal}. The recommended one can.")
+        if "amounts" not in takes and len(sheet.spec.order) > MOST_GRADES and not spec.answers:
+            sheet.warnings.append(f"{refusal}, so each different number is a grade of its own.")
         spec, fusing, known = sheet.spec, _fusing(sheet), np.flatnonzero(sheet.truth != "")
+        fresh = partial(make_estimator, algorithm, spec)
         said, is_held_out = fusing.fitted(estimator, fusing.told if len(known) else None)
         if spec.folds and not is_held_out:
-            said = fusing.held_out(said, known, partial(make_estimator, algorithm, spec))
+            said = fusing.held_out(said, known, fresh)
         is_measured = spec.folds and len(known) >= _LEAST_TRUTHS
         if spec.folds and len(known) and not is_measured:
             sheet.notes.append(
@@ -140,6 +147,8 @@ class Fuse(Task):
                 f"{len(known)}."
             )
         judge = fusing.judge(said, known if is_measured else None, algorithm.probabilistic)
+        if is_measured and algorithm.probabilistic:
+            sheet.notes.extend(fusing.of_the_estimate(judge, fresh))
         result = self._result(fusing, estimator, judge, said, registry)
         result = replace(
             result,
@@ -222,13 +231,14 @@ class Fuse(Task):
         yield from in_words(result._agreement)
 
     def measuring(self, result: RunResult) -> str:
+        caution = _OF_INTERVALS if result._intervals else self.how_to_measure
+        if result._applied:
+            return f"{caution} To measure it, recalibrate the model on cases that were checked."
         needed, n_cases = checks_needed(result), len(result.rows)
-        if n_cases <= needed:
-            return f"{self.how_to_measure} To measure it takes about {needed} checked cases."
-        return (
-            f"{self.how_to_measure} To measure it, have someone check {needed} cases that are "
-            "drawn at random: --to-check writes them, and --truth takes them back."
-        )
+        if n_cases < _LEAST_TRUTHS:
+            return f"{caution} To measure it takes about {needed} checked cases."
+        which = "every case" if n_cases <= needed else f"{needed} cases that are drawn at random"
+        return f"{caution} To measure it, have someone check {which}, and give their truths."
 
     def scores_title(self, result: RunResult) -> str:
         return "Scores on the cases with a known truth"
@@ -264,7 +274,7 @@ class Fuse(Task):
         # The method may have said so itself, or have found sense where answers differ by design.
         is_explained = getattr(estimator, "at_random_", False) or is_certain.any()
         if sheet.spec.folds and not is_explained:
-            doubts += as_by_chance(coefficients)
+            doubts += as_by_chance(sheet, coefficients)
         return self.result(
             sheet.spec,
             registry,

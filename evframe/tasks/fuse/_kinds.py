@@ -25,7 +25,10 @@ _LEAST_CLOSENESS = 0.15
 _CLEAR, _CLEAR_IF_NAMED = 3.0, 1.5
 """Standard errors."""
 _WEAKEST_LINK = 1.5
-"""On a scale, every two neighbours are confused this much more than grades that lie apart."""
+"""On a scale, every two neighbours are confused this much more than grades that lie apart.
+
+They are also nearer, by ratio, to the usual two neighbours than to those.
+"""
 _FEW_CASES, _SELDOM_EQUAL = 30, 0.25
 _SAMPLE = 5000
 _STEPS = np.outer(10.0 ** np.arange(9, -10, -1), [5, 2.5, 1]).ravel()
@@ -203,7 +206,8 @@ def _are_linked(votes: Votes) -> bool:
         return False
     by_chance = np.outer(sizes, sizes)
     apart = np.triu(met, 2).sum() / np.triu(by_chance, 2).sum()
-    expected = _WEAKEST_LINK * apart * by_chance.diagonal(1)
+    usual = np.median(met.diagonal(1) / by_chance.diagonal(1))
+    expected = max(_WEAKEST_LINK * apart, np.sqrt(apart * usual)) * by_chance.diagonal(1)
     # An answer is in a pair with every other on its case, so pairs vary more than counts do.
     luck = _CLEAR * np.sqrt(expected * (np.bincount(votes.case).mean() - 1))
     return bool((met.diagonal(1) >= expected - luck).all())

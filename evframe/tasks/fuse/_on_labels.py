@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from evframe._errors import PluginError
-from evframe.belief import MassArray
+from evframe._errors import PluginError, counted, percent
+from evframe._warnings import muted
+from evframe.belief import Frame, MassArray
 from evframe.belief._sets import Array, row_blocks
 from evframe.doubt._splits import Splitter
 from evframe.doubt._trials import Trials
@@ -26,7 +28,7 @@ class OnLabels(Fusing):
 
     @property
     def told(self) -> Array:
-        return positions_among(self.sheet.truth, [*map(str, self.sheet.answers.frame)])
+        return self._truth(self.sheet.answers.frame)
 
     def fitted(self, estimator: Any, told: Array | None) -> tuple[MassArray, bool]:
         if not hasattr(estimator, "fit_predict_mass"):
@@ -53,18 +55,36 @@ class OnLabels(Fusing):
         order = positions_among(spec.order, [*map(str, frame)])
         return replace(judge, promise=replace(judge.promise, order=order))
 
+    def of_the_estimate(self, judge: Judge, fresh: Callable[[], Any]) -> Iterator[str]:
+        assert judge.promise
+        if judge.promise.is_certain.any():
+            return
+        with muted():
+            said = self.fitted(fresh(), None)[0]
+        _, labels, verdicts = self.answer(self.judge(said, None, is_probabilistic=True), said)
+        truth = self._truth(said.frame)
+        if (seen := verdicts.seen(labels != truth, truth >= 0)).n_rows:
+            yield (
+                f"Without the truths, {counted(seen.n_rows, 'checked case')} would be certain at a "
+                f"risk of {percent(judge.promise.risk)}. Of those, {seen}."
+            )
+
     def renewed(self, judge: Judge, said: MassArray, spec: RunSpec) -> Judge:
-        known = usable_answers(self.sheet.truth, self._truth(said), judge.frame, spec)
+        known = usable_answers(self.sheet.truth, self._truth(said.frame), judge.frame, spec)
         learnt = rows_to_learn(Splitter(), len(known), spec)
         return replace(renewed(judge, self._held(said, known), learnt, spec), n_learnt=len(known))
 
     def answer(self, judge: Judge, said: MassArray) -> RowAnswers:
         own = RowAnswers(said, said.decide(on_undefined="vacuous"))
-        answers = judge.answer(own, Cues.none(len(said)))
-        if answers.verdicts.radii is None:
-            return answers
-        verdicts = replace(answers.verdicts, radii=_radii(said))
-        return RowAnswers(verdicts.masses(judge.frame), answers.labels, verdicts)
+        masses, labels, verdicts = judge.answer(own, Cues.none(len(said)))
+        # No other answer bears out a lone one, so it cannot lean on the easy cases.
+        is_lone = np.bincount(self.sheet.answers.case, minlength=len(said)) == 1
+        if judge.promise and is_lone.any():
+            verdicts = replace(verdicts, unmeasured=is_lone).under(judge.promise)
+        if verdicts.radii is not None:
+            verdicts = replace(verdicts, radii=_radii(said))
+            masses = verdicts.masses(judge.frame)
+        return RowAnswers(masses, labels, verdicts)
 
     def remarks(self, estimator: Any, judge: Judge, answers: RowAnswers) -> Remarks:
         given = self.sheet.answers
@@ -89,12 +109,15 @@ class OnLabels(Fusing):
         assert self.sheet.frame
         return on_frame(masses, self.sheet.frame)
 
-    def _truth(self, said: MassArray) -> Array:
-        return positions_among(self.sheet.truth, [*map(str, said.frame)])
+    def _truth(self, frame: Frame) -> Array:
+        truth, is_known = np.full(len(self.sheet.truth), self.unknown), self.sheet.truth != ""
+        truth[is_known] = positions_among(self.sheet.truth[is_known], [*map(str, frame)])
+        return truth
 
     def _held(self, said: MassArray, known: Array) -> HeldOut:
         probabilities = said[known].pignistic(on_undefined="vacuous")
-        return HeldOut(probabilities, self._truth(said)[known], np.ones(len(known), bool), Trials())
+        truth, is_usual = self._truth(said.frame)[known], np.ones(len(known), bool)
+        return HeldOut(probabilities, truth, is_usual, Trials(), may_lack_hard_rows=True)
 
 
 def _radii(said: MassArray) -> Array:

@@ -74,11 +74,15 @@ class Panel:
         shared = sum(self._users[label] > 1 for label in cells.labels)
         return 0 < len(cells.labels) <= 2 * shared or (self._of_rules and _is_rule(cells))
 
+    def shares_nothing(self) -> bool:
+        """Two sources may differ on a few cases, but not on so many."""
+        is_varied = any(len(cells.labels) > MOST_GRADES for cells in self.cells.values())
+        return is_varied and self._n_filled > 1 and not (self._n_agreeing or self._of_amounts)
+
     def strangers(self) -> dict[str, str]:
         """Why each column that is no source is not. Where none agree, any may be one."""
-        found = {}
+        found, others_agree = {}, self._of_amounts or sum(map(self.fits, self.cells)) > 1
         for name, cells in self.cells.items():
-            others_agree = self._of_amounts or self._n_agreeing > 1
             is_endless = len(cells.labels) > _MOST_LABELS and cells.amounts is None
             if not cells.labels:
                 found[name] = "empty"
@@ -130,7 +134,9 @@ def look_like_counts(counts: Array) -> tuple[bool, bool]:
     is_ranking = not np.ptp(np.sort(counts, axis=1), axis=0).any()
     ratio, luck = totals.var() / variance, _CLEAR * np.sqrt(2 / len(counts))
     are_even = np.mean(totals == np.median(totals)) >= _MOSTLY and ratio < 1 / 2
-    may_be = (ratio < 1 - luck and zeros >= _LEAST_ZEROS) or (ratio < 1 and zeros >= _MANY_ZEROS)
+    may_be = (ratio < np.exp(-luck) and zeros >= _LEAST_ZEROS) or (
+        ratio < 1 and zeros >= _MANY_ZEROS
+    )
     return bool(are_even and not is_ranking), bool(may_be or are_even)
 
 

@@ -14,7 +14,7 @@ from evframe._messages import Message, Remedy
 from evframe.belief._sets import Array
 from evframe.prepare._features import distinct_cells
 from evframe.tables._identifiers import COUNTER, IDENTIFIERS
-from evframe.tables._table import Table, loose_name
+from evframe.tables._table import Column, Table, loose_name
 from evframe.tasks._roles import spelt_as_in
 from evframe.tasks._spec import RunSpec
 from evframe.tasks.fuse import _column_names as called
@@ -44,6 +44,17 @@ _AS = {
 }
 
 
+def _first_codes(column: Column) -> Array:
+    """Equal cells get equal codes. Whole numbers need not be spelt out for that, which is slow."""
+    import pandas as pd
+
+    if column.numbers is not None and not len(column.bad):
+        numbers = column.numbers[:_SAMPLE]
+        if (numbers % 1 == 0).all() and np.abs(numbers).max() < 2**53:
+            return pd.factorize(numbers)[0]
+    return distinct_cells(column)[0][:_SAMPLE]
+
+
 def _lacking(text: str, role: str) -> InputError:
     return InputError(Message(text, Remedy(f"Name the column of {role}s", spec={role: None})))
 
@@ -62,6 +73,7 @@ class Layout:
     """A model's. They are sources whatever they say, and nothing is guessed from the answers."""
     left_out: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    _coded: dict[str, Array] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.spec.layout is not None:
@@ -95,7 +107,9 @@ class Layout:
         return [name for name in self.table.names if name not in taken]
 
     def _codes(self, name: str) -> Array:
-        return distinct_cells(self.table[name])[0][:_SAMPLE]
+        if name not in self._coded:
+            self._coded[name] = _first_codes(self.table[name])
+        return self._coded[name]
 
     def _repeats(self, *names: str) -> float:
         """The share of the rows that repeat an earlier one in these columns."""
@@ -124,12 +138,14 @@ class Layout:
                 continue
             if has_answers or cases or self._repeats(name):
                 return name
-        people = (name for name in all_named(free, called.PERSON) if name != free[0] or cases)
+        may_lead = cases or (has_answers and len(free) == 3)
+        people = (name for name in all_named(free, called.PERSON) if name != free[0] or may_lead)
         if cases_repeat and (has_answers or len(free) == 3):
             return next((name for name in people if self._repeats(name)), None)
         return None
 
     def _long(self) -> None:
+        is_guessed = not (self.spec.source and self.spec.answer)
         self._set(layout="long", source=self.spec.source or self._source_column())
         if not self.spec.source:
             where = f" in {self.spec.answer!r}" if self.spec.answer else ""
@@ -153,6 +169,11 @@ class Layout:
             self._by_question(question)
         unused = (name for name in self._free if name not in used)
         self.left_out = dict.fromkeys(unused, "no part of an answer")
+        if is_guessed and (spec := self.spec).answer:
+            self.notes.append(
+                f"Each row is taken as an answer ({spec.answer!r}) by a source ({spec.source!r}) "
+                f"on a case ({spec.id!r})."
+            )
 
     def _case_of_answers(self) -> str | None:
         free = [name for name in self._free if not named([name], *called.ANSWERS[:2])]
@@ -305,8 +326,21 @@ class Layout:
                 self._doubt_long(divider, others)
             self._by_question(divider)
             panel = Panel(self.table, others)
+        if panel.shares_nothing() and not self.spec.layout:
+            text = (
+                f"No two columns of {self.table.name} have an answer in common, so they are hardly "
+                f"sources: {listed(map(repr, free))}."
+            )
+            named_source = Remedy(
+                "If each row is an answer, name its source", spec={"source": None}
+            )
+            raise InputError(Message(text, named_source, _AS["wide"]))
         self.left_out = panel.strangers()
-        return [name for name in panel.cells if name not in self.left_out]
+        sources = [name for name in panel.cells if name not in self.left_out]
+        summaries = all_named(sources, called.SUMMARY)
+        if len(sources) - len(summaries) > 1:
+            self.left_out |= dict.fromkeys(summaries, "it sums up the others")
+        return [name for name in sources if name not in self.left_out]
 
     def _doubt_long(self, source: str, others: Sequence[str]) -> None:
         if self.spec.layout or not others:
@@ -356,7 +390,7 @@ class Layout:
         if named(others, called.CASES[0]):
             return False
         asks = 2 * sum("?" in name for name in columns) > len(columns)
-        is_named = bool(named(others, called.SOURCE)) or asks
+        is_named = bool(named(others, called.SOURCE, called.RESPONDENT)) or asks
         if not is_named and len(columns) < _LEAST_TURNED:
             return False
         by_rows, by_columns = agreement_both_ways(self.table, columns)

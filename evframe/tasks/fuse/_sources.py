@@ -19,7 +19,7 @@ HABITS = "Leniency and precision of each source"
 HIGH_CONFLICT = 0.5
 _CLEAR_MAJORITY = 5 / 8
 _SELDOM = 0.1
-_MOST_BARS = 30
+_MOST_BARS, _MARGIN = 30, 1.05
 _CASES_TO_COMPARE = 5
 _LEAST_SAY = 0.01
 _MOST_CONFUSION_CELLS = 1_000_000
@@ -132,7 +132,7 @@ def source_exhibits(estimator: Any, answers: Any, agreed: Array) -> tuple[Plot |
     )
     if leniency is not None:
         caption += (
-            " Leniency is how much higher a source answers than the others, which does not count "
+            " Leniency is how much higher a source answers than the verdicts, which does not count "
             f"against it, and spread is its noise. Both are in {_unit(answers)}."
         )
     listing = Listing(SOURCES, {k: v[order] for k, v in columns.items() if v is not None}, caption)
@@ -180,7 +180,16 @@ def _habits_plot(names: Array, leniency: Array, spread: Array, *, unit: str, not
     ]
     caption = f"A lenient source lies to the right, and a precise one has a short bar. {note}"
     axis = f"answer less the verdict, in {unit}"
-    return Plot(HABITS, layers, axis, "", caption.strip(), y_ticks=names[order].tolist())
+    reach = _MARGIN * float((np.abs(leniency) + spread).max()) or 1.0
+    return Plot(
+        HABITS,
+        layers,
+        axis,
+        "",
+        caption.strip(),
+        y_ticks=names[order].tolist(),
+        x_range=(-reach, reach),
+    )
 
 
 def _learnt(estimator: Any, answers: Opinions, attribute: str, unseen: Any) -> Array | None:

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 import evframe
-from evframe import EvframeWarning, Frame, InputError, MassArray
+from evframe import EvframeWarning, Frame, InputError, MassArray, runs
+from evframe.belief.combining import _combination
 from evframe.learning import Answers
+from evframe.plugin import CombinationRule
 from evframe_sources import GivenSources, hooks
 
 TRUST = {"ann": 0.9, "bob": 0.7, "cy": 0.4}
@@ -92,3 +94,31 @@ def test_pcr6_copes_with_many_labels():
     answers = Answers.of_labels(case, source, (case + (source == 0)) % 12)
     masses = GivenSources("pcr6").fit(answers).predict_mass(answers)
     assert masses.decide().tolist() == [*range(12)]
+
+
+def test_a_case_that_the_rule_cannot_take_costs_only_itself():
+    many = [f"s{k}" for k in range(40)]
+    answers = Answers.of_labels([0] * 40 + [1], [*many, "s0"], ["yes", "no"] * 20 + ["yes"])
+    with pytest.warns(EvframeWarning, match="cannot take case 1,"):
+        masses = GivenSources("pcr6").fit(answers).predict_mass(answers)
+    assert masses[0].is_vacuous()
+    assert masses[1]["yes"] == pytest.approx(0.9)
+
+
+def test_weights_reach_the_rule():
+    model = GivenSources("mean", reliabilities=1, weights="ann=3,bob=1").fit(SPLIT)
+    assert model.predict_mass(SPLIT)[0]["yes"] == pytest.approx(3 / 4)
+
+
+def test_a_rules_own_parameters_are_passed_on(monkeypatch):
+    def chosen(sources, place: int = 0):
+        return sources[place]
+
+    rule = CombinationRule("chosen", "One source", chosen)
+    monkeypatch.setattr(_combination, "_load_rules", lambda: {"chosen": rule})
+    sheet = {"case": [1], "ann": ["yes"], "bob": ["no"]}
+    for place, label in enumerate(["yes", "no"]):
+        result = runs.fuse(sheet, method="rule", parameters={"rule": "chosen", "place": str(place)})
+        assert result.masses[0][label] == pytest.approx(0.9)
+    with pytest.raises(InputError, match="has no parameter 'seat'"):
+        runs.fuse(sheet, method="rule", parameters={"rule": "chosen", "seat": 1})

@@ -1,0 +1,3 @@
+from tests.cli.conftest import evframe
+
+__all__ = ["evframe"]
