@@ -64,7 +64,10 @@ class Correction:
         return replace(powered, said=said, found=found, n_rows=round(weights.sum()))
 
     def anchored(self, n_classes: int) -> Correction:
-        """Below its lowest bin, the map then runs to an even chance, which stays one."""
+        """Below its lowest bin, the map then runs to an even chance, which stays one.
+
+        Otherwise held-out rows that were all easy would make a hard one seem easy too.
+        """
         even = _log_odds(np.array(1 / n_classes))
         if even >= min(self.said[0], self.found[0]):
             return self

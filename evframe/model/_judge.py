@@ -79,12 +79,10 @@ class HeldOut(NamedTuple):
     is_usual: Array
     """Only such rows are promised anything."""
     trials: Trials
-    may_lack_hard_rows: bool = False
-    """As a few checked cases may. What they show must then not sharpen a harder row."""
 
     def take(self, rows: Array) -> HeldOut:
         parts = self.probabilities[rows], self.truth[rows], self.is_usual[rows]
-        return HeldOut(*parts, self.trials.take(rows), self.may_lack_hard_rows)
+        return HeldOut(*parts, self.trials.take(rows))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -142,8 +140,7 @@ class Judge(BaseJudge):
     ) -> Judge:
         weights, usual = held.trials.weights, held.take(held.is_usual)
         correction = Correction.fit(held.probabilities, held.truth, weights, class_factors)
-        if held.may_lack_hard_rows:
-            correction = correction.anchored(len(self.frame))
+        correction = correction.anchored(len(self.frame))
         corrected = correction(usual.probabilities)
         promise = Promise.resting_on(corrected, usual.truth, risk, per_class, usual.trials)
         return replace(self, correction=correction, promise=promise)

@@ -117,7 +117,7 @@ class OnLabels(Fusing):
     def _held(self, said: MassArray, known: Array) -> HeldOut:
         probabilities = said[known].pignistic(on_undefined="vacuous")
         truth, is_usual = self._truth(said.frame)[known], np.ones(len(known), bool)
-        return HeldOut(probabilities, truth, is_usual, Trials(), may_lack_hard_rows=True)
+        return HeldOut(probabilities, truth, is_usual, Trials())
 
 
 def _radii(said: MassArray) -> Array:

@@ -102,8 +102,8 @@ def apply_to(document: Document, algorithm: str, remedy: Remedy) -> None:
     for name, value in remedy.spec.items():
         if name == "ignore":
             roles = document.with_role(value, "ignored")
-        elif name in SINGLE_ROLES:
-            roles = document.with_role([value], name)
+        elif name in (*SINGLE_ROLES, "truth"):
+            roles = document.with_role([value], "target" if name == "truth" else name)
         else:
             settings[name] = merged(settings.get(name), value)
     if remedy.parameters:
