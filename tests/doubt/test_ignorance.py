@@ -11,7 +11,7 @@ from evframe import Frame, InputError, runs
 from evframe.doubt._next_labels import worth_labelling
 from evframe.doubt._promise import Promise
 from evframe.doubt._verdicts import Verdicts
-from evframe.files import Project, as_table, load_model, load_project, save_model, save_project
+from evframe.files import Project, load_model, load_project, save_model, save_project
 from evframe.tasks._costs import cost_table, decisions
 
 FEW_TREES = {"n_trees": 20}
@@ -176,11 +176,8 @@ def test_easy_training_rows_do_not_make_a_row_between_them_sure():
     rng = np.random.default_rng(0)
     x = rng.choice([-3, 3], 400) + rng.uniform(-1, 1, 400)
     model = runs.classify(pd.DataFrame({"x": x, "y": x > 0}), "y", method="dslogit").model
-    between = pd.DataFrame({"x": np.linspace(-0.3, 0.3, 7)})
-    said = model.estimator().predict_proba(model._encoder.encode(model._read(as_table(between))))
-    powered = said**model._judge.correction.power
-    stated = powered.max(axis=1) / powered.sum(axis=1)
-    assert (runs.predict(model, between).probabilities.max(axis=1) <= stated + 0.03).all()
+    midway = runs.predict(model, pd.DataFrame({"x": [-0.1, 0, 0.1]}))
+    assert midway.probabilities.max() < 0.7
 
 
 def test_a_result_suggests_rows_by_their_place_in_the_table():
