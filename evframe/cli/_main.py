@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -16,6 +18,9 @@ from evframe.cli import _combine, _jobs, _plugins, _predict, _run
 from evframe.cli._output import Failures, plain
 from evframe.present._failure import describe_failure
 from evframe.tasks import TASKS
+
+_OBJECTS_BETWEEN_SWEEPS = 10_000
+"""At Python's 700, a sixth of a small job goes on sweeping the libraries for garbage."""
 
 app = typer.Typer(
     add_completion=False,
@@ -54,6 +59,9 @@ def _evframe(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: with 0 if all went well, 2 on bad input, 1 on any other failure."""
+    if arguments is None:  # the process is the command's own
+        gc.set_threshold(_OBJECTS_BETWEEN_SWEEPS)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")

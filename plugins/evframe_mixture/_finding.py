@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -17,6 +18,11 @@ from evframe_mixture._rows import Array, Rows
 from evframe_mixture._search import THOROUGH, Search, affordable
 from evframe_mixture._steady import Selection
 from evframe_mixture._valleys import has_sharp_groups
+
+MANY_CLUSTERS = 40
+"""Beyond this, a fit with refits keeps to the steps whose time is linear in the clusters."""
+
+_log = logging.getLogger("evframe")
 
 
 class Found(NamedTuple):
@@ -47,7 +53,10 @@ class Finder(NamedTuple):
     def find(self, rows: Rows, counts: range, *, is_free: bool) -> Found:
         """``is_free`` if the count is for the data to choose."""
         kinds = [self.covariance] if self.covariance else affordable(rows.numbers.shape[1])
-        search = Search.of(rows, kinds, counts[-1], self.random)
+        is_lean = self.n_resamples > 0 and counts[0] > MANY_CLUSTERS
+        if is_lean:
+            _log.info("Fitting %d clusters, and then %d refits.", counts[0], self.n_resamples)
+        search = Search.of(rows, kinds, counts[-1], self.random, is_lean)
         halves = Halves(search, len(rows), self.n_resamples, self.random)
         chosen = self._select(halves, counts, is_free)
         model, weight = _guidance.guide(chosen.fit, search.rows, self.random)
@@ -107,7 +116,8 @@ class Finder(NamedTuple):
 
 
 def _can_resample(fit: Fit, halves: Halves) -> bool:
-    return len(halves) > 0 and len(fit.memberships) > 1
+    """Whether steadiness has a say in the choice."""
+    return len(halves) > 0 and len(fit.memberships) > 1 and not halves.search.starts.is_lean
 
 
 def _best(ranked: Sequence[Fit], halves: Halves) -> Selection:
@@ -126,6 +136,8 @@ def _refitted(
     for half in range(len(halves)):
         like = chosen.dissent.get(half, chosen.fit)
         c, covariance = len(like.memberships), like.covariance
+        if halves.search.starts.is_lean:
+            _log.info("Refit %d of %d.", half + 1, len(halves))
         sample = halves.rows(half, c)
         fit = _guidance.follow(halves.fit(half, c, covariance).model, covariance, rows.take(sample))
         yield fit.model, (sample, covariance)

@@ -6,6 +6,7 @@ own shares. Tables here have a line per cluster and a column per row (c x n).
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -84,9 +85,15 @@ def _with_blanks(model: Mixture, rows: Rows, precisions: Array, log_det: Array) 
 
 def log_student(found: Distances, n_seen: Array, dof: float) -> Array:
     """The log density of each row's numbers in each cluster."""
-    counts = np.arange(n_seen.max() + 1)
-    constants = gammaln((dof + counts) / 2) - gammaln(dof / 2) - counts / 2 * np.log(dof * np.pi)
+    constants = _log_constants(float(dof), int(n_seen.max()))
     return constants[n_seen] - (found.log_det + (dof + n_seen) * np.log1p(found.squared / dof)) / 2
+
+
+@lru_cache
+def _log_constants(dof: float, most: int) -> Array:
+    """Of Student's density, in each dimension from 0 to ``most``."""
+    counts = np.arange(most + 1)
+    return gammaln((dof + counts) / 2) - gammaln(dof / 2) - counts / 2 * np.log(dof * np.pi)
 
 
 def log_joint(model: Mixture, rows: Rows, found: Distances | None = None) -> Array:

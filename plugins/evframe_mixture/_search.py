@@ -65,11 +65,12 @@ class Search(NamedTuple):
         covariances: Sequence[Covariance],
         most_clusters: int,
         random: np.random.RandomState,
+        is_lean: bool = False,
     ) -> Search:
         rows = rows.head(max(SEARCH_ROWS, ROWS_PER_CLUSTER * most_clusters))
         filled = _filled(rows) if rows.gaps and covariances[-1] not in DIAGONAL else rows
         first = filled.head(max(START_ROWS, ROWS_PER_CLUSTER * most_clusters))
-        return cls(rows, filled, Starts(first, most_clusters, random), covariances)
+        return cls(rows, filled, Starts(first, most_clusters, random, is_lean), covariances)
 
     def narrowed(self) -> Search:
         """The same search on the rows of the starts alone."""
@@ -80,7 +81,8 @@ class Search(NamedTuple):
         taken, most = self.rows.take(rows), self.starts.most_clusters
         filled = taken if self.filled is self.rows else self.filled.take(rows)
         first = filled.head(max(START_ROWS // 2, ROWS_PER_CLUSTER * most))
-        return Search(taken, filled, Starts(first, most, random), self.covariances)
+        starts = Starts(first, most, random, self.starts.is_lean)
+        return Search(taken, filled, starts, self.covariances)
 
     def fits(self, c: int, effort: Effort) -> list[Fit]:
         """The best fit of each covariance."""

@@ -18,8 +18,12 @@ NEIGHBORS = 10
 class Starts:
     """Quick clusterings of several views of the rows. Each suits groups of another shape."""
 
-    def __init__(self, rows: Rows, most_clusters: int, random: np.random.RandomState) -> None:
+    def __init__(
+        self, rows: Rows, most_clusters: int, random: np.random.RandomState, is_lean: bool = False
+    ) -> None:
+        """If ``is_lean``, Ward's tree is the only view: one tree serves for any count."""
         self.rows, self.most_clusters, self.random = rows, most_clusters, random
+        self.is_lean = is_lean
         centered = rows.flags - rows.level_shares * rows.column_sums(rows.flags)
         points = np.hstack([rows.numbers.clip(-4, 4), centered])
         axes, lengths, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
@@ -34,6 +38,13 @@ class Starts:
         """Distinct guesses at the memberships (c x n)."""
         if c == 1:
             return [np.ones((1, len(self.rows)))]
+        found = [] if self.is_lean else self._k_means_of_views(c, n_init)
+        found.append(np.eye(c)[fcluster(self.tree, c, "maxclust") - 1].T)
+        # A row's key is the first row of its cluster, whatever the cluster's number.
+        distinct = [*{(guess.argmax(axis=1) @ guess).tobytes(): guess for guess in found}.values()]
+        return distinct if self.rows.allowed is None else _named(distinct, self.rows.allowed)
+
+    def _k_means_of_views(self, c: int, n_init: int) -> list[Array]:
         linked = self.graph_axes[:, :c]
         views = (
             self.view(0.5),
@@ -41,11 +52,7 @@ class Starts:
             self.view(1),  # groups that are thin slices
             linked / (np.linalg.norm(linked, axis=1, keepdims=True) + 1e-12),  # curved groups
         )
-        found = [k_means(np.ascontiguousarray(view), c, self.random, n_init) for view in views]
-        found.append(np.eye(c)[fcluster(self.tree, c, "maxclust") - 1].T)
-        # A row's key is the first row of its cluster, whatever the cluster's number.
-        distinct = [*{(guess.argmax(axis=1) @ guess).tobytes(): guess for guess in found}.values()]
-        return distinct if self.rows.allowed is None else _named(distinct, self.rows.allowed)
+        return [k_means(np.ascontiguousarray(view), c, self.random, n_init) for view in views]
 
     @cached_property
     def tree(self) -> Array:
