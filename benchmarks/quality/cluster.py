@@ -17,7 +17,7 @@ from benchmarks.harness import Figure
 from benchmarks.quality._tables import encoder, print_lines, tables
 from evframe.runs import cluster
 
-# The stability of each cluster is not scored, so its refits are skipped.
+# The stability of each cluster is not scored, so refits that serve only it are skipped.
 QUICK: dict[str, Any] = {"folds": 0}
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
@@ -28,6 +29,7 @@ _IN_DOUBT = 0.95
 def measure(data: Path) -> Iterator[Figure]:
     survey = pd.read_csv(data / "office" / "survey.csv")
     with muted(EvframeWarning):
+        cluster(survey[:50], 2)  # so that no timing includes the imports
         yield from moving_rows(data, survey)
         yield from survey_segments(survey)
         yield from ranges()
@@ -51,18 +53,35 @@ def moving_rows(data: Path, survey: pd.DataFrame) -> Iterator[Figure]:
             f"{shares.idxmax()}; mean ARI {lines['ARI'].mean():.3f}",
         )
         yield Figure("The same: rows certain", total["certain"] / total["rows"], at_least=0.5)
+        yield Figure(
+            "The same: processor time, against the job with `n_resamples=0`",
+            total["seconds"] / total["plain seconds"],
+            at_most=1.5,
+            unit="x",
+            detail=f"at worst {(lines['seconds'] / lines['plain seconds']).max():.1f} x; "
+            f"its mean ARI is {lines['plain ARI'].mean():.3f}",
+        )
 
 
 def _line(X: pd.DataFrame, count: int | None, truth: Any = None) -> dict[str, float]:
     """Clusters are matched one to one, so rows move when a cluster splits or merges too."""
-    ours, theirs = cluster(X, count), _labels_from_four_fifths(X, count, seed=10)
+    (ours, seconds), (plain, plain_seconds) = _timed(X, count), _timed(X, count, n_resamples=0)
+    theirs = _labels_from_four_fifths(X, count, seed=10)
     certain = ours.status() == "certain"
     return {
         "rows": len(X),
         "certain": certain.sum(),
         "moved": np.sum(certain & (_partners(ours.labels, theirs)[ours.labels] != theirs)),
         "ARI": np.nan if truth is None else adjusted_rand_score(truth, ours.labels),
+        "plain ARI": np.nan if truth is None else adjusted_rand_score(truth, plain.labels),
+        "seconds": seconds,
+        "plain seconds": plain_seconds,
     }
+
+
+def _timed(X: pd.DataFrame, count: int | None, **parameters: Any) -> tuple[Any, float]:
+    start = time.process_time()
+    return cluster(X, count, parameters=parameters), time.process_time() - start
 
 
 def _labels_from_four_fifths(X: pd.DataFrame, count: int | None, seed: int) -> Any:

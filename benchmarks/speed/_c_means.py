@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
+from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import Figure, Times, speedup, take_turns
+from benchmarks.harness import Figure, Times, cost, speedup, take_turns
+from evframe import EvframeWarning
+from evframe.learning import muted
+from evframe_ecm import ECM
 
 
 def blobs(n_rows: int) -> tuple[Any, Any]:
@@ -41,3 +46,28 @@ def whole_fit_on_two_threads(name: str, fit: Callable[[int], Any]) -> Figure:
     """``fit(n_jobs)`` on two threads against one, over all turns."""
     two, one = take_turns(partial(fit, 2), partial(fit, 1))
     return speedup(f"{name}, whole fit, two threads against one", two, one)
+
+
+def with_many_clusters() -> Iterator[Figure]:
+    yield from _with_many_clusters(60_000, 16, 26, at_most=2)
+    yield from _with_many_clusters(30_000, 384, 20, at_most=1.5)
+
+
+def _with_many_clusters(n: int, d: int, c: int, at_most: float) -> Iterator[Figure]:
+    X, _ = make_blobs(n, d, centers=4, random_state=0)  # too few groups for k-means to settle
+
+    def ecm(beta: float, max_iter: int) -> ECM:
+        model = ECM(c, beta=beta, delta=1000, focal_sets="simple", init=X[:c], tol=0, n_jobs=1)
+        with muted(EvframeWarning):
+            return model.set_params(max_iter=max_iter).fit(X)
+
+    def k_means(max_iter: int) -> KMeans:
+        return KMeans(c, init=X[:c], n_init=1, max_iter=max_iter, tol=0).fit(X)
+
+    with threadpool_limits(1):
+        whole, general, peer = iteration_times(
+            partial(ecm, 1.2), partial(ecm, 1.17), k_means, extra=20
+        )
+    work = f"ECM iteration, {n:,} x {d}, {c} clusters, beta 1.2, against k-means, 1 thread"
+    yield cost(work, whole, peer, at_most)
+    yield cost("The same with beta 1.17, which needs a fractional power", general, peer)

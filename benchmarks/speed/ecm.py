@@ -10,11 +10,16 @@ from typing import Any
 
 from evclust.ecm import ecm as evclust_ecm
 from sklearn.cluster import KMeans
-from sklearn.datasets import make_blobs
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Figure, cost, speedup, take_turns, usage
-from benchmarks.speed._c_means import blobs, fixed_start, iteration_times, whole_fit_on_two_threads
+from benchmarks.speed._c_means import (
+    blobs,
+    fixed_start,
+    iteration_times,
+    whole_fit_on_two_threads,
+    with_many_clusters,
+)
 from evframe import EvframeWarning
 from evframe.learning import muted
 from evframe_ecm import ECM
@@ -43,8 +48,7 @@ def measure() -> Iterator[Figure]:
     )
     yield cost(f"{work}, against k-means with 15 centres, 1 thread", one, peer_one, 1.2)
     yield cost(f"{work}, against k-means with 15 centres, 2 threads", two, peer_two, 1.2)
-    yield from _with_many_clusters(60_000, 16, 26, at_most=2)
-    yield from _with_many_clusters(30_000, 384, 20, at_most=1.5)
+    yield from with_many_clusters()
 
     plain, sharp, general, adaptive = iteration_times(
         partial(ecm, n_jobs=2),
@@ -83,26 +87,6 @@ def _sampled_k_means(X: Any) -> KMeans:
     """As ECM does: the starts compete on a sample, and the best is finished on all rows."""
     best = KMeans(4, n_init=10, random_state=0).fit(X[:SAMPLE_ROWS])  # the rows are shuffled
     return KMeans(4, init=best.cluster_centers_, n_init=1).fit(X)
-
-
-def _with_many_clusters(n: int, d: int, c: int, at_most: float) -> Iterator[Figure]:
-    X, _ = make_blobs(n, d, centers=4, random_state=0)  # too few groups for k-means to settle
-
-    def ecm(beta: float, max_iter: int) -> ECM:
-        model = ECM(c, beta=beta, delta=1000, focal_sets="simple", init=X[:c], tol=0, n_jobs=1)
-        with muted(EvframeWarning):
-            return model.set_params(max_iter=max_iter).fit(X)
-
-    def k_means(max_iter: int) -> KMeans:
-        return KMeans(c, init=X[:c], n_init=1, max_iter=max_iter, tol=0).fit(X)
-
-    with threadpool_limits(1):
-        whole, general, peer = iteration_times(
-            partial(ecm, 1.2), partial(ecm, 1.17), k_means, extra=20
-        )
-    work = f"ECM iteration, {n:,} x {d}, {c} clusters, beta 1.2, against k-means, 1 thread"
-    yield cost(work, whole, peer, at_most)
-    yield cost("The same with beta 1.17, which needs a fractional power", general, peer)
 
 
 class _SevenLines(io.StringIO):
