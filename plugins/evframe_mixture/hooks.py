@@ -14,6 +14,7 @@ def evframe_algorithms() -> list[Algorithm]:
             estimator="evframe_mixture.estimator:EvidentialMixture",
             order=1,
             probabilistic=True,
+            state_version=2,
             recommended={"n_resamples": 12},
             summary="Finds the groups in numbers and categories, blanks and all, and how many "
             "there are. Start here.",

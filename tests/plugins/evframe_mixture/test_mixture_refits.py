@@ -152,6 +152,16 @@ def test_a_questionnaire_is_cut_into_segments_that_come_back_on_other_respondent
     assert np.bincount(first.labels_).min() > 150
 
 
+def test_many_clusters_are_found_and_each_refit_is_announced(caplog):
+    groups = np.arange(50).repeat(12)
+    X = np.random.default_rng(0).normal(20 * np.column_stack(np.divmod(groups, 7)))
+    with caplog.at_level("INFO", "evframe"):
+        model = fit(X, 50)
+    assert adjusted_rand_score(groups, model.labels_) > 0.98
+    assert model.stability_.mean() > 0.9
+    assert caplog.messages[1:] == [f"Refit {k} of 8." for k in range(1, 9)]
+
+
 def labels_at(**rows):
     labels = [None] * len(BLOBS)
     for name, places in rows.items():
