@@ -21,6 +21,8 @@ from evframe.learning import muted
 from evframe.runs import cluster, predict
 
 SURVEY_SEGMENTS = 3
+OTHER_SEEDS = (10, 11, 12)
+"""One other fit is too few: whether a large table gets another count then decides the figure."""
 SIZES = (200, 1000)
 _IN_DOUBT = 0.95
 """Above this true chance, a range is easy to get right."""
@@ -46,7 +48,7 @@ def moving_rows(data: Path, survey: pd.DataFrame) -> Iterator[Figure]:
         print_lines(f"Rows that move, {case}", lines := pd.DataFrame(found).T)
         total, shares = lines.sum(), lines["moved"] / lines["certain"]
         yield Figure(
-            f"cluster, 30 tables and survey, {case}: certain rows that another fit puts elsewhere",
+            f"cluster, 30 tables and survey, {case}: certain rows that other fits put elsewhere",
             total["moved"] / total["certain"],
             at_most=0.05,
             detail=f"over 5% on {(shares > 0.05).sum()} tables; at worst {shares.max():.2f}, on "
@@ -66,12 +68,13 @@ def moving_rows(data: Path, survey: pd.DataFrame) -> Iterator[Figure]:
 def _line(X: pd.DataFrame, count: int | None, truth: Any = None) -> dict[str, float]:
     """Clusters are matched one to one, so rows move when a cluster splits or merges too."""
     (ours, seconds), (plain, plain_seconds) = _timed(X, count), _timed(X, count, n_resamples=0)
-    theirs = _labels_from_four_fifths(X, count, seed=10)
+    others = [_labels_from_four_fifths(X, count, seed) for seed in OTHER_SEEDS]
+    moves = [_partners(ours.labels, theirs)[ours.labels] != theirs for theirs in others]
     certain = ours.status() == "certain"
     return {
         "rows": len(X),
         "certain": certain.sum(),
-        "moved": np.sum(certain & (_partners(ours.labels, theirs)[ours.labels] != theirs)),
+        "moved": np.mean(moves, axis=0)[certain].sum(),
         "ARI": np.nan if truth is None else adjusted_rand_score(truth, ours.labels),
         "plain ARI": np.nan if truth is None else adjusted_rand_score(truth, plain.labels),
         "seconds": seconds,
