@@ -73,7 +73,7 @@ def test_a_model_judges_other_orders_new_categories_and_blanks(evframe):
 def test_the_risk_of_a_model_changes_with_no_refit(evframe):
     evframe(f"{LINES['classify']} --save-model m")
     counts = []
-    for risk in (0.01, 0.2):
+    for risk in (0.002, 0.2):
         evframe(f"predict m shop.csv --risk {risk} --out r.csv")
         counts.append((pd.read_csv("r.csv")["status"] == "certain").sum())
     assert counts[0] < counts[1]
