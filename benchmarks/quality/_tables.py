@@ -45,3 +45,8 @@ def encoder() -> Any:
 def print_lines(title: str, lines: pd.DataFrame) -> None:
     """Every table's own figures, on standard error, beside the summary's table."""
     print(f"\n{title}\n{lines.round(3).to_string()}\n", file=sys.stderr, flush=True)
+
+
+def lead(ours: pd.Series, theirs: pd.Series) -> str:
+    """The mean of the tables' differences, with its standard error."""
+    return f"a lead of {(ours - theirs).mean():.3f}, s.e. {(ours - theirs).sem():.3f}"

@@ -15,7 +15,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold
 
 from benchmarks.harness import Figure
-from benchmarks.quality._tables import encoder, print_lines, tables, thirds
+from benchmarks.quality._tables import encoder, lead, print_lines, tables, thirds
 from evframe.runs import classify, predict
 
 RISK = 0.05
@@ -29,7 +29,8 @@ def measure(data: Path) -> Iterator[Figure]:
         for method, least in METHODS.items():
             lines = pd.DataFrame({name: _line(table, method) for name, table in tables(data)}).T
             default = method == "pool"
-            print_lines(method, lines.join(peers) if default else lines)
+            lines = lines.join(peers) if default else lines
+            print_lines(method, lines)
             yield from _promise(method, lines, peers["forest"].mean() if default else least)
             if default:
                 yield from _sets(lines.mean(), peers.mean())
@@ -90,12 +91,14 @@ def _peers(table: pd.DataFrame) -> dict[str, float]:
 
 
 def _promise(method: str, lines: pd.DataFrame, least: float | None) -> Iterator[Figure]:
-    name = f"classify --method {method}"
+    name, detail = f"classify --method {method}", ""
+    if "forest" in lines:
+        detail = f"the target is the forest's: {lead(lines['accuracy'], lines['forest'])}"
     yield Figure(
         f"{name}, 36 tables: mean accuracy",
         lines["accuracy"].mean(),
         at_least=least,
-        detail="the target is the forest's" if method == "pool" else "",
+        detail=detail,
     )
     detail = f"{lines['share certain'].mean():.0%} of the rows are certain"
     pooled = lines["wrong"].sum() / lines["certain"].sum()

@@ -14,7 +14,7 @@ from sklearn.ensemble import IsolationForest
 from sklearn.metrics import adjusted_rand_score, roc_auc_score, silhouette_score
 
 from benchmarks.harness import Figure
-from benchmarks.quality._tables import encoder, print_lines, tables
+from benchmarks.quality._tables import encoder, lead, print_lines, tables
 from evframe.runs import cluster
 
 # The stability of each cluster is not scored, so refits that serve only it are skipped.
@@ -31,8 +31,10 @@ def measure(data: Path) -> Iterator[Figure]:
         f" ({fitted['StepMix'].mean():.3f} against our {fitted['ours'].mean():.3f} on the "
         f"{len(fitted)} where it does not collapse)"
     )
+    peers += f"; over k-means, {lead(lines['ours'], lines['k-means'])}"
     yield Figure("cluster, 30 tables, c given: mean ARI", mean["ours"], at_least=0.47, detail=peers)
     detail = f"k-means with the silhouette {mean['k-means, c free']:.3f}"
+    detail += f": {lead(lines['ours, c free'], lines['k-means, c free'])}"
     yield Figure(
         "cluster, c not given: mean ARI", mean["ours, c free"], at_least=0.43, detail=detail
     )

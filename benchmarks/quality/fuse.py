@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Figure
-from benchmarks.quality._tables import print_lines
+from benchmarks.quality._tables import lead, print_lines
 from evframe.runs import JobResult, fuse
 
 PLAIN = {"parameters": {"shrinkage": 10}, "answers": "labels"}
@@ -27,7 +27,8 @@ def measure(data: Path) -> Iterator[Figure]:
     print_lines("Accuracy, and counts of cases", lines)
     mean, total = lines.mean(), lines.sum()
     peers = f"voting {mean['voting']:.3f}, Dawid-Skene {mean['Dawid-Skene']:.3f}"
-    peers += f", the plain fit {mean['ours, plain']:.3f}; s.e. {lines['ours'].sem():.3f}"
+    peers += f", the plain fit {mean['ours, plain']:.3f}"
+    peers += f"; over Dawid-Skene, {lead(lines['ours'], lines['Dawid-Skene'])}"
     yield Figure(
         "fuse, 13 sets, no truth given: mean accuracy", mean["ours"], at_least=0.85, detail=peers
     )

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +26,8 @@ _TOSS_UP = 0.4
 def measure(data: Path) -> Iterator[Figure]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)
-        yield from ranges()
-        yield from suggested_labels(data)
+        for figure in chain(ranges(), suggested_labels(data)):
+            yield replace(figure, work=f"classify: {figure.work}")
 
 
 def ranges() -> Iterator[Figure]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import logging
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +28,8 @@ def measure(data: Path) -> Iterator[Figure]:
     logging.disable(logging.INFO)  # MAPIE remarks on every crossing of its quantiles
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)
-        yield from independent(data)
-        yield from dependent(data)
+        for figure in chain(independent(data), dependent(data)):
+            yield replace(figure, work=f"regress: {figure.work}")
 
 
 def independent(data: Path) -> Iterator[Figure]:
@@ -44,7 +46,10 @@ def independent(data: Path) -> Iterator[Figure]:
     def ratio(ours: str, theirs: str) -> float:
         return float(np.exp(np.log(lines[ours] / lines[theirs]).mean()))
 
-    yield Figure("RMSE against a 200-tree forest", ratio("RMSE", "forest"), at_most=0.88, unit="x")
+    error = ratio("RMSE", "forest") * np.log(lines["RMSE"] / lines["forest"]).sem()
+    detail = f"s.e. {error:.2f}; CatBoost's is {ratio('CatBoost', 'forest'):.2f}"
+    work = "RMSE against a 200-tree forest"
+    yield Figure(work, ratio("RMSE", "forest"), at_most=0.88, unit="x", detail=detail)
     yield Figure("RMSE against CatBoost", ratio("RMSE", "CatBoost"), at_most=0.95, unit="x")
     for peer, name in (
         ("MAPIE", "MAPIE around the forest"),
