@@ -112,7 +112,8 @@ def answers_of(intervals: Intervals) -> RowAnswers:
 
 def said_by(estimator: Any, X: Any) -> Said:
     """From ``predict_belief`` if there is one, and otherwise from ``predict``."""
-    name, n_rows = type(estimator).__name__, X.shape[0] if hasattr(X, "shape") else len(X)
+    name = type(estimator).__name__
+    n_rows = (X if hasattr(X, "shape") else np.asarray(X, dtype=object)).shape[0]
     if hasattr(estimator, "predict_belief"):
         return said_in(estimator.predict_belief(X), n_rows, f"{name}.predict_belief")
     estimates = np.asarray(estimator.predict(X))

@@ -1,6 +1,10 @@
 """What the ENNreg plugin offers."""
 
-from evframe.plugin import Algorithm, View, hookimpl
+from typing import Any
+
+import numpy as np
+
+from evframe.plugin import Algorithm, DatasetSource, View, hookimpl
 
 
 @hookimpl
@@ -30,3 +34,20 @@ def evframe_algorithms() -> list[Algorithm]:
             ],
         )
     ]
+
+
+@hookimpl
+def evframe_datasets() -> list[DatasetSource]:
+    summary = "A made-up wave that dies away, while its noise grows. See the intervals follow both."
+    return [
+        DatasetSource(
+            "wave", "A fading wave", _wave, summary=summary, algorithm="ennreg", target="height"
+        )
+    ]
+
+
+def _wave(n_rows: int = 300) -> dict[str, Any]:
+    rng = np.random.default_rng(0)
+    distance = rng.uniform(0, 12, n_rows)
+    height = 4 * np.exp(-distance / 8) * np.sin(distance) + rng.normal(0, 0.1 + distance / 20)
+    return {"distance": distance.round(2), "height": height.round(2)}

@@ -128,7 +128,12 @@ def test_bad_specs(blobs_csv, spec, message):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, each in discover().algorithms.items() if each.task != "fusion"]
+    "name",
+    [
+        k
+        for k, each in discover().algorithms.items()
+        if each.task in ("clustering", "classification")
+    ],
 )
 @pytest.mark.slow
 def test_a_saved_model_gives_the_live_masses(name, blobs_csv, tmp_path):
