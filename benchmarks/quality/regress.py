@@ -28,7 +28,7 @@ def measure(data: Path) -> Iterator[Figure]:
     logging.disable(logging.INFO)  # MAPIE remarks on every crossing of its quantiles
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)
-        for figure in chain(independent(data), dependent(data)):
+        for figure in chain(independent(data), dependent(data), [wandering()]):
             yield replace(figure, work=f"regress: {figure.work}")
 
 
@@ -97,6 +97,19 @@ def dependent(data: Path) -> Iterator[Figure]:
     yield Figure(
         "`computers`: warnings of decay and of a broken promise", said, at_least=2, detail=coverage
     )
+
+
+def wandering() -> Figure:
+    """Fifty months, whose level is a random walk. The last third is held out."""
+    found = []
+    for seed in range(20):
+        rng, month = np.random.default_rng([seed, 1]), np.arange(1500) // 30
+        size, level = rng.uniform(40, 140, 1500), 300 + rng.normal(0, 3, 50).cumsum()
+        amount = level[month] + 2 * size + rng.normal(0, 5, 1500)
+        table = pd.DataFrame({"month": month, "size": size, "amount": amount})
+        found.append(_ours(table[:1000], table[1000:], time="month")["covered"])
+    detail = f"median {np.median(found):.2f}; under 0.75 in {np.less(found, 0.75).sum()}"
+    return Figure("Coverage, last third of 20 random walks", np.mean(found), detail=detail)
 
 
 def _in_time(data: Path, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -17,6 +17,8 @@ _KNOTS = 65
 _POWERS, _RELUCTANCE = np.linspace(1, 2, 11), 0.08
 _SHRINKAGE = 0.05
 """Every scale has this share of the mean one, so that a run of luck promises no exact answer."""
+_FARTHER_AHEAD = 2
+"""New rows lie about so many times as far ahead as held-out ones. A walk strays by its root."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +80,7 @@ class Gauge:
         by_chance = np.mean(own**2) * np.count_nonzero(sizes) / len(errors)
         drift = float(np.sqrt(2 / np.pi * max(np.mean(shared**2) - by_chance, 0)))
         gauge, scales = cls.fit(points, signs, own, units)
-        return replace(gauge, drift=drift), np.hypot(scales, drift)
+        return replace(gauge, drift=drift * _FARTHER_AHEAD**0.5), np.hypot(scales, drift)
 
     def scales(self, points: Array, signs: Array, n_rows: int) -> Array:
         """The expected size of each row's error, for a block of a table of ``n_rows``."""

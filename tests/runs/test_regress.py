@@ -172,14 +172,16 @@ def test_rows_are_judged_by_earlier_ones_and_decay_is_told():
     assert "failed in the latest period" in result.objections[0]
 
 
-def test_an_error_that_a_whole_month_shares_widens_every_interval():
-    rng = np.random.default_rng(0)
-    table = houses(1500).assign(month=np.arange(1500) // 30, town="east")
-    table["price"] = 2 * table["size"] + rng.normal(size=1500) + rng.normal(0, 10, 50).repeat(30)
-    fitted = regress(table[:900], "price", time="month", **QUICK)
-    later = predict(fitted.model, table[900:], target="price").scores
-    assert later["coverage"] > 0.85
-    assert later["median width"] == pytest.approx(2 * 1.96 * 10, rel=0.5)
+def test_intervals_mostly_hold_far_ahead_although_the_prices_wander():
+    coverages = []
+    for seed in range(4, 9):
+        rng = np.random.default_rng(seed)
+        table = houses(1500, seed).assign(month=np.arange(1500) // 30, town="east")
+        walk = rng.normal(0, 3, 50).cumsum().repeat(30)
+        table["price"] = 300 + 2 * table["size"] + rng.normal(0, 5, 1500) + walk
+        model = regress(table[:1000], "price", time="month", **QUICK).model
+        coverages.append(predict(model, table[1000:], target="price").scores["coverage"])
+    assert np.median(coverages) > 0.95
 
 
 @pytest.mark.parametrize(
