@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from evframe._errors import InputError, InputTypeError
-from evframe.belief._sets import row_blocks
 from evframe.disk._limits import check_shape
 from evframe.tables._cells import Cells
 from evframe.tables._columns import build_table
@@ -60,14 +59,14 @@ def _as_pandas(data: Any) -> Any:
 
 
 def factorized(column: Any, **about: Any) -> Cells:
-    """An array of cells of one type, of which only the distinct ones then need to be looked at."""
+    """Cells of one type, of which only the distinct ones then need to be looked at."""
     import pandas as pd
 
     which = np.empty(len(column), np.intp)
     places: dict[Any, int] = {}
-    for rows in row_blocks(len(column), 1, _BLOCK_ROWS):
-        codes, distinct = pd.factorize(column[rows])
-        known = [places.setdefault(cell, len(places)) for cell in distinct.astype(object)]
+    for rows in np.array_split(np.arange(len(column)), len(column) // _BLOCK_ROWS + 1):
+        codes, distinct = pd.factorize(column.take(rows))
+        known = [places.setdefault(cell, len(places)) for cell in distinct.tolist()]
         which[rows] = np.array([*known, -1])[codes]
     cells = np.fromiter([*places, ""], object)
     return Cells(cells, which=np.where(which < 0, len(places), which), **about)
@@ -79,7 +78,7 @@ def _cells(column: Any) -> Cells:
     kind = column.dtype.kind
     if isinstance(column.dtype, pd.CategoricalDtype):
         order = column.cat.categories.tolist() if column.cat.ordered else ()
-        return factorized(column.array, nominal=True, order=tuple(map(cell_text, order)))
+        return factorized(column, nominal=True, order=tuple(map(cell_text, order)))
     if kind in "fiu":
         numbers = column.to_numpy(dtype=float, na_value=np.nan, copy=True)
         if kind == "f" or not (np.abs(numbers) >= 10**15).any():
@@ -87,7 +86,7 @@ def _cells(column: Any) -> Cells:
     if isinstance(column.dtype, pd.StringDtype) and len(column) <= _FEW_ROWS:
         return Cells(column.array.to_numpy(object, na_value=""))
     if not pd.api.types.infer_dtype(column).startswith(("mixed", "unknown")):
-        return factorized(column.array)
+        return factorized(column)
     cells = column.astype(object).where(column.notna(), "")
     if all(map(pd.api.types.is_scalar, cells)):
         return Cells(cells.to_numpy())
