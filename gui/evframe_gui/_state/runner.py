@@ -247,6 +247,7 @@ def _read(table: Table, result: RunResult) -> Review:
     """Work out now, off the main thread, whatever the widgets will ask for."""
     review = Review(findings := Findings(table, result, file_rows=True))
     _ = findings.tally, findings.row_names[0], findings.answers, findings.truth
+    _ = findings.promise(), findings.warnings()
     _ = findings.subject.describing, findings.to_check, review.queue, review.later_columns
     if not review.is_of_amounts:
         _ = findings.intervals, findings.plane, findings.classes
