@@ -82,9 +82,7 @@ def _outcome(findings: Any) -> _Outcome:
         quoted = np.array([class_of_interest(findings)]) if len(frame) == 2 else common
         truth = np.full(len(result.rows), -1) if truth is None else truth
         known, true = truth >= 0, truth[:, None] == quoted
-        said = result.masses.pignistic(on_undefined="vacuous")[:, quoted]
-        if result._verdicts.probabilities is not None:
-            said = result._verdicts.probabilities[:, quoted]
+        said = result._chances()[:, quoted]
         names, text = [str(frame.labels[k]) for k in quoted], lambda mean: f"{mean:.0%}"
     if known.mean() > 0.5 or (result.model and known.any()):
         return _Outcome(np.flatnonzero(known), true[known], names, text, "the known answers")

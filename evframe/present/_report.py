@@ -69,15 +69,15 @@ def report_html(
     paged: bool = False,
 ) -> str:
     """It runs no plugin. A ``paged`` one keeps to the little HTML that Qt can print."""
-    result = findings.result
+    result, review = findings.result, Review(findings)
     return _template("report.html").render(
         findings=findings,
         title=title or findings.task.title(findings.table, result),
         notes=notes,
         paged=paged,
-        review=Review(findings),
+        review=review,
         drivers=drivers(findings),
-        attention=Review(findings).attention(URGENT_ROWS),
+        attention=review.attention(URGENT_ROWS),
         plots=[item for item in (findings.scatter(), findings.profiles()) if item],
         exhibits=[*result.plots, *extras],
     )

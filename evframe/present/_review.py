@@ -71,7 +71,7 @@ class Review:
         ``blind`` ones do not hint at the model's answer, so of many classes there are none.
         """
         verdicts, frame = self.result._verdicts, self.result.masses.frame
-        chances = self._chances([row])[0]
+        chances = self.result._chances([row])[0]
         order = np.arange(len(frame)) if verdicts.order is None else verdicts.order
         names = [*map(str, frame)]
         # A key must not stand for one number when it shows another.
@@ -151,9 +151,8 @@ class Review:
         """What the rows are ranked by, and each one's value."""
         if interest is None:
             return "estimate", self.result.labels
-        return f"chance of {self.result.masses.frame.labels[interest]}", self._chances()[
-            :, interest
-        ]
+        name = self.result.masses.frame.labels[interest]
+        return f"chance of {name}", self.result._chances()[:, interest]
 
     def urgent(self, count: int) -> Array:
         """Of two classes, the rows with no known answer that are likeliest to be of the rarer one.
@@ -221,11 +220,6 @@ class Review:
         if (truth := self.findings.truth) is None:
             return np.zeros(len(self.result.rows), dtype=bool)
         return np.asarray(~np.isnan(truth) if self.is_of_amounts else truth >= 0)
-
-    def _chances(self, rows: Any = slice(None)) -> Array:
-        if (stored := self.result._verdicts.probabilities) is not None:
-            return np.asarray(stored[rows])
-        return np.asarray(self.result.masses[rows].pignistic(on_undefined="vacuous"))
 
 
 def target_of(model: Model) -> str | None:

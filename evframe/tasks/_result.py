@@ -105,6 +105,14 @@ class RunResult:
         """The name of the column that it answers for, if that is known."""
         return self.spec.target or (self._applied and self._applied._target) or ""
 
+    def _chances(self, rows: list[int] | None = None) -> Array:
+        """A job's probabilities: those that it stored, or else its masses' own."""
+        assert self._verdicts
+        if (stored := self._verdicts.probabilities) is not None:
+            return stored if rows is None else stored[rows]
+        masses = self.masses if rows is None else self.masses[rows]
+        return masses.pignistic(on_undefined="vacuous")
+
     def assignment(self) -> Assignment:
         """Each row's set. Every status, tally, score and export comes from this."""
         if self._intervals:

@@ -55,14 +55,14 @@ class ShownRun:
         return self._viewer.maps()
 
     def reasons(self, rows: Any) -> list[str]:
-        return [*self._review.reasons_for(rows)[rows]]
+        return [*self.review.reasons_for(rows)[rows]]
 
     @cached_property
     def _viewer(self) -> Viewer:
         return Viewer(self._table, self._result, file_rows=True)
 
     @cached_property
-    def _review(self) -> Review:
+    def review(self) -> Review:
         return Review(Findings(self._table, self._result))
 
 
@@ -84,7 +84,7 @@ def for_export(
 ) -> tuple[list[Plot | Listing], Any]:
     """These views; and a column of reasons that is filled for these rows, if there are any."""
     shown = ShownRun(table, result)
-    reasons = Review(Findings(table, result)).reasons_for(rows) if len(rows) else None
+    reasons = shown.review.reasons_for(rows) if len(rows) else None
     return [shown.view(name) for name in views], reasons
 
 

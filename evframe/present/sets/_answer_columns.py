@@ -39,9 +39,7 @@ def chance_columns(findings: SetRows) -> dict[str, Array]:
     )
     if verdicts is None or "target" not in findings.task.required:
         return {}
-    chances = verdicts.probabilities
-    if chances is None:
-        chances = result.masses.pignistic(on_undefined="vacuous")
+    chances = result._chances()
     columns = dict(zip((f"p({frame.format([k])})" for k in frame), chances.T, strict=True))
     if result.spec.costs and findings._has_ranges:
         answers = np.array(["no", "yes"], dtype=object)
