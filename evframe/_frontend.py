@@ -16,7 +16,7 @@ from evframe.present._combination import Combination
 from evframe.present._drivers import drivers
 from evframe.present._failure import describe_failure
 from evframe.present._report import URGENT_ROWS, format_cell, format_score, report_html
-from evframe.present._review import ACCEPTED, Review, model_applied_in, target_of
+from evframe.present._review import ACCEPTED, Review, keeping_model, model_applied_in, target_of
 from evframe.runs._job_result import at_risk, with_costs
 from evframe.runs._sweep import parse_values
 from evframe.tables._numbers import read_number
@@ -48,6 +48,7 @@ __all__ = [
     "drivers",
     "format_cell",
     "format_score",
+    "keeping_model",
     "likely_target",
     "listed",
     "model_applied_in",

@@ -44,8 +44,9 @@ class CalibratedClassifier(Calibrating, EvidentialClassifier):
     random_state
         The seed of those folds.
     prepare
-        Whether to prepare the columns as the job does, and so to discount rows with blanks and to
-        notice wild cells. Otherwise the estimator gets ``X`` as it is.
+        Whether to work as the job does: to prepare the columns, discount rows with blanks, notice
+        wild cells, and doubt a row that is harder than the held-out ones. Otherwise the estimator
+        gets ``X`` as it is.
 
     >>> from sklearn.datasets import load_breast_cancer
     >>> from sklearn.naive_bayes import GaussianNB
@@ -103,7 +104,7 @@ class CalibratedClassifier(Calibrating, EvidentialClassifier):
             folds = None if own else recipe.splitter.stratified(truth)
         held_out = recipe.held_out(fitted, judge, truth, folds)
         self._pipeline, self._held_out = recipe.with_measured_promise(
-            fitted, judge, truth, held_out, Terms(self.risk, self.per_class)
+            fitted, judge, truth, held_out, Terms(self.risk, self.per_class, anchored=self.prepare)
         )
         self.held_out_masses_ = self._held_out.masses
         if shortfall := self._promise().shortfall(self.classes_):

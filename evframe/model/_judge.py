@@ -137,10 +137,11 @@ class Judge(BaseJudge):
         risk: float,
         per_class: bool,
         class_factors: Sequence[Array | None] = (None,),
+        anchored: bool = True,
     ) -> Judge:
         weights, usual = held.trials.weights, held.take(held.is_usual)
         correction = Correction.fit(held.probabilities, held.truth, weights, class_factors)
-        correction = correction.anchored(len(self.frame))
+        correction = correction.anchored(len(self.frame)) if anchored else correction
         corrected = correction(usual.probabilities)
         promise = Promise.resting_on(corrected, usual.truth, risk, per_class, usual.trials)
         return replace(self, correction=correction, promise=promise)

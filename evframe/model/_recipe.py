@@ -42,6 +42,8 @@ class Terms(NamedTuple):
     order: Array | None = None
     within: float | str | None = None
     above: float | None = None
+    anchored: bool = True
+    """Whether the correction runs down to an even chance."""
 
 
 class Recipe(ABC):
@@ -144,7 +146,7 @@ class Recipe(ABC):
             own = own._replace(trials=own.trials.in_time(splitter.times[is_judged], wrong))
         assert pipeline.judge
         factors = self._class_factors(learnt, truth, len(judge.frame))
-        judge = pipeline.judge.measured(own, terms.risk, terms.per_class, factors)
+        judge = pipeline.judge.measured(own, terms.risk, terms.per_class, factors, terms.anchored)
         assert judge.promise
         judge = replace(
             judge, promise=replace(judge.promise, caveats=tuple(terms.caveats), order=terms.order)

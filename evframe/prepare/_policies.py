@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any
 
 from evframe._errors import InputError, listed
@@ -17,18 +18,24 @@ from evframe.prepare.codings._coding import Declared
 from evframe.tables._table import Table
 
 
+@dataclass(frozen=True)
 class EveryKind:
     """A job's way: every usable column, each with a coding for its kind."""
 
-    read = staticmethod(read_feature)
+    expands: bool = True
+    """Whether texts and lists are recognised. Otherwise such a cell is one category."""
+
     hints = staticmethod(hints)
+
+    def read(self, table: Table, name: str, declared: Declared) -> Feature:
+        return read_feature(table, name, declared, self.expands)
 
     def offer(self, table: Table, name: str, declared: Declared) -> tuple[Feature | None, str]:
         """The column as a feature, or else why it is none."""
         if table[name].role != "id" or name in (*declared.categories, *declared.text):
-            return usable(table, name, declared)
+            return usable(table, name, declared, self.expands)
         if table[name].kind == "text":  # sentences never repeat either
-            feature, _ = usable(table, name, declared)
+            feature, _ = usable(table, name, declared, self.expands)
             if feature and feature.kind == "text":
                 return feature, ""
         return None, "it names the rows"

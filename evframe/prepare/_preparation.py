@@ -40,11 +40,13 @@ class Preparation(TableEncoder):
         scale: bool = True,
         whole: bool = False,
         target: Array | None = None,
+        expands: bool = True,
         **how: Any,
     ) -> Preparation:
         by_name = sorted(features, key=lambda feature: feature.name)
+        use = Use(scale, whole, target, expands=expands)
         codings = (
-            coding_of(f).fit_for(f, Use(scale, whole, target, by_name[:k] + by_name[k + 1 :]))
+            coding_of(f).fit_for(f, use._replace(others=by_name[:k] + by_name[k + 1 :]))
             for k, f in enumerate(by_name)
         )
         return cls(codings=tuple(codings), **how)

@@ -227,6 +227,11 @@ def target_of(model: Model) -> str | None:
     return model._target
 
 
+def keeping_model(result: RunResult, model: Model) -> RunResult:
+    """A bare method's predictions hold no model of themselves, so that they fit format 1."""
+    return replace(result, _applied=model)
+
+
 def model_applied_in(result: RunResult) -> Model | None:
     """The model that answered, if the rows were new to it."""
     return result._applied

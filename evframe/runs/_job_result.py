@@ -58,8 +58,8 @@ class JobResult(RunResult):
     @property
     def probabilities(self) -> Array:
         """The chance of each answer, with a column for each label of the masses' frame."""
-        stored = _verdicts_of(self).probabilities
-        return self.masses.pignistic(on_undefined="vacuous") if stored is None else stored
+        _verdicts_of(self)  # only labels have chances
+        return self._chances()
 
     @property
     def objections(self) -> list[str]:

@@ -57,12 +57,11 @@ def predict(
     result, columns = answered(
         model, table, id=id, target=target, missing=missing, reasons=reasons, registry=registry
     )
-    result = replace(result, _applied=model)
     if not result._judged:
         return result
     # One row may be strange, but shows no change.
     drift, notes = drift_of(model, survey_of(model, result, columns) if len(table) > 1 else None)
-    result = replace(result, _drift=tuple(drift), notes=(*result.notes, *notes))
+    result = replace(result, _applied=model, _drift=tuple(drift), notes=(*result.notes, *notes))
     found = JobResult._of(result, table, data)
     objections = found.objections
     found = replace(found, warnings=tuple(dict.fromkeys([*objections, *found.warnings])))

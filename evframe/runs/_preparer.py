@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from evframe._errors import check_choice
 from evframe.belief._sets import Array
 from evframe.prepare._features import Feature
+from evframe.prepare._policies import EveryKind
 from evframe.prepare._preparation import Preparation
 from evframe.tables._reader import as_table
 from evframe.tasks._roles import resolve_columns
@@ -31,6 +32,9 @@ class Preparer(TransformerMixin, BaseEstimator):
         ``"fill"`` gives them a neutral value, and ``"keep"`` leaves them NaN.
     as_categories, orders, missing_codes, text
         As ``categories``, ``orders``, ``missing_codes`` and ``text`` in :func:`cluster`.
+    expand
+        Whether, as in the jobs, a text gives its themes, a list a flag for each choice, and a date
+        its hour, weekday and season. Otherwise a cell is one value, and free text is left out.
 
     Examples
     --------
@@ -54,6 +58,7 @@ class Preparer(TransformerMixin, BaseEstimator):
         orders: Mapping[str, Sequence[str]] | None = None,
         missing_codes: Mapping[str, Sequence[Any]] | None = None,
         text: Sequence[str] = (),
+        expand: bool = False,
     ) -> None:
         self.categories = categories
         self.blanks = blanks
@@ -61,11 +66,12 @@ class Preparer(TransformerMixin, BaseEstimator):
         self.orders = orders
         self.missing_codes = missing_codes
         self.text = text
+        self.expand = expand
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn each column's kind and coding. ``X`` is a DataFrame, array, table or path.
 
-        ``y`` only chooses which of a date's hour, weekday and season to give.
+        With ``expand``, ``y`` chooses which of a date's hour, weekday and season to give.
         """
         self._fit(X, y)
         return self
@@ -105,11 +111,12 @@ class Preparer(TransformerMixin, BaseEstimator):
             orders=self.orders or {},
             missing_codes=self.missing_codes or {},
         )
-        columns = resolve_columns(as_table(X), spec)
+        columns = resolve_columns(as_table(X), spec, EveryKind(self.expand))
         self.left_out_ = columns.left_out
         self.preparation_ = Preparation.fit(
             columns.features,
             target=np.asarray(y) if np.shape(y) == (columns.features.n_rows,) else None,
+            expands=self.expand,
             form="names" if self.categories == "keep" else "matrix",
             keeps_blanks=self.blanks == "keep",
         )

@@ -11,6 +11,7 @@ import numpy as np
 from evframe._errors import InputError, listed
 from evframe._messages import Message, Remedy
 from evframe.prepare._features import Features
+from evframe.prepare._policies import EveryKind, NumbersOnly
 from evframe.tables._numbers import cell_text
 from evframe.tables._table import Table
 from evframe.tasks._spec import RunSpec
@@ -27,10 +28,12 @@ class ResolvedColumns(NamedTuple):
     notes: list[str]
 
 
-def resolve_columns(table: Table, spec: RunSpec) -> ResolvedColumns:
+def resolve_columns(
+    table: Table, spec: RunSpec, policy: EveryKind | NumbersOnly | None = None
+) -> ResolvedColumns:
     spec = spelt_as_in(table, spec)
     taken = {spec.id, spec.target, spec.labels, *spec.ignore}
-    policy, left_out = spec._preset.columns, dict[str, str]()
+    policy, left_out = policy or spec._preset.columns, dict[str, str]()
     if spec.target is not None and spec.target in (spec.group, spec.time, spec.weight):
         raise InputError(f"Column {spec.target!r} cannot be the target and have another role.")
     if spec.features is not None:

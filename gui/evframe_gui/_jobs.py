@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from evframe._frontend import Combination, Review
+from evframe._frontend import Combination, Review, keeping_model
 from evframe.files import Model, SourceTable, Table
 from evframe.plots import Listing, Plot
 from evframe.plugin import Algorithm, ParameterInfo, discover
@@ -99,7 +99,8 @@ def fused(sources: SourceTable, rule: str) -> Fused:
 
 
 def predicted(table: Table, model: Model, target: str | None, missing: str) -> RunResult:
-    return predict(model, table, target=target, missing="drop" if missing == "drop" else "refuse")
+    missing = "drop" if missing == "drop" else "refuse"
+    return keeping_model(predict(model, table, target=target, missing=missing), model)
 
 
 def recalibrated(table: Table, model: Model, target: str) -> RunResult:

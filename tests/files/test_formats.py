@@ -101,6 +101,15 @@ def test_a_later_format_is_written_only_where_it_is_needed(tmp_path):
         assert (format_of(tmp_path / "m"), format_of(tmp_path / "p")) == (expected, expected)
 
 
+def test_a_bare_methods_predictions_are_saved_in_format_1(tmp_path):
+    table = as_table(shoppers(60))
+    model = runs.run(table, RunSpec("ecm", missing="drop")).model
+    save_project(
+        tmp_path / "p", Project(table=table, runs=[runs.predict(model, table, missing="drop")])
+    )
+    assert format_of(tmp_path / "p") == 1
+
+
 def test_a_large_files_codes_keep_their_spelling_in_a_project(tmp_path, monkeypatch):
     monkeypatch.setattr("evframe.tables._delimited.LARGE_BYTES", 0)
     table = parse_table("x,version\n" + "".join(f"{k}.5,1.1{'0' * (k % 2)}\n" for k in range(20)))

@@ -10,7 +10,9 @@ from pathlib import Path
 from evframe.plugin import discover
 from tests.release.jobs import record_jobs
 from tests.release.methods import record_methods
+from tests.release.wrappers import record_wrappers
 from tests.support import ROOT
+from tests.tables import tickets
 
 
 def record(folder):
@@ -19,6 +21,7 @@ def record(folder):
     folder.mkdir()
     shutil.copy(ROOT / "tests" / "public_api.txt", folder / "names.txt")
     record_methods(folder, sorted(on_rows - recorded))
+    record_wrappers(folder, tickets(120))
     record_jobs(folder / "jobs")
 
 

@@ -14,6 +14,7 @@ from evframe import MassArray
 from evframe.files import load_model, read_table
 from evframe.runs import RunSpec, run, write_result
 from tests.release.methods import through_its_class
+from tests.release.wrappers import WRAPPERS
 from tests.test_public_api import surface
 
 RELEASES = [Path(__file__).parent / version for version in ("0.1.0", "0.2.0")]
@@ -122,6 +123,12 @@ def test_a_released_model_opens_and_gives_its_released_answers(name):
     assert model.predicts == predicted.exists()
     if model.predicts:
         assert_same_masses(model.predict_mass(METHODS[name] / "new_trees.csv"), predicted, 1e-6)
+
+
+@pytest.mark.parametrize("name", WRAPPERS)
+def test_a_wrapper_gives_its_released_numbers(name):
+    expected = pd.read_csv(RELEASES[1] / f"{name}.csv")
+    pd.testing.assert_frame_equal(WRAPPERS[name](RELEASES[1]), expected, rtol=0, atol=1e-5)
 
 
 def test_an_exported_script_gives_its_released_table(tmp_path):

@@ -19,7 +19,7 @@ PEOPLE = [f"{first} {last}" for first in FIRST for last in LAST]
 
 
 def names_out(table, y=None, **options):
-    return Preparer(**options).fit(table, y).get_feature_names_out().tolist()
+    return Preparer(expand=True, **options).fit(table, y).get_feature_names_out().tolist()
 
 
 def labels_of(result):
@@ -122,7 +122,7 @@ def test_random_words_change_no_cluster():
 )
 def test_names_addresses_and_codes_stay_out_unless_asked_for(header, cells):
     table = {header: cells, "x": RNG.normal(size=120)}
-    assert header in Preparer().fit(table).left_out_
+    assert header in Preparer(expand=True).fit(table).left_out_
     assert not Preparer(text=[header]).fit(table).left_out_
 
 
@@ -160,7 +160,7 @@ def test_a_date_gives_only_the_part_that_helps(cycle, decides):
 
 def test_midnight_lies_between_evening_and_morning():
     table = tickets(200)
-    preparer = Preparer().fit(table[["opened"]], table["opened"].dt.hour < 8)
+    preparer = Preparer(expand=True).fit(table[["opened"]], table["opened"].dt.hour < 8)
     times = pd.to_datetime(["2024-02-01 23:00", "2024-02-02 01:00", "2024-02-02 13:00"])
     late, early, noon = preparer.transform({"opened": times})[:, 1:3]
     assert np.linalg.norm(late - early) == approx(2 * np.sin(np.pi / 12))
@@ -170,7 +170,7 @@ def test_midnight_lies_between_evening_and_morning():
 @pytest.mark.parametrize("written", ["; ".join, "|".join, ", ".join, str, list, np.array])
 def test_a_list_gives_a_flag_for_each_choice(written):
     lists = [cell.split("; ") for cell in tickets()["reach by"]]
-    flags = Preparer(categories="keep").fit_transform({"by": [*map(written, lists)]})
+    flags = Preparer(categories="keep", expand=True).fit_transform({"by": [*map(written, lists)]})
     assert flags.shape[1] == 3
     for choice in ("mail", "phone", "chat"):
         assert (flags[f"by: {choice}"] == "yes").tolist() == [choice in own for own in lists]

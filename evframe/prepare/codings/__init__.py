@@ -7,4 +7,6 @@ from evframe.prepare.codings._dates import DateCoding
 from evframe.prepare.codings._numbers import NumberCoding
 from evframe.prepare.codings._text import TextCoding
 
-CODINGS: list[type[Coding]] = [ChoiceCoding, TextCoding, CategoryCoding, DateCoding, NumberCoding]
+PLAIN_CODINGS: list[type[Coding]] = [CategoryCoding, DateCoding, NumberCoding]
+"""Those that take a cell as one value."""
+CODINGS: list[type[Coding]] = [ChoiceCoding, TextCoding, *PLAIN_CODINGS]

@@ -41,6 +41,8 @@ class Use(NamedTuple):
     target: Array | None = None
     others: Sequence[Feature] = ()
     """The other features of the same rows."""
+    expands: bool = True
+    """Whether a date also gives its hour, weekday and season, where they help."""
 
 
 class UnusableError(InputError):

@@ -69,6 +69,8 @@ class DateCoding(NumberCoding):
 
     @classmethod
     def fit_for(cls, feature: Feature, use: Use) -> Self:
+        if not use.expands:
+            return cls.fit(feature, use.scale)
         trend = feature.kind == "date"
         cycles = tuple(helpful_cycles(feature, use.target, use.others, sifts=use.whole and trend))
         coding = cls.fit(feature, use.scale)
