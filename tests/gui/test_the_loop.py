@@ -63,6 +63,12 @@ def test_the_target_decides_between_classes_and_an_amount(user, write):
         user.tab(bench.tabs, name)
     assert not user.window.problem.text()
 
+    user.document.undo_stack.undo()
+    assert user.document.setting("within") is None  # or the next run would bring it back
+    user.document.undo_stack.redo()
+    user.wait()
+    assert float(user.document.setting("within")) == 12
+
     user.choose(bench.purpose.questions["target"], "team")
     user.run()
     assert user.document.runs[-1].task == "classification"

@@ -221,8 +221,13 @@ class Document(QObject):
     def add_run(self, result: RunResult) -> None:
         self.edit("run", runs=(*self.runs, result))
 
-    def replace_run(self, index: int, text: str, *results: RunResult, merges: bool = False) -> None:
-        self.edit(text, merges=merges, runs=(*self.runs[:index], *results, *self.runs[index + 1 :]))
+    def replace_run(self, index: int, text: str, *results: RunResult) -> None:
+        self.edit(text, runs=(*self.runs[:index], *results, *self.runs[index + 1 :]))
+
+    def revise_run(self, index: int, text: str, result: RunResult, terms: Sequence[str]) -> None:
+        """``terms`` name the fields of its spec that later runs take too."""
+        runs = (*self.runs[:index], result, *self.runs[index + 1 :])
+        self.undo_stack.push(_Revision(self, text, runs, index, terms))
 
     def set_sources(self, sources: SourceTable, merge: str = "") -> None:
         self.edit(merge or "change of sources", merges=bool(merge), sources=sources)
@@ -248,3 +253,33 @@ class _Edit(QUndoCommand):
             return False
         self.after = other.after
         return True
+
+
+class _Revision(_Edit):
+    """A run on other terms. The settings for later runs follow it, forth and back."""
+
+    def __init__(
+        self,
+        document: Document,
+        text: str,
+        runs: Sequence[RunResult],
+        index: int,
+        terms: Sequence[str],
+    ) -> None:
+        super().__init__(document, text, {"runs": runs}, merges=True)
+        self.index, self.terms = index, terms
+
+    def redo(self) -> None:
+        super().redo()
+        self._follow()
+
+    def undo(self) -> None:
+        super().undo()
+        self._follow()
+
+    def id(self) -> int:
+        return super().id() + 1 + self.index  # it merges only with those of the same run
+
+    def _follow(self) -> None:
+        spec = self.document.runs[self.index].spec
+        self.document.set(**{name: getattr(spec, name) for name in self.terms})

@@ -65,18 +65,25 @@ class Runner(QObject):
         """For the run on show, which is not fitted again, and for later ones."""
         self._document.set(risk=risk, per_class=per_class, **terms)
         revise = partial(at_risk, risk=risk, per_class=per_class, **terms)
-        self._revise("change of risk", revise, self.failed.emit)
+        text = "change of tolerance" if terms else "change of risk"
+        self._revise(text, revise, self.failed.emit, ["risk", "per_class", *terms])
 
     def set_costs(self, costs: Any, on_failure: OnFailure) -> None:
         self._revise("change of costs", partial(with_costs, costs=costs), on_failure)
 
-    def _revise(self, text: str, revise: Callable[..., RunResult], on_failure: OnFailure) -> None:
+    def _revise(
+        self,
+        text: str,
+        revise: Callable[..., RunResult],
+        on_failure: OnFailure,
+        terms: Sequence[str] = (),
+    ) -> None:
         if not (findings := self.findings):
             return
 
         def done(result: RunResult) -> None:
             if findings.result in (runs := self._document.runs):
-                self._document.replace_run(runs.index(findings.result), text, result, merges=True)
+                self._document.revise_run(runs.index(findings.result), text, result, terms)
 
         self._engine.in_thread(
             "revise", partial(revise, findings.table, findings.result), done, on_failure
