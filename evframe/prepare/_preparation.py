@@ -72,7 +72,13 @@ class Preparation(TableEncoder):
         form = "names" if tags.string else "codes" if tags.categorical else "matrix"
         whole = tags.string and "text" in inspect.signature(estimator.fit).parameters
         how: dict[str, Any] = {"form": form, "keeps_blanks": tags.allow_nan and not impute}
-        return cls.fit(features, scale=scale, whole=whole, target=target, **how)
+        fitted = cls.fit(features, scale=scale, whole=whole, target=target, **how)
+        if not whole and all(isinstance(c, TextCoding) and not c.terms for c in fitted.codings):
+            raise InputError(
+                f"No two texts in {listed(repr(f.name) for f in features)} share a word, and there "
+                "is no other column, so nothing shows which rows are alike."
+            )
+        return fitted
 
     def arguments(self) -> dict[str, Any]:
         text = [each.name for each in self.codings if isinstance(each, TextCoding) and each.whole]

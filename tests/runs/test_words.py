@@ -126,6 +126,12 @@ def test_names_addresses_and_codes_stay_out_unless_asked_for(header, cells):
     assert not Preparer(text=[header]).fit(table).left_out_
 
 
+def test_texts_that_share_no_word_are_refused_for_that():
+    texts = [f"{first}a {first}o" for first in FIRST]
+    with pytest.raises(InputError, match="No two texts in 'note' share a word"):
+        runs.cluster({"note": texts}, 2, text=["note"])
+
+
 def test_a_column_is_not_both_text_and_categories():
     with pytest.raises(InputError, match="both text and categories"):
         runs.cluster(tickets(), 3, text=["message"], categories=["message"])
