@@ -35,7 +35,7 @@ def measure() -> Iterator[Figure]:
 def _preparing() -> Iterator[Figure]:
     table = mixed_table(MILLION).drop(columns="group")
     times = take_turns(
-        lambda: Preparer().fit_transform(table),
+        lambda: Preparer(expand=True).fit_transform(table),
         lambda: encoder().fit_transform(table),
         repeats=3,
         warm=False,
@@ -63,8 +63,8 @@ def _prepare_categories(count: int) -> Callable[[], Any]:
     table = pd.DataFrame(
         {"x": rng.normal(size=MILLION), "town": rng.choice(names, MILLION, p=shares / shares.sum())}
     )
-    Preparer().fit_transform(table[:20_000])
-    return partial(Preparer().fit_transform, table)
+    Preparer(expand=True).fit_transform(table[:20_000])
+    return partial(Preparer(expand=True).fit_transform, table)
 
 
 def _clustering() -> Iterator[Figure]:
