@@ -8,7 +8,7 @@ from benchmarks.harness import Figure, cost, take_turns
 from benchmarks.mixed import mixed_table
 from evframe.files import as_table
 from evframe.runs import classify, predict
-from evframe.runs._predict import _survey, drift_of
+from evframe.runs._predict import drift_of, survey_of
 
 
 def measure() -> Iterator[Figure]:
@@ -16,7 +16,7 @@ def measure() -> Iterator[Figure]:
     new = as_table(mixed_table(1_000_000, seed=1).assign(x4=lambda rows: rows["x4"] + 1))
     result, columns = predict(model, new), model._preparation.read(new)
     times = take_turns(
-        lambda: drift_of(model, _survey(model, result, columns)),
+        lambda: drift_of(model, survey_of(model, result, columns)),
         lambda: predict(model, new),
         repeats=1,
         warm=False,
