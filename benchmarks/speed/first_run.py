@@ -31,9 +31,11 @@ def measure() -> Iterator[Figure]:
         )
         mixed_table(300).to_csv(mixed, index=False)
         crowd(1500).to_csv(sheet, index=False)
-        methods = (each.name for each in discover().algorithms.values() if each.task != "fusion")
-        lines = {f"run {name} --target group": numbers for name in methods}
+        targets = {"clustering": "group", "classification": "group", "regression": "x6"}
+        methods = (each for each in discover().algorithms.values() if each.task in targets)
+        lines = {f"run {each.name} --target {targets[each.task]}": numbers for each in methods}
         lines |= {"cluster --target group": mixed, "classify --target group": mixed, "fuse": sheet}
+        lines["regress --target x6"] = mixed
         for line, path in lines.items():
             first, second = np.transpose([first_and_second(line, path) for _ in range(3)])
             work = f"First `evframe {line.partition(' --')[0]}` on 300 rows, against the second"
