@@ -88,7 +88,7 @@ def test_every_kind_of_column_is_used_or_named():
             "always": 1,
         }
     )
-    preparer = Preparer(orders={"size": ["small", "medium", "large"]}).fit(frame)
+    preparer = Preparer(orders={"size": ["small", "medium", "large"]}, expand=True).fit(frame)
     assert set(preparer.left_out_) == {"always"}
     X = pd.DataFrame(preparer.transform(frame), columns=preparer.get_feature_names_out())
     assert X["joined"].corr(frame["joined"].astype("int64")) == approx(1)

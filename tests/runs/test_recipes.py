@@ -65,7 +65,7 @@ def bearings():
 def test_a_new_kind_of_column_is_fitted_described_saved_and_read_again(bearings, tmp_path):
     wind = np.random.default_rng(0).choice([*BEARINGS], 200)
     table = {"wind": wind, "weather": np.where(np.isin(wind, ["N", "E"]), "cold", "mild")}
-    prepared = runs.Preparer().fit({"wind": wind}).transform({"wind": ["E", "S"]})
+    prepared = runs.Preparer(expand=True).fit({"wind": wind}).transform({"wind": ["E", "S"]})
     assert prepared == pytest.approx(np.array([[0, 1], [-1, 0]]))
 
     result = runs.classify(table, "weather", method="dslogit")
