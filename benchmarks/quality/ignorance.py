@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
@@ -59,7 +60,10 @@ def _ranges(name: str, n_rows: int) -> dict[str, float]:
 
 
 def suggested_labels(data: Path) -> Iterator[Figure]:
-    found = {name: _labelling(*next(thirds(table))) for name, table in tables(data)}
+    found = {
+        name: pd.DataFrame([_labelling(*split) for split in thirds(table)]).mean()
+        for name, table in tables(data)
+    }
     lines = pd.DataFrame(found).T
     print_lines("Rows to label", lines)
     gains = 100 * (lines["suggested"] - lines["random"])
@@ -72,7 +76,9 @@ def suggested_labels(data: Path) -> Iterator[Figure]:
 
 
 def _labelling(train: pd.DataFrame, test: pd.DataFrame) -> dict[str, float]:
-    train = train.sample(min(len(train), 3000), random_state=0).reset_index(drop=True)
+    orders = (train.sample(frac=1, random_state=seed) for seed in itertools.count())
+    shuffled = next(rows for rows in orders if rows["class"][:FIRST_LABELS].nunique() > 1)
+    train = shuffled.reset_index(drop=True)
 
     def fit(rows: Any) -> Any:
         known = train["class"].where(train.index.isin(rows))
