@@ -180,3 +180,37 @@ def test_a_rule_says_that_it_cannot_take_amounts():
     assert (
         "cannot fuse amounts" in runs.fuse(markers(40), method="rule", ignore="truth").warnings[0]
     )
+
+
+WORDS = dict(enumerate(["absent", "minimal", "slight", "mild", "moderate", "marked", "severe"], 1))
+
+
+@pytest.mark.parametrize(
+    ("names", "strays"), [({}, ["about 5"]), ({}, ["see note", "x"]), (WORDS, ["moderat"])]
+)
+def test_a_stray_answer_that_spoils_a_scale_is_named_with_its_remedy(names, strays, tmp_path):
+    sheet = markers(60, as_grades=True).drop(columns="truth").astype(object).replace(names)
+    assert not any("look like grades" in text for text in runs.fuse(sheet).warnings)
+    sheet.loc[: len(strays) - 1, "ann"] = strays
+    (warning,) = (text for text in runs.fuse(sheet).warnings if "look like grades" in text)
+    assert all(repr(stray) in warning for stray in strays)
+    sheet.to_csv(tmp_path / "sheet.csv", index=False)
+    mended = runs.fuse(files.read_table(tmp_path / "sheet.csv", missing_words=strays))
+    assert mended.spec.answers == "grades"
+
+
+def test_codes_with_a_word_among_them_are_not_said_to_look_like_grades():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(1, 6, 200)
+    said = {s: np.where(rng.random(200) < 0.7, truth, rng.integers(1, 6, 200)) for s in "abcd"}
+    sheet = pd.DataFrame(said).astype(object)
+    sheet.loc[0, "a"] = "other"
+    assert not any("look like grades" in text for text in runs.fuse(sheet).warnings)
+
+
+def test_grades_in_a_spreadsheets_scientific_format_are_the_same_grades():
+    sheet = markers(60, as_grades=True).drop(columns="truth")
+    formatted = sheet.assign(ann=sheet["ann"].map("{:.2E}".format))
+    np.testing.assert_array_equal(
+        runs.fuse(formatted).masses.masses, runs.fuse(sheet).masses.masses
+    )

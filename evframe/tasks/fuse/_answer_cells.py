@@ -30,6 +30,7 @@ _WEIGHTED = re.compile(
 _FIGURE_AFTER_WORD = re.compile(r"(?P<word>[^;,:=()|]+?)\s+\d+\s*%")
 _COMPARISON = re.compile(r"(?i:over|under|above|below|up to|.* (than|least|most)|[<>≤≥]=?|.*\d.*)")
 _SEEN_OFTEN = 3
+_FORMATTED = re.compile(r"-?(\d+\.0*|\d(\.\d+)?[Ee][-+]0\d)")
 _SPREAD = re.compile(r"(?P<a>.+?)\s*(?:±|\+/?-)\s*(?P<b>.+)")
 _RANGE = re.compile(r"(?P<a>.*?\d%?)\s*(?:to|\.\.|[-–—])\s*(?P<b>[^\w]*\d.*)", re.IGNORECASE)
 _ANSWER_KEYS = (
@@ -80,8 +81,8 @@ def with_masses(pairs: Iterable[tuple[str, float]]) -> Said:
 
 
 def plain_label(text: str) -> str:
-    """1.0 in one source's column is 1 in another's."""
-    return cell_text(float(text)) if re.fullmatch(r"-?\d+\.0*", text) else text
+    """1.0 in one source's column is 1 in another's, and a spreadsheet may show it as 1.00E+00."""
+    return cell_text(float(text)) if _FORMATTED.fullmatch(text) else text
 
 
 def labels_with_figures(uses: Mapping[str, int]) -> set[str]:

@@ -31,6 +31,7 @@ They are also nearer, by ratio, to the usual two neighbours than to those.
 """
 _FEW_CASES, _SELDOM_EQUAL = 30, 0.25
 _SAMPLE = 5000
+_MOST_STRAY = 0.05
 _STEPS = np.outer(10.0 ** np.arange(9, -10, -1), [5, 2.5, 1]).ravel()
 _ON_STEP, _VALUES_TO_SHOW_STEP = 0.99, 6
 _MORE_SCALES = (
@@ -139,6 +140,29 @@ def are_grades(votes: Votes, order: Sequence[str], is_named: bool) -> bool:
     votes = _sample(votes)
     is_named = is_named or not all(read_number(x).is_number or len(x) == 1 for x in order)
     return _are_close(votes, is_named) and _are_linked(votes)
+
+
+def stray_warnings(votes: Votes, labels: Sequence[str], is_named: bool) -> list[Message]:
+    """Of a few answers without which these labels would be a scale, such as a remark or a slip."""
+    words = [label for label in labels if not read_number(label).is_number]
+    if not 0 < len(words) <= MOST_GRADES:
+        return []
+    for strays in (words, *([word] for word in words)):
+        rest = [label for label in labels if label not in strays]
+        if len(rest) < 3 or not (order := natural_order(rest)):
+            continue
+        places = positions_among(labels, order)[votes.value]
+        graded = votes._replace(value=places).take(places >= 0)
+        is_few = 0 < np.count_nonzero(places < 0) <= _MOST_STRAY * len(places)
+        if is_few and are_grades(graded, order, is_named):
+            text = (
+                "The answers look like grades, but are taken as unordered labels because of "
+                f"{listed(map(repr, strays))}."
+            )
+            return [
+                Message(text, Remedy("Read that as a blank", options={"missing_words": strays}))
+            ]
+    return []
 
 
 def grades_note(order: Sequence[str]) -> Message:

@@ -220,6 +220,8 @@ class _Reader:
                 is_numbered = len(order) > 2 and grade_numbers(order) is not None
                 self.notes += [_kinds.codes_note(order)] if is_numbered else []
                 order = None
+        elif may_guess and not self.spec.answers:
+            self.warnings += _kinds.stray_warnings(Votes.of(answers), labels, self.is_named)
         self.frame = frame
         self.spec = replace(
             self.spec, answers="grades" if order else "labels", order=(*(order or ()),)
