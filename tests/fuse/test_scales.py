@@ -189,7 +189,8 @@ WORDS = dict(enumerate(["absent", "minimal", "slight", "mild", "moderate", "mark
     ("names", "strays"), [({}, ["about 5"]), ({}, ["see note", "x"]), (WORDS, ["moderat"])]
 )
 def test_a_stray_answer_that_spoils_a_scale_is_named_with_its_remedy(names, strays, tmp_path):
-    sheet = markers(60, as_grades=True).drop(columns="truth").astype(object).replace(names)
+    sheet = markers(60, as_grades=True).drop(columns="truth")
+    sheet = sheet.map(lambda grade: names.get(grade, str(grade)))
     assert not any("look like grades" in text for text in runs.fuse(sheet).warnings)
     sheet.loc[: len(strays) - 1, "ann"] = strays
     (warning,) = (text for text in runs.fuse(sheet).warnings if "look like grades" in text)
