@@ -75,9 +75,15 @@ def _chosen_sheet(book: Any, wanted: str | None) -> tuple[str, list[list[Any]]]:
 
 def _cells(book: Any, name: str) -> list[list[Any]]:
     """A cell that is merged over several rows holds for each of them."""
-    sheet = book.get_sheet_by_name(name)
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # in an ods file
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in merged:
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]
     return rows
