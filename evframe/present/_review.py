@@ -228,7 +228,10 @@ def target_of(model: Model) -> str | None:
 
 
 def keeping_model(result: RunResult, model: Model) -> RunResult:
-    """A bare method's predictions hold no model of themselves, so that they fit format 1."""
+    """The result with the model that answered. ``predict`` leaves a bare method's model out.
+
+    Those predictions then fit format 1, but the app needs the model to score the next file.
+    """
     return replace(result, _applied=model)
 
 
